@@ -1,0 +1,1 @@
+"""Cameras, the transforms that place things, and motions."""

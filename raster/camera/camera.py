@@ -1,0 +1,177 @@
+"""Where the eye is and how it projects. In camera space x is right, y is up and the eye looks down −z."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from raster.arrays import Array, Matrix, Vector, cross, finite, frozen, unit
+from raster.camera.transforms import transform_points
+from raster.options import Size, parse_size
+
+DEFAULT_FOV = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """Immutable: make one with a class method, and a changed one with `moved` or `dataclasses.replace`."""
+
+    eye: Vector
+    target: Vector
+    up: Vector
+    extent: float
+    """The view window's height: in scene units if orthographic, else at distance 1."""
+    is_orthographic: bool = False
+    near: float | None = None
+    far: float | None = None
+    """Clip distances along the view axis. None is whatever the scene needs."""
+    aspect: float | None = None
+    """The window's width over its height. None follows the image, so that pixels are square."""
+    shift: tuple[float, float] = (0.0, 0.0)
+    """Where the view axis meets the image, from its centre, in widths rightward and heights downward."""
+    size: Size | None = None
+    """The only image size that a calibrated camera is right for."""
+
+    def __post_init__(self) -> None:
+        for name in ("eye", "target", "up"):
+            object.__setattr__(self, name, finite(getattr(self, name), (3,), f"the camera's {name}"))
+        if (self.eye == self.target).all():
+            raise ValueError("the camera's eye and target are the same point")
+        if not self.up.any():
+            raise ValueError("the camera's up must not be zero")
+        if not (0 < self.extent < math.inf and (self.aspect is None or 0 < self.aspect < math.inf)):
+            raise ValueError("the camera's view window must have a positive, finite size")
+        if self.near is not None and not (-math.inf if self.is_orthographic else 0) < self.near < math.inf:
+            raise ValueError(f"the near plane must be in front of the eye, not at {self.near}")
+        if self.far is not None and not self.far > (self.near or 0):
+            raise ValueError(f"the far plane must be beyond the near one, not at {self.far}")
+
+    @classmethod
+    def perspective(
+        cls,
+        eye: ArrayLike,
+        target: ArrayLike,
+        up: ArrayLike = (0, 1, 0),
+        fov: float = DEFAULT_FOV,
+        near: float | None = None,
+        far: float | None = None,
+    ) -> "Camera":
+        """`fov` is vertical, in degrees."""
+        if not 0 < fov < 180:
+            raise ValueError(f"the field of view must be between 0 and 180 degrees, not {fov}")
+        extent = 2 * math.tan(math.radians(fov) / 2)
+        return cls(np.asarray(eye), np.asarray(target), np.asarray(up), extent, False, near, far)
+
+    @classmethod
+    def orthographic(
+        cls,
+        eye: ArrayLike,
+        target: ArrayLike,
+        up: ArrayLike = (0, 1, 0),
+        height: float = 2,
+        near: float | None = None,
+        far: float | None = None,
+    ) -> "Camera":
+        """`height` is how much of the scene the image spans, top to bottom."""
+        return cls(np.asarray(eye), np.asarray(target), np.asarray(up), float(height), True, near, far)
+
+    @classmethod
+    def view3d(
+        cls, vrp: ArrayLike, vpn: ArrayLike, vup: ArrayLike, d: float, du: float, dv: float, front: float, back: float
+    ) -> "Camera":
+        """A du × dv window at `vrp`, seen from `d` behind it along `vpn`. `front` and `back` count from `vrp`."""
+        if not min(d, du, dv) > 0:
+            raise ValueError(f"d, du and dv must be positive, not {d}, {du} and {dv}")
+        centre = finite(vrp, (3,), "vrp")
+        eye = centre - d * unit(vpn, "vpn")
+        return cls(eye, centre, np.asarray(vup), dv / d, near=d + front, far=d + back, aspect=du / dv)
+
+    @classmethod
+    def opencv(cls, K: ArrayLike, world_to_camera: ArrayLike, size: Size) -> "Camera":
+        """From OpenCV's 3×3 intrinsics and 3×4 or 4×4 pose: x right, y down, z forward, pixel centres at integers."""
+        width, height = size = parse_size(size)
+        (fx, skew, cx), (lower, fy, cy), last_row = finite(K, (3, 3), "K")
+        if skew or lower or fx <= 0 or fy <= 0 or last_row.tolist() != [0, 0, 1]:
+            raise ValueError("K must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy")
+        pose = finite(np.asarray(world_to_camera)[:3], (3, 4), "the top three rows of world_to_camera")
+        rotation = pose[:, :3]
+        if not np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-3) or np.linalg.det(rotation) < 0:
+            raise ValueError("world_to_camera must be a rotation and a translation, with no scale or mirror")
+        eye = np.linalg.solve(rotation, -pose[:, 3])
+        # Far from the origin, a target one unit ahead would round the direction.
+        target = eye + rotation[2] * max(1.0, float(np.linalg.norm(eye)))
+        shift = ((cx + 0.5) / width - 0.5, (cy + 0.5) / height - 0.5)
+        return cls(eye, target, -rotation[1], height / fy, aspect=width * fy / (height * fx), shift=shift, size=size)
+
+    def moved(self, eye: ArrayLike, target: ArrayLike, up: ArrayLike | None = None) -> "Camera":
+        """The same lens somewhere else."""
+        return replace(
+            self, eye=np.asarray(eye), target=np.asarray(target), up=np.asarray(self.up if up is None else up)
+        )
+
+    @property
+    def distance(self) -> float:
+        """From the eye to the target."""
+        return math.dist(self.eye, self.target)
+
+    @property
+    def height(self) -> float:
+        """How much of the scene the image spans at the target, top to bottom."""
+        return self.extent if self.is_orthographic else self.extent * self.distance
+
+    @property
+    def fov(self) -> float:
+        """The vertical angle that the image spans at the target, in degrees."""
+        return math.degrees(2 * math.atan2(self.height / 2, self.distance))
+
+    @cached_property
+    def axes(self) -> Array:
+        """(3, 3): the rows are the camera's right, up and backward directions in the world."""
+        backward = unit(self.eye - self.target, "the line from the target to the eye")
+        up = unit(self.up)
+        right = cross(up, backward)
+        if right @ right < 1e-20:
+            # Looking along up: keep +x on the right, as a plan view does.
+            across = np.eye(3)[0 if abs(backward[0]) < 0.9 else 1]
+            right = across - (across @ backward) * backward
+        right = right / math.sqrt(right @ right)
+        return frozen(np.array([right, cross(backward, right), backward]))
+
+    @cached_property
+    def view_matrix(self) -> Matrix:
+        """World to camera space."""
+        matrix = np.eye(4)
+        matrix[:3, :3] = self.axes
+        matrix[:3, 3] = -self.axes @ self.eye
+        return frozen(matrix)
+
+    def projection(self, size: Size) -> Matrix:
+        """Camera space to (x·w, y·w, depth, w), where x and y are image coordinates."""
+        if self.size is not None and tuple(size) != self.size:
+            raise ValueError(f"this camera is calibrated for size {self.size}, not {tuple(size)}")
+        width, height = size
+        y_scale = height / self.extent
+        x_scale = y_scale if self.aspect is None else width / (self.extent * self.aspect)
+        w_row = np.array([0.0, 0, 0, 1] if self.is_orthographic else [0.0, 0, -1, 0])
+        matrix = np.array([[x_scale, 0, 0, 0], [0, -y_scale, 0, 0], [0, 0, -1, 0], w_row])
+        matrix[0] += (0.5 + self.shift[0]) * width * w_row
+        matrix[1] += (0.5 + self.shift[1]) * height * w_row
+        return matrix
+
+    def project(self, points: ArrayLike, size: Size | None = None) -> Array:
+        """(n, 3) world points → (n, 2) image coordinates, where pixel (i, j) has its centre at (i + 0.5, j + 0.5)."""
+        size = size or self.size
+        if size is None:
+            raise ValueError("project needs the image's size")
+        in_camera = (np.asarray(points, dtype=np.float64) - self.eye) @ self.axes.T
+        return transform_points(self.projection(size), in_camera)[..., :2]
+
+    def unproject(self, positions: ArrayLike, depth: ArrayLike, size: Size) -> Array:
+        """(n, 2) image coordinates at (n,) depths → (n, 3) world points."""
+        matrix, distance = self.projection(size), np.asarray(depth, dtype=np.float64)[..., None]
+        centre = (0.5 + np.array(self.shift)) * size
+        across = (np.asarray(positions) - centre) / matrix.diagonal()[:2] * (1 if self.is_orthographic else distance)
+        world: Array = self.eye + across @ self.axes[:2] - distance * self.axes[2]
+        return world

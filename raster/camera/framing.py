@@ -1,0 +1,81 @@
+"""Placing a camera so that a subject fills the picture."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from raster.arrays import Array, Vector, cross, unit
+from raster.camera.camera import DEFAULT_FOV, Camera
+from raster.options import Size
+
+Support = Callable[[Array], Array]
+"""A subject's shape: (k, 3) directions → (k,) the greatest dot product of each with a point of the subject."""
+
+FILL = 0.88
+"""The share of the picture's width or height that a framed subject spans."""
+
+VIEWS = {
+    "three-quarter": (35.0, 22.0),
+    "front": (0.0, 0.0),
+    "right": (90.0, 0.0),
+    "back": (180.0, 0.0),
+    "left": (-90.0, 0.0),
+    "top": (0.0, 90.0),
+    "bottom": (0.0, -90.0),
+    "isometric": (45.0, math.degrees(math.atan(math.sqrt(0.5)))),
+}
+"""Azimuth from the front toward the right, and elevation, in degrees."""
+
+
+def upright_axes(up: Vector) -> Array:
+    """(3, 3): the right, up and front of a world with this up. The front is +z for y up and −y for z up."""
+    upward = unit(up, "up")
+    front = unit(cross(np.eye(3)[0], upward) if abs(upward[0]) < 0.9 else cross(upward, np.eye(3)[1]))
+    return np.array([cross(upward, front), upward, front])
+
+
+def view_direction(view: str, up: Vector) -> Vector:
+    """The unit vector from the target toward the eye for a named view."""
+    if view not in VIEWS:
+        raise ValueError(f"a view is one of {', '.join(VIEWS)}, not {view!r}")
+    azimuth, elevation = np.radians(VIEWS[view])
+    level = np.cos(elevation)
+    return np.array([np.sin(azimuth) * level, np.sin(elevation), np.cos(azimuth) * level]) @ upright_axes(up)
+
+
+def framed(
+    support: Support,
+    size: Size,
+    up: Vector,
+    view: str = "three-quarter",
+    fov: float = DEFAULT_FOV,
+    orthographic: bool = False,
+) -> Camera:
+    """A camera that shows the whole subject from a named view."""
+    camera = Camera.perspective(view_direction(view, up), np.zeros(3), up, fov)
+    return fitted(replace(camera, is_orthographic=orthographic), support, size)
+
+
+def fitted(camera: Camera, support: Support, size: Size) -> Camera:
+    """`camera`, looking the same way, moved so that the subject is centred and fills the picture."""
+    right, up, backward = camera.axes
+    aspect = camera.aspect or size[0] / size[1]
+    slopes = np.array([aspect, 1.0]) * (0 if camera.is_orthographic else FILL * camera.extent / 2)
+    # Each side of the view volume is a plane that rests against the subject.
+    sides = [
+        sign * axis + slope * backward for axis, slope in zip((right, up), slopes, strict=True) for sign in (1, -1)
+    ]
+    reach = support(np.array([*sides, backward, -backward])).reshape(3, 2)
+    centre, half = (reach[:, 0] - reach[:, 1]) / 2, reach.sum(axis=1) / 2
+    # The eye's distance from the subject's centre at which it just fits, or its half-size if orthographic.
+    room = half[:2] / (np.array([aspect, 1.0]) if camera.is_orthographic else slopes)
+    needed = room.max() - (0 if camera.is_orthographic else centre[2])
+    if needed <= 1e-12 * np.abs(centre).max():
+        needed = half[2] or max(1.0, 1e-6 * np.abs(centre).max())
+    target = centre @ camera.axes
+    if camera.is_orthographic:
+        camera = replace(camera, extent=2 * needed / FILL)
+        needed = 4 * max(needed, half[2])
+    return replace(camera.moved(target + max(needed, 1.2 * half[2]) * backward, target), near=None, far=None)

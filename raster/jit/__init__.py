@@ -1,0 +1,1 @@
+"""Kernels: Python that numba compiles once to machine code, which later runs load without importing numba."""

@@ -1,0 +1,29 @@
+"""The annotations that give a kernel its one signature. Arrays are C-contiguous; `x2` marks two dimensions."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Layout:
+    dtype: str
+    ndim: int = 1
+
+
+U8 = Annotated[NDArray[Any], Layout("uint8")]
+U16 = Annotated[NDArray[Any], Layout("uint16")]
+U32 = Annotated[NDArray[Any], Layout("uint32")]
+U64 = Annotated[NDArray[Any], Layout("uint64")]
+I16 = Annotated[NDArray[Any], Layout("int16")]
+I32 = Annotated[NDArray[Any], Layout("int32")]
+I64 = Annotated[NDArray[Any], Layout("int64")]
+F32 = Annotated[NDArray[Any], Layout("float32")]
+F64 = Annotated[NDArray[Any], Layout("float64")]
+U8x2 = Annotated[NDArray[Any], Layout("uint8", 2)]
+U32x2 = Annotated[NDArray[Any], Layout("uint32", 2)]
+I32x2 = Annotated[NDArray[Any], Layout("int32", 2)]
+I64x2 = Annotated[NDArray[Any], Layout("int64", 2)]
+F32x2 = Annotated[NDArray[Any], Layout("float32", 2)]
+F64x2 = Annotated[NDArray[Any], Layout("float64", 2)]

@@ -1,0 +1,143 @@
+"""How a picture looks. Each option is declared here once, for the library, the flags, the settings and the help."""
+
+import difflib
+import numbers
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from raster import limits
+
+Color = tuple[float, float, float]
+Size = tuple[int, int]
+Background = tuple[Color, ...]
+"""No colours for a transparent background, one for a flat one, or the top and bottom of a gradient."""
+
+SHADINGS = ("smooth", "gouraud", "flat", "unlit", "wireframe", "depth", "normals", "ids")
+OUTPUTS = ("color", "depth", "ids", "normals", "triangles")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of an error message that offers the nearest known word, if one is near."""
+    return "".join(f"; did you mean {near!r}?" for near in difflib.get_close_matches(word, list(known), n=1))
+
+
+def parse_size(value: Any) -> Size:
+    """From "800x600" or a pair."""
+    parts = value.lower().replace("×", "x").split("x") if isinstance(value, str) else value
+    try:
+        width, height = (float(part) for part in parts)
+    except (TypeError, ValueError):
+        raise ValueError(f"a size is a width and a height, such as 800x600, not {value!r}") from None
+    if not all(side.is_integer() and 1 <= side <= limits.IMAGE_SIDE for side in (width, height)):
+        raise ValueError(f"a size runs from 1 to {limits.IMAGE_SIDE} whole pixels a side, not {value!r}")
+    return int(width), int(height)
+
+
+def parse_color(value: Any) -> Color:
+    """From a CSS name, "#rrggbb", "r,g,b" or three numbers from 0 to 1."""
+    try:
+        if isinstance(value, str) and ("," not in value or "(" in value):
+            from PIL import ImageColor
+
+            parts = [byte / 255 for byte in ImageColor.getrgb(value.strip())]
+        else:
+            parts = value.split(",") if isinstance(value, str) else value
+        red, green, blue = (float(part) for part in parts)
+        if all(0 <= part <= 1 for part in (red, green, blue)):
+            return red, green, blue
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"a colour is a name, #rrggbb or three numbers from 0 to 1, not {value!r}")
+
+
+def parse_background(value: Any) -> Background:
+    """From "transparent", a colour, "top:bottom" or a pair of colours."""
+    if isinstance(value, str):
+        colors = [] if value.strip().lower() == "transparent" else value.split(":")
+    elif isinstance(value, Iterable) and not any(isinstance(part, numbers.Real) for part in value):
+        colors = list(value)
+    else:
+        colors = [value]
+    if len(colors) > 2:
+        raise ValueError(f"a gradient has two colours, top and bottom, not {len(colors)}")
+    return tuple(parse_color(color) for color in colors)
+
+
+def _parse_switch(value: Any) -> bool:
+    if value not in (True, False):
+        raise ValueError(f"expected true or false, not {value!r}")
+    return bool(value)
+
+
+def _parse_outputs(value: Any) -> tuple[str, ...]:
+    return tuple(map(_one_of(OUTPUTS), [value] if isinstance(value, str) else value))
+
+
+def _number_up_to(most: int, kind: type) -> Callable[[Any], Any]:
+    def parse(value: Any) -> Any:
+        if not 0 <= kind(value) <= most:
+            raise ValueError(f"expected a number from 0 to {most}, not {value!r}")
+        return kind(value)
+
+    return parse
+
+
+def _one_of(choices: tuple[Any, ...]) -> Callable[[Any], Any]:
+    def parse(value: Any) -> Any:
+        for choice in choices:
+            if str(value).lower() == str(choice):
+                return choice
+        raise ValueError(f"expected one of {', '.join(map(str, choices))}, not {value!r}")
+
+    return parse
+
+
+def _option(default: Any, parse: Callable[[Any], Any], metavar: str | None, text: str, flag: bool = True) -> Any:
+    return field(default=default, metadata={"parse": parse, "metavar": metavar, "help": text, "flag": flag})
+
+
+def _choice(default: Any, choices: tuple[Any, ...], text: str) -> Any:
+    return _option(default, _one_of(choices), "|".join(map(str, choices)), text)
+
+
+def _switch(text: str) -> Any:
+    return _option(False, _parse_switch, None, text)
+
+
+@dataclass(frozen=True)
+class Options:
+    """A field's metadata holds `parse`, `help`, `metavar` (None for a switch) and `flag` (False: library only)."""
+
+    size: Size = _option((800, 600), parse_size, "WxH", "the picture's size in pixels")
+    shading: str = _choice("smooth", SHADINGS, "how surfaces are coloured")
+    samples: int = _choice(4, (1, 4, 16), "samples per pixel; 1 turns anti-aliasing off")
+    cull: str = _choice("auto", ("auto", "back", "none"), "which back faces are dropped")
+    background: Background = _option(
+        ((30 / 255, 33 / 255, 40 / 255),), parse_background, "COLOUR", "a colour, TOP:BOTTOM, or transparent"
+    )
+    shadows: bool = _switch("soft shadows from the main light")
+    ground: bool = _switch("a floor that catches the shadow")
+    ao: bool = _switch("ambient occlusion: darken creases and corners")
+    edges: bool = _switch("draw the faces' edges over the shading")
+    grid: bool = _switch("a grid on the floor, with axes")
+    point_size: float = _option(0.0, _number_up_to(64, float), "PIXELS", "the width of points; 0 suits each cloud")
+    threads: int = _option(0, _number_up_to(1024, int), "N", "threads that draw; 0 uses every core")
+    outputs: tuple[str, ...] = _option(
+        ("color", "depth", "ids"), _parse_outputs, "NAMES", "the arrays that a frame holds", flag=False
+    )
+
+
+def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Checks options as people write them and returns the values that `Options` holds. None means not given."""
+    parsers = {option.name: option.metadata["parse"] for option in fields(Options)}
+    parsed = {}
+    for name, value in given.items():
+        if name not in parsers:
+            raise ValueError(f"there is no option {name!r}{suggestion(name, parsers)}")
+        if value is not None:
+            try:
+                parsed[name] = parsers[name](value)
+            except (TypeError, ValueError, OverflowError) as error:
+                raise ValueError(f"{name}: {error}") from None
+    return parsed

@@ -1,0 +1,99 @@
+"""Sizes and counts of a flattened scene."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.scene.flat import Flat
+from raster.scene.mesh import Mesh
+
+_AXES = np.vstack([-np.eye(3), np.eye(3)])
+_CHUNK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Counted over visible instances."""
+
+    triangles: int
+    lines: int
+    points: int
+    objects: int
+    bounds: Array
+    """(2, 3): the lowest and highest corner."""
+    area: float
+
+
+def summarize(flat: Flat) -> Summary:
+    ids = flat.shown()
+    counts = {"triangles": 0, "lines": 0, "points": 0}
+    area = 0.0
+    for mesh, group in _by_mesh(flat, ids):
+        counts[mesh.kind] += len(mesh.faces) * len(group)
+        if mesh.kind == "triangles":
+            area += _area(mesh, flat.world[flat.tree.instances[ids[group]], :3, :3])
+    return Summary(counts["triangles"], counts["lines"], counts["points"], len(ids), bounds(flat), area)
+
+
+def bounds(flat: Flat, row: int = 0) -> Array:
+    """(2, 3): the exact box around what is visible at and below a row. All zeros if nothing is."""
+    if ("bounds", row) not in flat.derived:
+        reach = support(flat, _AXES, row)
+        flat.derived["bounds", row] = np.array([0.0 - reach[:3], reach[3:]])
+    box: Array = flat.derived["bounds", row].copy()
+    return box
+
+
+def support(flat: Flat, directions: Array, row: int = 0) -> Array:
+    """(k, 3) → (k,): the greatest dot product of each direction with a visible vertex at or below a row."""
+    ids = flat.shown(row)
+    reach = np.full(len(directions), -np.inf if len(ids) else 0.0)
+    step = max(1, 16 * _CHUNK // len(directions))
+    for start in range(0, len(ids), step):
+        _extend(reach, flat, ids[start : start + step], directions)
+    return reach
+
+
+def _extend(reach: Array, flat: Flat, ids: Array, directions: Array) -> None:
+    world, boxes = flat.world[flat.tree.instances[ids]], flat.tree.mesh_bounds[flat.tree.mesh[ids]]
+    local, offset = directions @ world[:, :3, :3], world[:, :3, 3] @ directions.T
+    centre = (local @ boxes.mean(axis=1)[:, :, None])[..., 0] + offset
+    spans = np.abs(local) * (boxes[:, 1] - boxes[:, 0])[:, None] / 2
+    slack = spans[..., 0] + spans[..., 1] + spans[..., 2]
+    # A mesh touches every face of its box, which bounds its reach from below. Few instances can beat the best of those.
+    widest = np.maximum(np.maximum(spans[..., 0], spans[..., 1]), spans[..., 2])
+    least = centre + 2 * widest - slack
+    np.maximum(reach, least.max(axis=0), out=reach)
+    instance, direction = np.nonzero((centre + slack > reach) & (slack > widest))
+    for mesh, group in _by_mesh(flat, ids[instance]):
+        pairs = instance[group], direction[group]
+        np.maximum.at(reach, pairs[1], mesh.support(local[pairs]) + offset[pairs])
+
+
+def _by_mesh(flat: Flat, ids: Array) -> list[tuple[Mesh, Array]]:
+    """Each mesh with the positions in `ids` that use it."""
+    mesh = flat.tree.mesh[ids]
+    order = np.argsort(mesh, kind="stable")
+    used, starts = np.unique(mesh[order], return_index=True)
+    return [(flat.tree.meshes[index], group) for index, group in zip(used, np.split(order, starts)[1:], strict=True)]
+
+
+def _area(mesh: Mesh, linear: Array) -> float:
+    """The total area of a mesh under each of (k, 3, 3) transforms."""
+    cofactors = np.cross(linear[:, :, [1, 2, 0]], linear[:, :, [2, 0, 1]], axis=1)
+    # Area depends only on this form, which rotations leave alone; so most instances share one up to a factor.
+    forms = (cofactors.transpose(0, 2, 1) @ cofactors).reshape(-1, 9)
+    factors = np.abs(forms).max(axis=1)
+    shapes, which = np.unique(
+        (forms / np.where(factors, factors, 1)[:, None]).round(12) + 0.0, axis=0, return_inverse=True
+    )
+    weights = np.bincount(which.ravel(), np.sqrt(factors))
+    total = 0.0
+    step = max(64, _CHUNK // len(shapes))
+    for start in range(0, len(mesh.faces), step):
+        a, b, c = mesh.vertices[mesh.faces[start : start + step].T].astype(np.float64)
+        normals = np.cross(b - a, c - a)
+        squares = (normals[:, :, None] * normals[:, None, :]).reshape(-1, 9) @ shapes.T
+        total += float(np.sqrt(np.maximum(squares, 0)).sum(axis=0) @ weights) / 2
+    return total

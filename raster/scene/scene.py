@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,8 @@ class Scene:
         """Cameras found in a model file, used only on request."""
         self.look: dict[str, Any] = {}
         """Parsed render options that hold unless the caller gives others."""
+        self.sources: dict[Node, Path] = {}
+        """The file that each loaded model's top node came from, so that a saved scene can name it."""
         self._forget_flat()
 
     def _forget_flat(self) -> None:

@@ -1,0 +1,139 @@
+"""Motions: functions from t in [0, 1) to a pose. Each starts exactly at the given camera and is back there at t = 1."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from raster.arrays import Matrix, Vector, cross, unit
+from raster.camera.camera import Camera
+from raster.camera.transforms import IDENTITY, about, rotate
+
+DRIVE_BY_REACH = 0.3
+"""How far a drive-by goes to each side, in widths of the view at the subject."""
+DOLLY_FACTOR = 5.0
+"""How many times farther from the subject a dolly zoom gets."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    camera: Camera
+    transform: Matrix = field(default_factory=lambda: IDENTITY)
+    """Acts on the subject, in world space. It is IDENTITY itself if the motion moves only the camera."""
+
+
+Motion = Callable[[float], Pose]
+
+
+def make_motion(
+    name: str,
+    camera: Camera,
+    centre: ArrayLike | None = None,
+    up: ArrayLike | None = None,
+    *,
+    aspect: float = 4 / 3,
+    ellipse: float = 1.0,
+) -> Motion:
+    """One of `MOTIONS`, about a subject's `centre` (the camera's target) and the axis `up` (the camera's).
+
+    `aspect` is the picture's width over its height. Raises ValueError for a dolly zoom of an orthographic camera.
+    """
+    pivot = camera.target if centre is None else np.asarray(centre, dtype=np.float64)
+    axis = unit(camera.up if up is None else up, "up")
+    match name:
+        case "orbit":
+            return orbit(camera, pivot, axis, ellipse)
+        case "drive-by":
+            return drive_by(camera, pivot, aspect)
+        case "dolly-zoom":
+            return dolly_zoom(camera, pivot)
+        case "spin":
+            return spin(camera, pivot, axis)
+    raise ValueError(f"there is no motion {name!r}")
+
+
+def orbit(camera: Camera, centre: Vector, up: Vector, ellipse: float = 1.0) -> Motion:
+    """Once round the axis `up` through `centre`. A quarter of the way, the eye is `ellipse` times as far from it."""
+    if not 0.01 <= ellipse <= 100:
+        raise ValueError(f"an ellipse's ratio runs from 0.01 to 100, not {ellipse}")
+    offset = camera.eye - centre
+    outward = offset - (offset @ up) * up
+    onward = ellipse * cross(up, outward)
+
+    def pose(t: float) -> Pose:
+        cosine, sine = math.cos(math.tau * t), math.sin(math.tau * t)
+        step = (cosine - 1) * outward + sine * onward
+        # Turning the whole camera as the line to the centre turns keeps the centre where it is in the picture.
+        turned = swung(camera, centre, rotate(math.degrees(math.atan2(ellipse * sine, cosine)), up))
+        if ellipse == 1 or not step.any() or np.allclose(unit(offset), up * np.sign(offset @ up)):
+            return Pose(turned)
+        before, after = turned.eye - centre, offset + step
+        dip = math.degrees(math.asin(unit(before) @ up) - math.asin(unit(after) @ up))
+        aimed = swung(turned, centre, rotate(dip, cross(up, after)))
+        return Pose(backed_off(aimed, camera.eye + step))
+
+    return pose
+
+
+def spin(camera: Camera, centre: Vector, up: Vector) -> Motion:
+    """The subject turns once, under a camera and lights that stay."""
+    return lambda t: Pose(camera, about(centre, rotate(-360 * t, up)))
+
+
+def drive_by(camera: Camera, centre: Vector, aspect: float = 4 / 3) -> Motion:
+    """To the right, across to the left and back, always looking the same way."""
+    height = camera.extent * (1 if camera.is_orthographic else _depth(camera, centre))
+    reach = DRIVE_BY_REACH * height * (camera.aspect or aspect) * camera.axes[0]
+
+    def pose(t: float) -> Pose:
+        step = math.sin(math.tau * t) * reach
+        return Pose(camera.moved(camera.eye + step, camera.target + step))
+
+    return pose
+
+
+def dolly_zoom(camera: Camera, centre: Vector, factor: float = DOLLY_FACTOR) -> Motion:
+    """Backs off at a steady speed to `factor` times as far, and returns. What is as deep as `centre` keeps its size."""
+    if camera.is_orthographic:
+        raise ValueError("a dolly zoom needs a perspective camera")
+    depth = _depth(camera, centre)
+
+    def pose(t: float) -> Pose:
+        ratio = 1 + (factor - 1) * there_and_back(t)
+        moved = backed_off(camera, camera.eye + (ratio - 1) * depth * camera.axes[2])
+        return Pose(replace(moved, extent=camera.extent / ratio))
+
+    return pose
+
+
+def there_and_back(t: float) -> float:
+    """0 → 1 → 0, linearly."""
+    return 1 - abs(1 - 2 * (t % 1))
+
+
+def swung(camera: Camera, centre: Vector, rotation: Matrix) -> Camera:
+    """The whole camera, turned about a point. Written as a change, so that no turn changes no bit."""
+    change = rotation[:3, :3] - np.eye(3)
+    eye, target = (point + change @ (point - centre) for point in (camera.eye, camera.target))
+    upright = camera.moved(eye, target)
+    top = rotation[:3, :3] @ camera.axes[1]
+    # The camera keeps its own up wherever that gives the same picture.
+    return upright if np.allclose(upright.axes[1], top, atol=1e-7) else camera.moved(eye, target, top)
+
+
+def backed_off(camera: Camera, eye: Vector) -> Camera:
+    """The camera with its eye elsewhere, looking the same way, and its target and clip planes as deep as they were."""
+    step = eye - camera.eye
+    retreat = float(step @ camera.axes[2])
+    ahead = camera.distance + retreat
+    target = camera.target + step - retreat * camera.axes[2] if ahead > 1e-3 * camera.distance else camera.target + step
+    near, far = (None if plane is None or plane + retreat <= 0 else plane + retreat for plane in (camera.near, camera.far))
+    return replace(camera, eye=eye, target=target, near=near, far=far) if step.any() else camera
+
+
+def _depth(camera: Camera, centre: Vector) -> float:
+    """How far ahead the subject is; or the target, if the subject is not ahead."""
+    depth = float((camera.eye - centre) @ camera.axes[2])
+    return depth if depth > 1e-3 * camera.distance else camera.distance

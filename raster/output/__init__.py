@@ -1,0 +1,1 @@
+"""Arrays in; image and animation files out."""

@@ -1,0 +1,60 @@
+"""Writing files so that a failure leaves no partial file and harms no earlier one."""
+
+import errno
+import itertools
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+PathLike = str | os.PathLike[str]
+
+DRAFT_PATTERN = ".zoetrope-*.part"
+"""The names of files that are still being written."""
+
+
+def check_writable(path: PathLike) -> None:
+    """Raises the OSError that writing here would end in, so that it can come before the work."""
+    target = Path(os.path.realpath(path))
+    if target.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "it is a folder", os.fspath(path))
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "its folder does not exist", os.fspath(path))
+    if not os.access(target.parent, os.W_OK | os.X_OK):
+        raise PermissionError(errno.EACCES, "its folder is read-only", os.fspath(path))
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise PermissionError(errno.EACCES, "it is read-only" if target.is_file() else "it is no file", os.fspath(path))
+
+
+@contextmanager
+def drafted(path: PathLike) -> Iterator[Path]:
+    """A new name beside `path`. The file written there replaces `path` if the block succeeds, and else is removed."""
+    check_writable(path)
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(DRAFT_PATTERN.replace("*", os.urandom(6).hex()))
+    try:
+        yield draft
+        with suppress(FileNotFoundError):
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        draft.replace(target)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """An open binary file that becomes `path` if the block succeeds."""
+    with drafted(path) as draft, draft.open("xb") as file:
+        yield file
+
+
+def fresh_name(stem: str, suffix: str, folder: PathLike = ".") -> Path:
+    """The first of stem-1.suffix, stem-2.suffix, … that is not in the folder. `suffix` has its dot."""
+    names = (Path(folder, f"{stem}-{number}{suffix}") for number in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))

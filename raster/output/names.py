@@ -1,0 +1,25 @@
+"""What an output's name asks for. Light to import, so that a wrong name is refused before any work."""
+
+import re
+from pathlib import Path
+
+from raster.output.atomic import PathLike
+
+STILL_SUFFIXES = (".png", ".jpg", ".jpeg", ".ppm")
+ANIMATION_SUFFIXES = (".gif", ".webp", ".mp4")
+ARRAYS_SUFFIX = ".npz"
+
+_NUMBER = re.compile(r"%(0\d)?d")
+
+
+def is_numbered(path: PathLike) -> bool:
+    """Whether this names a picture for each frame, as frames/%04d.png does."""
+    return Path(path).suffix.lower() in STILL_SUFFIXES and bool(_NUMBER.search(Path(path).name))
+
+
+def is_animation(path: PathLike) -> bool:
+    return Path(path).suffix.lower() in ANIMATION_SUFFIXES or is_numbered(path)
+
+
+def numbered(path: PathLike, number: int) -> Path:
+    return Path(path).with_name(_NUMBER.sub(lambda match: match[0] % number, Path(path).name))

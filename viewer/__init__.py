@@ -1,0 +1,1 @@
+"""Zoetrope's application: the command line, the window and batch runs."""

@@ -1,0 +1,1 @@
+"""What the command line can do, a module for each job."""

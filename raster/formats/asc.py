@@ -1,0 +1,55 @@
+"""The Gz renderer's .asc triangles: any one word, then three times `x y z nx ny nz u v`."""
+
+import itertools
+import re
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.errors import FormatError
+from raster.formats.source import Source, quoted
+from raster.scene.graph import Node
+from raster.scene.mesh import Mesh
+from raster.scene.scene import Scene
+
+_WORDS = 25
+_NUMBER = r"[-+]?(?:\d+[.,]?\d*+|[.,]\d+)(?:[eE][-+]?\d+)?"
+_FIRST_TRIANGLE = re.compile(rf"(?<!\S)\S++(?:\s++(?>{_NUMBER})){{8}}(?!\S)")
+# Scanners save point clouds under this suffix too. No triangle has four lines of numbers in a row.
+_CLOUD = re.compile(rf"(?m)(?:^[ \t]*+(?:(?>{_NUMBER})[ \t,;]++){{2}}[-+.\d].*\n+){{4}}")
+
+
+def parse_triangles(source: Source) -> Array:
+    """(triangles, 3, 8): each corner's position, normal and texture coordinates, as the file has them."""
+    first = _FIRST_TRIANGLE.search(source.text, 0, 4096)
+    start = first.start() if first else 0
+    words = source.text[start:].replace(",", ".").split()
+    # A lone last word is a closing note, unless it starts another triangle.
+    if len(words) % _WORDS == 1 and len(words) > 1 and not words[-1 - _WORDS].startswith(words[-1]):
+        words.pop()
+    values = []
+    for index, word in enumerate(words):
+        if index % _WORDS:
+            try:
+                values.append(float(word))
+            except ValueError:
+                cause = f"triangle {index // _WORDS + 1} needs 24 numbers after its first word, but has {quoted(word)}"
+                raise _error(source, start, index, cause) from None
+    if len(words) % _WORDS:
+        raise _error(source, start, len(words) - 1, f"the file is cut short, in triangle {len(words) // _WORDS + 1}")
+    return np.array(values).reshape(-1, 3, 8)
+
+
+def _error(source: Source, start: int, index: int, cause: str) -> FormatError:
+    word = next(itertools.islice(re.compile(r"\S+").finditer(source.text, start), index, None))
+    return source.error(cause, 1 + source.text.count("\n", 0, word.start()))
+
+
+def read(source: Source) -> Scene:
+    if _CLOUD.search(source.utf8[:2048].decode(errors="replace").replace("\r", "\n") + "\n"):
+        from raster.formats import xyz
+
+        return xyz.read(source)
+    corners = parse_triangles(source).reshape(-1, 8)
+    faces = np.arange(len(corners)).reshape(-1, 3)
+    return Scene(root=Node(source.name, Mesh(corners[:, :3], faces, corners[:, 3:6], corners[:, 6:], name=source.name)))

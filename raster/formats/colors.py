@@ -1,0 +1,22 @@
+"""Colours as files give them."""
+
+import numpy as np
+
+from raster.arrays import Array
+
+
+def unit_colors(values: Array) -> Array:
+    """(n, 3 or 4) on a scale that the file does not state → floats from 0 to 1.
+
+    The scale is 1, 255 or 65,535, whichever the largest value fits. Alpha may be on another one than the rest.
+    """
+    colors = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
+    for channels in (colors[:, :3], colors[:, 3:]):
+        largest = channels.max(initial=0)
+        channels /= 1 if largest < 2 else 255 if largest < 256 else 65_535
+    return visible(colors.clip(0, 1, out=colors))
+
+
+def visible(colors: Array) -> Array:
+    """Without its alpha if that is zero throughout, as some scanners leave it."""
+    return colors if colors[:, 3:].any() else colors[:, :3]

@@ -1,0 +1,126 @@
+"""From paths to a scene: picks each file's reader, and checks what it returns."""
+
+import os
+import re
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from raster.errors import FormatError
+from raster.formats.source import Source, printable
+from raster.scene.graph import Node
+from raster.scene.scene import Scene
+
+_READERS = {
+    ".3mf": "threemf",
+    ".asc": "asc",
+    ".dae": "collada",
+    ".dat": "dat",
+    ".glb": "gltf",
+    ".gltf": "gltf",
+    ".obj": "obj",
+    ".off": "off",
+    ".ply": "ply",
+    ".scene": "scene_reader",
+    ".stl": "stl",
+    ".xyz": "xyz",
+}
+SUFFIXES = tuple(_READERS)
+MODEL_SUFFIXES = tuple(suffix for suffix in SUFFIXES if suffix != ".scene")
+
+# How other kinds of file start, and the suffixes under which that start is no surprise.
+_SIGNATURES = (
+    (rb"(?is).{0,200}<(!doctype html|html)", "a web page", ()),
+    (rb"version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the model", ()),
+    (rb"PK\x03\x04", "a ZIP archive", (".3mf",)),
+    (rb"\x1f\x8b\x08", "a gzip archive", ()),
+    (rb"\x89PNG|\xff\xd8\xff", "an image", ()),
+    (rb"Kaydara FBX|; FBX", "an FBX file", ()),
+    (rb"ISO-10303-21", "a STEP file", ()),
+    (rb"glTF", "a .glb file", (".glb", ".gltf")),
+    (rb"ply\s+(format|comment)", "a .ply file", (".ply",)),
+    (rb"C?OFF\s", "an .off file", (".off",)),
+    (rb"(?s)solid.{0,200}facet", "an .stl file", (".stl",)),
+    (rb"(?ms).*^v +[-\d.]+ +[-\d.]+ ", "an .obj file", (".obj",)),
+    (rb"(?s).{0,200}<COLLADA", "a .dae file", (".dae",)),
+)
+
+
+def load(what: Any, *, assets: str | Path | None = None) -> Scene:
+    """Reads a file, several files as one scene, or a trimesh object. A bad file raises FormatError.
+
+    Textures and other side files come from the model's own folder and below, a `textures` folder beside that one,
+    and the folder `assets`.
+    """
+    if isinstance(what, str | os.PathLike):
+        path = Path(what)
+        if path.exists() and not path.is_dir():
+            _reader_name(path)
+        return read(Source(path, assets))
+    if any(kind.__module__.startswith("trimesh.") for kind in type(what).__mro__):
+        from raster.formats.from_trimesh import convert
+
+        return convert(what)
+    if isinstance(what, bytes) or not isinstance(what, Iterable):
+        raise TypeError(f"load takes a path, a list of paths or a trimesh object, not {type(what).__name__}")
+    return _joined([load(part, assets=assets) for part in what])
+
+
+def read(source: Source) -> Scene:
+    """The scene in one file, which is sure to hold something and to be within the limits."""
+    reader = import_module(f"raster.formats.{_reader_name(source.path)}")
+    if not source.data:
+        raise source.error("the file is empty")
+    try:
+        # Numbers that are not finite are dealt with where a mesh or a node is made.
+        with np.errstate(all="ignore"):
+            scene: Scene = reader.read(source)
+        _check(scene, source)
+    except (ValueError, OverflowError, MemoryError) as error:
+        raise _explained(error, source) from None
+    return scene
+
+
+def _reader_name(path: Path) -> str:
+    if path.suffix.lower() not in _READERS:
+        raise Source(path, data=b"").error(f"not a kind of file that can be read; those are {' '.join(SUFFIXES)}")
+    return _READERS[path.suffix.lower()]
+
+
+def _check(scene: Scene, source: Source) -> None:
+    tree = scene.flat().tree
+    for edge in tree.edges:
+        edge.node.name = printable(edge.node.name)
+    if source.path.suffix.lower() in MODEL_SUFFIXES:
+        if not tree.meshes:
+            raise source.error("the file holds no faces, lines or points to draw")
+        scene.sources[scene.root] = source.path.absolute()
+
+
+def _explained(error: Exception, source: Source) -> FormatError:
+    suffix = source.path.suffix.lower()
+    for pattern, kind, expected in _SIGNATURES:
+        if suffix not in expected and re.match(pattern, source.data[:1000]):
+            return source.error(f"despite its name, this is {kind}")
+    if isinstance(error, MemoryError):
+        return source.error("there is not enough memory to read it")
+    return error if isinstance(error, FormatError) else source.error(str(error))
+
+
+def _joined(parts: list[Scene]) -> Scene:
+    """Where the files disagree on the up axis, the lights or the look, the first has its way."""
+    if not parts:
+        raise ValueError("there are no files to load")
+    if len(parts) == 1:
+        return parts[0]
+    lights = next((part.lights for part in parts if part.lights is not None), None)
+    scene = Scene(lights, root=Node("scene", children=[part.root for part in parts]), up=parts[0].up)
+    for part, edge in zip(parts, scene.root.edges, strict=True):
+        edge.transform, edge.visible = part.root_edge.transform, part.root_edge.visible
+        scene.cameras += part.cameras
+        scene.sources |= part.sources
+        scene.look = part.look | scene.look
+    return scene

@@ -1,0 +1,117 @@
+"""From the arrays that a reader has gathered to meshes and nodes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from raster.arrays import Array, ranges
+from raster.formats.source import printable
+from raster.scene.graph import Node
+from raster.scene.material import Material
+from raster.scene.mesh import Mesh
+
+
+@dataclass(frozen=True)
+class Vertices:
+    """Arrays with a row for each vertex, as `Mesh` takes them."""
+
+    positions: Array
+    normals: Array | None = None
+    uv: Array | None = None
+    colors: Array | None = None
+
+    def take(self, rows: Array | slice) -> "Vertices":
+        arrays = (getattr(self, field.name) for field in fields(self))
+        return Vertices(*(None if array is None else _rows(array, rows) for array in arrays))  # type: ignore[arg-type]
+
+
+def _rows(array: Array, rows: Array | slice) -> Array:
+    # `take` is several times as quick as indexing.
+    return array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)
+
+
+@dataclass(frozen=True)
+class Faces:
+    """Polygons of any size. One of two corners is a line, and one of a single corner is a point."""
+
+    corners: Array
+    """Flat: each face's vertices in turn."""
+    sides: Array
+    """(faces,)"""
+    colors: Array | None = None
+    """(faces, 3 or 4)"""
+
+    def grouped(self, keys: Array) -> Iterator[tuple[int, "Faces", Array | slice]]:
+        """Each key in (faces,) `keys`, with its faces and where their corners are in `corners`."""
+        if len(keys) and keys.min() == keys.max():
+            yield int(keys[0]), self, slice(None)
+            return
+        starts, order = np.cumsum(self.sides) - self.sides, np.argsort(keys, kind="stable")
+        distinct, firsts = np.unique(keys[order], return_index=True)
+        for key, rows in zip(distinct.tolist(), np.split(order, firsts)[1:], strict=True):
+            places = ranges(starts[rows], self.sides[rows])
+            colors = None if self.colors is None else self.colors[rows]
+            yield key, Faces(self.corners[places], self.sides[rows], colors), places
+
+
+def meshes_of(
+    vertices: Vertices, faces: Faces | None, material: Material | None = None, crease_angle: float = 40.0
+) -> list[Mesh]:
+    """A mesh for each kind among the faces: triangles, lines, points. With None, the vertices are a point cloud."""
+
+    def mesh(corners: Array | None, sides: Array | None = None, colors: Array | None = None) -> Mesh:
+        return Mesh(
+            *(vertices.positions, corners, vertices.normals, vertices.uv, vertices.colors, material),
+            face_colors=colors,
+            sides=sides,
+            crease_angle=crease_angle,
+            copy=False,
+        )
+
+    if faces is None:
+        return [mesh(None)]
+    if not len(faces.corners):
+        return []
+    if faces.sides.min() == 3 == faces.sides.max():
+        return [mesh(faces.corners.reshape(-1, 3), None, faces.colors)]
+    return [
+        mesh(part.corners, part.sides, part.colors)
+        if width == 3
+        else mesh(part.corners.reshape(-1, width), None, part.colors)
+        for width, part, _ in reversed(list(faces.grouped(np.minimum(faces.sides, 3))))
+        if width
+    ]
+
+
+def node_of(name: str, meshes: Sequence[Mesh]) -> Node:
+    """A node holds one mesh, so a part with several has a child for each, named after its material or its kind."""
+    for mesh in meshes:
+        mesh.name = mesh.name or printable(name)
+    if len(meshes) <= 1:
+        return Node(name, *meshes)
+    labels = (mesh.material.name if mesh.material.name not in ("", "default") else mesh.kind for mesh in meshes)
+    return Node(name, children=[Node(label, mesh) for label, mesh in zip(distinct(labels), meshes, strict=True)])
+
+
+def distinct(names: "Iterator[str] | Sequence[str]") -> list[str]:
+    """The names, with a number added to each repeat."""
+    uses: dict[str, int] = {}
+    result = []
+    for name in names:
+        uses[name] = uses.get(name, 0) + 1
+        result.append(name if uses[name] == 1 else f"{name}_{uses[name]}")
+    return result
+
+
+def compacted(vertices: Vertices, faces: Faces) -> tuple[Vertices, Faces]:
+    """Only the vertices that these faces use, for a part of a file whose parts share one list."""
+    if not len(faces.corners):
+        return vertices.take(slice(0)), faces
+    low, high = int(faces.corners.min()), int(faces.corners.max())
+    if high - low < 2 * len(faces.corners):
+        return vertices.take(slice(low, high + 1)), replace(
+            faces, corners=faces.corners - low if low else faces.corners
+        )
+    used, corners = np.unique(faces.corners, return_inverse=True)
+    return vertices.take(used), replace(faces, corners=corners)

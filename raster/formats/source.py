@@ -1,0 +1,63 @@
+"""A file being read: its bytes, its text, and messages that name it."""
+
+import io
+import json
+import warnings
+from functools import cached_property
+from pathlib import Path
+
+from raster.errors import FormatError, ModelWarning
+
+_LONGEST_QUOTE = 60
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with nothing that a terminal would act on."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else " " if letter.isspace() else "\ufffd" for letter in text)
+
+
+def quoted(text: object) -> str:
+    """Something from a file, short enough for a message."""
+    shown = text.decode(errors="replace") if isinstance(text, bytes) else str(text)
+    shown = printable(shown.strip()[: _LONGEST_QUOTE + 1])
+    return f"'{shown[:_LONGEST_QUOTE]}…'" if len(shown) > _LONGEST_QUOTE else f"'{shown}'"
+
+
+class Source:
+    """`assets` is one more folder that side files may come from. `data` stands in for the file's contents."""
+
+    def __init__(self, path: str | Path, assets: str | Path | None = None, data: bytes | None = None) -> None:
+        self.path = Path(path)
+        self.assets = None if assets is None else Path(assets)
+        self.data = self.path.read_bytes() if data is None else data
+        self.name = printable(self.path.stem)
+        self._warned: set[str] = set()
+
+    @cached_property
+    def text(self) -> str:
+        """Decoded, with no byte-order mark, and every line ending in a line feed."""
+        return io.TextIOWrapper(io.BytesIO(self.data), json.detect_encoding(self.data), errors="replace").read()
+
+    @cached_property
+    def utf8(self) -> bytes:
+        """The text as bytes, for scanning. An ordinary file is not copied, so its line ends may be of any kind."""
+        return self.data if json.detect_encoding(self.data) == "utf-8" else self.text.encode()
+
+    def line_at(self, offset: int) -> int:
+        """The number of the line that holds this byte of `utf8`."""
+        feeds, returns, pairs = (self.utf8.count(end, 0, offset) for end in (b"\n", b"\r", b"\r\n"))
+        return 1 + feeds + returns - pairs
+
+    def error(self, cause: str, line: int | None = None) -> FormatError:
+        return FormatError(self._message(cause, line))
+
+    def warn(self, cause: str, line: int | None = None) -> None:
+        """Says, once, that something was left out."""
+        if cause not in self._warned:
+            self._warned.add(cause)
+            warnings.warn(self._message(cause, line), ModelWarning, stacklevel=2)
+
+    def _message(self, cause: str, line: int | None) -> str:
+        return printable(f"{self.path}{'' if line is None else f', line {line}'}: {cause}")

@@ -1,0 +1,141 @@
+"""Defaults and keys: the bundled config/, then the user's own file. Imports stay light, since every command reads them."""
+
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from raster.options import Background, Options, Size, parse_background, parse_options, parse_size, suggestion
+from viewer.interaction.keymap import KeyMap
+from viewer.paths import CONFIG
+
+
+def _setting(parse: Callable[[Any], Any]) -> Any:
+    return field(metadata={"parse": parse})
+
+
+def _number(least: float, most: float) -> Any:
+    def parse(value: Any) -> float:
+        if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
+            raise ValueError(f"expected a number from {least} to {most}, not {value!r}")
+        return float(value)
+
+    return _setting(parse)
+
+
+def _parse_backgrounds(value: Any) -> tuple[Background, ...]:
+    return tuple(map(parse_background, value if isinstance(value, list) else [value]))
+
+
+@dataclass(frozen=True)
+class WindowSettings:
+    """config/settings.toml holds the defaults and says what each means."""
+
+    size: Size = _setting(parse_size)
+    max_fps: float = _number(1, 1000)
+    smooth_fps: float = _number(0, 1000)
+    fly_speed: float = _number(0, 100)
+    shift_boost: float = _number(0, 100)
+    turn_speed: float = _number(0, 1000)
+    drag_speed: float = _number(0, 10)
+    look_speed: float = _number(-10, 10)
+    zoom_step: float = _number(0.25, 4)
+    glide_seconds: float = _number(0, 10)
+    motion_seconds: float = _number(0.1, 600)
+    gif_size: Size = _setting(parse_size)
+    gif_fps: float = _number(1, 50)
+    backgrounds: tuple[Background, ...] = _setting(_parse_backgrounds)
+
+
+@dataclass(frozen=True)
+class Settings:
+    render: dict[str, Any]
+    """Parsed render options from the settings files."""
+    window: WindowSettings
+    keys: KeyMap
+    flags: dict[str, Any] = field(default_factory=dict)
+    """Parsed render options from the command line."""
+
+    def with_flags(self, given: Mapping[str, Any]) -> "Settings":
+        """`given` holds render options as people write them; None means not given."""
+        return replace(self, flags=self.flags | parse_options(given))
+
+    def options(self, look: Mapping[str, Any]) -> dict[str, Any]:
+        """The keywords for a `Renderer` of a scene with this look.
+
+        Settings are only defaults, so the look beats them: a saved scene gives the same picture on any machine.
+        """
+        return {**self.render, **look, **self.flags}
+
+
+def user_file() -> Path:
+    """Where the user's settings are, if they have any."""
+    if named := os.environ.get("ZOETROPE_SETTINGS"):
+        return Path(named)
+    import platformdirs
+
+    return platformdirs.user_config_path("zoetrope", appauthor=False) / "settings.toml"
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    """The bundled settings under those of `path`, by default the user's file. A ValueError names any mistake."""
+    bundled = _read(CONFIG / "settings.toml")
+    keys = KeyMap.from_table(_read(CONFIG / "keys.toml"))
+    settings = Settings(parse_options(bundled["render"]), WindowSettings(**_window(bundled["window"])), keys)
+    path = path or user_file()
+    if not os.path.exists(path):
+        return settings
+    try:
+        return _overridden(settings, _read(path))
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+
+
+def _overridden(settings: Settings, document: Mapping[str, Any]) -> Settings:
+    known = {
+        "render": [option.name for option in fields(Options) if option.metadata["flag"]],
+        "window": [setting.name for setting in fields(WindowSettings)],
+        "keys": list(settings.keys.bindings),
+    }
+    tables: dict[str, dict[str, Any]] = {title: {} for title in known}
+    for title, table in document.items():
+        if not isinstance(table, dict):
+            raise ValueError(f"{title!r} is outside any table{_hint(_plain(title), None, known)}")
+        if _plain(title) not in known:
+            raise ValueError(f"there is no table [{title}]{suggestion(title, known) or '; use ' + ', '.join(known)}")
+        for name, value in table.items():
+            if _plain(name) not in known[_plain(title)]:
+                raise ValueError(f"[{title}] has no setting {name!r}{_hint(_plain(name), _plain(title), known)}")
+            tables[_plain(title)][_plain(name)] = value
+    return Settings(
+        settings.render | parse_options(tables["render"]),
+        replace(settings.window, **_window(tables["window"])),
+        settings.keys.rebound(tables["keys"]),
+    )
+
+
+def _plain(name: str) -> str:
+    """Flags are written with hyphens, and people copy them."""
+    return name.lower().replace("-", "_")
+
+
+def _hint(name: str, title: str | None, known: Mapping[str, list[str]]) -> str:
+    homes = " or ".join(f"[{home}]" for home, names in known.items() if name in names)
+    return f"; it belongs under {homes}" if homes else suggestion(name, known[title] if title else ())
+
+
+def _window(table: Mapping[str, Any]) -> dict[str, Any]:
+    parsers = {setting.name: setting.metadata["parse"] for setting in fields(WindowSettings)}
+    parsed = {}
+    for name, value in table.items():
+        try:
+            parsed[name] = parsers[name](value)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+    return parsed

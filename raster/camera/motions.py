@@ -1,30 +1,26 @@
 """Motions: functions from t in [0, 1) to a pose. Each starts exactly at the given camera and is back there at t = 1."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from raster.arrays import Matrix, Vector, cross, unit
+from raster.arrays import Vector, cross, unit
 from raster.camera.camera import Camera
-from raster.camera.transforms import IDENTITY, about, rotate
+from raster.camera.motion_file import read_keyframes
+from raster.camera.motion_names import check_motion
+from raster.camera.motion_path import keyed_path
+from raster.camera.motion_pose import Motion as Motion
+from raster.camera.motion_pose import Pose as Pose
+from raster.camera.motion_pose import swung, there_and_back
+from raster.camera.transforms import about, rotate
 
 DRIVE_BY_REACH = 0.3
 """How far a drive-by goes to each side, in widths of the view at the subject."""
 DOLLY_FACTOR = 5.0
 """How many times farther from the subject a dolly zoom gets."""
-
-
-@dataclass(frozen=True, eq=False)
-class Pose:
-    camera: Camera
-    transform: Matrix = field(default_factory=lambda: IDENTITY)
-    """Acts on the subject, in world space. It is IDENTITY itself if the motion moves only the camera."""
-
-
-Motion = Callable[[float], Pose]
 
 
 def make_motion(
@@ -35,11 +31,14 @@ def make_motion(
     *,
     aspect: float = 4 / 3,
     ellipse: float = 1.0,
+    from_camera: bool = True,
 ) -> Motion:
     """One of `MOTIONS`, about a subject's `centre` (the camera's target) and the axis `up` (the camera's).
 
-    `aspect` is the picture's width over its height. Raises ValueError for a dolly zoom of an orthographic camera.
+    `name` may also be a TOML file of keyframes, which starts at its first key if not `from_camera`. `aspect` is the
+    picture's width over its height. Raises ValueError for a dolly zoom of an orthographic camera.
     """
+    check_motion(name, ellipse)
     pivot = camera.target if centre is None else np.asarray(centre, dtype=np.float64)
     axis = unit(camera.up if up is None else up, "up")
     match name:
@@ -51,13 +50,11 @@ def make_motion(
             return dolly_zoom(camera, pivot)
         case "spin":
             return spin(camera, pivot, axis)
-    raise ValueError(f"there is no motion {name!r}")
+    return keyed_path(read_keyframes(Path(name)), camera, from_camera)
 
 
 def orbit(camera: Camera, centre: Vector, up: Vector, ellipse: float = 1.0) -> Motion:
     """Once round the axis `up` through `centre`. A quarter of the way, the eye is `ellipse` times as far from it."""
-    if not 0.01 <= ellipse <= 100:
-        raise ValueError(f"an ellipse's ratio runs from 0.01 to 100, not {ellipse}")
     offset = camera.eye - centre
     outward = offset - (offset @ up) * up
     onward = ellipse * cross(up, outward)
@@ -72,7 +69,7 @@ def orbit(camera: Camera, centre: Vector, up: Vector, ellipse: float = 1.0) -> M
         before, after = turned.eye - centre, offset + step
         dip = math.degrees(math.asin(unit(before) @ up) - math.asin(unit(after) @ up))
         aimed = swung(turned, centre, rotate(dip, cross(up, after)))
-        return Pose(backed_off(aimed, camera.eye + step))
+        return Pose(_backed_off(aimed, camera.eye + step))
 
     return pose
 
@@ -102,34 +99,21 @@ def dolly_zoom(camera: Camera, centre: Vector, factor: float = DOLLY_FACTOR) -> 
 
     def pose(t: float) -> Pose:
         ratio = 1 + (factor - 1) * there_and_back(t)
-        moved = backed_off(camera, camera.eye + (ratio - 1) * depth * camera.axes[2])
+        moved = _backed_off(camera, camera.eye + (ratio - 1) * depth * camera.axes[2])
         return Pose(replace(moved, extent=camera.extent / ratio))
 
     return pose
 
 
-def there_and_back(t: float) -> float:
-    """0 → 1 → 0, linearly."""
-    return 1 - abs(1 - 2 * (t % 1))
-
-
-def swung(camera: Camera, centre: Vector, rotation: Matrix) -> Camera:
-    """The whole camera, turned about a point. Written as a change, so that no turn changes no bit."""
-    change = rotation[:3, :3] - np.eye(3)
-    eye, target = (point + change @ (point - centre) for point in (camera.eye, camera.target))
-    upright = camera.moved(eye, target)
-    top = rotation[:3, :3] @ camera.axes[1]
-    # The camera keeps its own up wherever that gives the same picture.
-    return upright if np.allclose(upright.axes[1], top, atol=1e-7) else camera.moved(eye, target, top)
-
-
-def backed_off(camera: Camera, eye: Vector) -> Camera:
+def _backed_off(camera: Camera, eye: Vector) -> Camera:
     """The camera with its eye elsewhere, looking the same way, and its target and clip planes as deep as they were."""
     step = eye - camera.eye
     retreat = float(step @ camera.axes[2])
     ahead = camera.distance + retreat
     target = camera.target + step - retreat * camera.axes[2] if ahead > 1e-3 * camera.distance else camera.target + step
-    near, far = (None if plane is None or plane + retreat <= 0 else plane + retreat for plane in (camera.near, camera.far))
+    near, far = (
+        None if plane is None or plane + retreat <= 0 else plane + retreat for plane in (camera.near, camera.far)
+    )
     return replace(camera, eye=eye, target=target, near=near, far=far) if step.any() else camera
 
 

@@ -23,3 +23,10 @@ def is_animation(path: PathLike) -> bool:
 
 def numbered(path: PathLike, number: int) -> Path:
     return Path(path).with_name(_NUMBER.sub(lambda match: match[0] % number, Path(path).name))
+
+
+def is_one_of(pattern: PathLike, path: PathLike) -> bool:
+    """Whether `path` is among the numbered pictures that `pattern` names."""
+    real = Path(path).resolve()
+    numbers = re.findall(r"(?=(\d+))", real.name) if is_numbered(pattern) else []
+    return any(numbered(pattern, int(number)).resolve() == real for number in numbers)

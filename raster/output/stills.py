@@ -23,7 +23,9 @@ def rgba_copy(pixels: Array) -> Array:
     """(h, w, 3 or 4) uint8 → a new, contiguous (h, w, 4)."""
     if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or not pixels.size:
         raise ValueError(f"a picture is (h, w, 3 or 4) uint8, not {pixels.shape} {pixels.dtype}")
-    return pixels.copy() if pixels.shape[2] == 4 else np.dstack([pixels, np.full(pixels.shape[:2], 255, np.uint8)]).copy()
+    return (
+        pixels.copy() if pixels.shape[2] == 4 else np.dstack([pixels, np.full(pixels.shape[:2], 255, np.uint8)]).copy()
+    )
 
 
 def is_opaque(rgba: Array) -> bool:

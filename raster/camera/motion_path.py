@@ -1,0 +1,85 @@
+"""A camera that passes smoothly through keyframes."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from raster.arrays import Array, unit
+from raster.camera.camera import Camera
+from raster.camera.motion_file import Keyframes
+from raster.camera.motion_pose import Motion, Pose, swung, there_and_back
+from raster.camera.transforms import rotate
+
+# A key is a row of numbers, each of which follows its own spline. Factors are held as logarithms.
+_EYE, _TARGET, _UP, _TURN, _TILT, _DISTANCE, _LENS = slice(0, 3), slice(3, 6), slice(6, 9), 9, 10, 11, 12
+
+
+def keyed_path(path: Keyframes, camera: Camera, from_camera: bool = True) -> Motion:
+    """Starts at `camera`, or if not `from_camera` at the first key. What no key has given yet is the camera's."""
+    rows = [np.array([*camera.eye, *camera.target, *unit(camera.up), 0, 0, 0, 0])]
+    for key in path.keys:
+        rows.append(_row(key, rows[-1], camera))
+    times = [float(key.get("time", number)) for number, key in enumerate(path.keys)]
+    usual_gap = (times[-1] - times[0]) / (len(times) - 1) if len(times) > 1 else 1.0
+    if from_camera and (rows[0] != rows[1]).any():
+        times.insert(0, times[0] - usual_gap)
+    else:
+        del rows[0]
+    if path.loop:
+        home = rows[0].copy()
+        home[_TURN] += 360 * round((rows[-1][_TURN] - home[_TURN]) / 360)
+        if (home != rows[-1]).any():
+            rows.append(home)
+            times.append(times[-1] + usual_gap)
+    if len(rows) == 1:
+        return lambda t: Pose(_camera(rows[0], camera))
+    curve = _spline((np.array(times) - times[0]) / (times[-1] - times[0]), np.array(rows), path.loop)
+    return lambda t: Pose(_camera(curve(t % 1 if path.loop else there_and_back(t)), camera))
+
+
+def _row(key: dict[str, Any], before: Array, camera: Camera) -> Array:
+    row = before.copy()
+    for name, place in {"eye": _EYE, "target": _TARGET, "turn": _TURN, "tilt": _TILT}.items():
+        row[place] = key.get(name, row[place])
+    if "up" in key:
+        row[_UP] = unit(key["up"])
+    if "distance" in key:
+        row[_DISTANCE] = math.log(key["distance"])
+    if "fov" in key:
+        row[_LENS] = math.log(2 * math.tan(math.radians(key["fov"]) / 2) * camera.distance / camera.height)
+    return row
+
+
+def _camera(row: Array, lens: Camera) -> Camera:
+    eye, target = row[_EYE], row[_TARGET]
+    eye = eye + math.expm1(row[_DISTANCE]) * (eye - target)
+    # An orthographic view shows what a perspective one would at the target, so that coming closer enlarges.
+    zoom = math.exp(row[_LENS]) * (math.dist(eye, target) / lens.distance if lens.is_orthographic else 1)
+    camera = replace(lens.moved(eye, target, row[_UP]), extent=lens.extent * zoom, near=None, far=None)
+    return swung(camera, target, rotate(row[_TURN], row[_UP]) @ rotate(-row[_TILT], camera.axes[0]))
+
+
+def _spline(times: Array, rows: Array, closed: bool) -> Callable[[float], Array]:
+    """Cubic Hermite, with the slope of the parabola through each key and its neighbours.
+
+    A number that two neighbouring keys share stays still between them. An open curve is at rest at its ends.
+    """
+    gaps = np.diff(times)[:, None]
+    chords = np.diff(rows, axis=0) / gaps
+    arriving, arriving_gaps = np.roll(chords, 1, axis=0), np.roll(gaps, 1, axis=0)
+    slopes = (arriving * gaps + chords * arriving_gaps) / (gaps + arriving_gaps)
+    slopes[(arriving == 0) | (chords == 0)] = 0
+    slopes[0] *= closed
+    slopes = np.vstack([slopes, slopes[0]])
+
+    def at(time: float) -> Array:
+        key = min(int(np.searchsorted(times, time, "right")), len(gaps)) - 1
+        s = (time - times[key]) / gaps[key]
+        bend = (1 - s) * (slopes[key] - chords[key]) - s * (slopes[key + 1] - chords[key])
+        row: Array = rows[key] + gaps[key] * s * (chords[key] + (1 - s) * bend)
+        return row
+
+    return at

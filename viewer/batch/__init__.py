@@ -1,0 +1,1 @@
+"""Many models to many pictures, on worker processes or a cluster."""

@@ -1,0 +1,55 @@
+"""The command line's way in: chooses the command, and turns whatever goes wrong into one line."""
+
+import gc
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from viewer.commands import console
+
+COMMANDS = ("gz", "diff", "compile")
+"""Modules of viewer.commands, each with `main(argv) -> int`. Any other first word is a file."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    command = words.pop(0) if words and words[0] in COMMANDS else "show"
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = console.show_warning
+            status: int = import_module(f"viewer.commands.{command}").main(words)
+        sys.stdout.flush()
+    except SystemExit as exit:
+        # argparse ends --help and usage errors this way.
+        return int(exit.code or 0)
+    except BrokenPipeError:
+        return 128 + 13
+    except KeyboardInterrupt:
+        console.say("interrupted")
+        return 128 + signal.SIGINT
+    except Exception as error:
+        if os.environ.get("ZOETROPE_TRACEBACK"):
+            raise
+        console.say(console.describe(error))
+        return 1
+    return status
+
+
+def run() -> NoReturn:
+    """`main` as a whole process, with the short cuts that a library must not take."""
+    # BLAS would start a thread per core on import, and they spin while ours draw.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    # Imports and scene graphs make many objects and next to no garbage.
+    gc.set_threshold(200_000)
+    # Unwinding removes unfinished files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = main()
+    if status == 128 + 13:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,64 @@
+"""Making one output file, for the command line and for each task of a batch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import raster
+from raster.camera.motion_framing import opening_fov
+from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION, is_motion_file
+from raster.options import OUTPUTS
+from raster.output.names import ARRAYS_SUFFIX, is_animation
+from raster.scene.scene import Scene
+from viewer.commands.outputs import check_not_input
+from viewer.commands.view import View
+from viewer.settings import Settings
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides a picture, other than its model."""
+
+    settings: Settings
+    view: View
+    assets: Path | None = None
+    motion: str = DEFAULT_MOTION
+    ellipse: float = 1.0
+    frames: int = DEFAULT_FRAMES
+    fps: float = DEFAULT_FPS
+
+
+def make_picture(
+    files: Sequence[Path], output: Path, recipe: Recipe, progress: Callable[[], object] | None = None
+) -> set[Path]:
+    """Writes what the output's name asks for, and returns the files that it was made from."""
+    scene = raster.load(list(files), assets=recipe.assets)
+    inputs = {*files, *scene.files, *([Path(recipe.motion)] if is_motion_file(recipe.motion) else [])}
+    check_not_input(output, inputs)
+    if is_animation(output):
+        _animate(scene, output, recipe, progress)
+    else:
+        outputs = OUTPUTS if output.suffix.lower() == ARRAYS_SUFFIX else ("color",)
+        renderer = raster.Renderer(**recipe.settings.options(scene.look) | {"outputs": outputs})
+        renderer.render(scene, recipe.view.camera_for(scene, renderer.options_for(scene).size)).save(output)
+    return inputs
+
+
+def _animate(scene: Scene, output: Path, recipe: Recipe, progress: Callable[[], object] | None) -> None:
+    options, view = recipe.settings.options(scene.look), recipe.view
+    camera = None
+    if view != View():
+        size = raster.Renderer(**options).options_for(scene).size
+        camera = view.camera_for(scene, size, opening_fov(recipe.motion))
+    raster.record(
+        scene,
+        output,
+        recipe.motion,
+        recipe.frames,
+        recipe.fps,
+        camera=camera,
+        ellipse=recipe.ellipse,
+        reframe=view.frames_whole(scene),
+        progress=progress,
+        **options,
+    )

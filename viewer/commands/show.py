@@ -1,0 +1,114 @@
+"""The main command: a window, a picture, an animation, a batch or a description, as the flags ask."""
+
+import os
+from argparse import Namespace
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from raster.camera.motion_names import DEFAULT_MOTION, check_motion
+from raster.options import Options
+from raster.output.names import ANIMATION_SUFFIXES, ARRAYS_SUFFIX, STILL_SUFFIXES, is_animation
+from viewer.commands import console
+from viewer.commands.arguments import Parser, flag_of, main_parser
+from viewer.commands.outputs import check_output
+from viewer.paths import DEFAULT_MODEL, find_model
+
+if TYPE_CHECKING:
+    from viewer.commands.picture import Recipe
+
+_ANIMATION_FLAGS = ("motion", "ellipse", "frames", "fps")
+_BATCH_FLAGS = ("format", "jobs", "cluster")
+
+
+def main(argv: list[str]) -> int:
+    parser = main_parser()
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.version:
+        from importlib.metadata import version
+
+        print("zoetrope", version("zoetrope"))
+        return 0
+    files = [find_model(name) for name in arguments.files or [DEFAULT_MODEL]]
+    is_batch = _is_folder(arguments)
+    _check_usage(parser, arguments, files, is_batch)
+    recipe = _recipe(arguments)
+    console.announce_compiling()
+    if arguments.info or arguments.json:
+        from viewer.commands.info import print_info
+
+        print_info(files, recipe.assets, as_json=arguments.json)
+    elif is_batch:
+        from viewer.batch.run import run_batch
+
+        suffix = f".{arguments.format or 'png'}"
+        return run_batch(files, Path(arguments.output), suffix, recipe, arguments.jobs, arguments.cluster)
+    elif arguments.output is None:
+        _open_window(files, recipe, arguments.motion)
+    else:
+        _write(files, Path(arguments.output), recipe)
+    return 0
+
+
+def _is_folder(arguments: Namespace) -> bool:
+    """Whether the output is a folder: it is one already, is written as one, or has no suffix where one is implied."""
+    if not (output := arguments.output):
+        return False
+    implied = any(map(os.path.isdir, arguments.files)) or bool(_given(arguments, _BATCH_FLAGS))
+    return output.endswith(("/", os.sep)) or os.path.isdir(output) or (implied and not Path(output).suffix)
+
+
+def _given(arguments: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def _check_usage(parser: Parser, arguments: Namespace, files: list[Path], is_batch: bool) -> None:
+    output = arguments.output
+    if output is not None and (arguments.info or arguments.json):
+        parser.error("--info prints its answer, and takes no -o")
+    for name in () if is_batch else _given(arguments, _BATCH_FLAGS):
+        parser.error(f"{flag_of(name)} is for a batch: give a folder to -o, as in -o thumbs/")
+    for folder in () if is_batch else filter(os.path.isdir, files):
+        parser.error(f"{folder} is a folder: for a picture of each model in it, use -o thumbs/")
+    suffixes = (*STILL_SUFFIXES, ARRAYS_SUFFIX, *ANIMATION_SUFFIXES)
+    if output is not None and not is_batch and Path(output).suffix.lower() not in suffixes:
+        parser.error(f"{output}: an output's name ends in {', '.join(suffixes)}, or in / for a folder")
+    moves = is_animation(f"a.{arguments.format}" if is_batch else output or "")
+    for name in () if moves else _given(arguments, _ANIMATION_FLAGS):
+        if output is not None or name != "motion":
+            example = "--format gif" if is_batch else "-o a.gif or -o frames/%04d.png"
+            parser.error(f"{flag_of(name)} is for an animation, as with {example}")
+    if arguments.assets is not None and not os.path.isdir(arguments.assets):
+        parser.error(f"--assets: {arguments.assets} is not a folder")
+
+
+def _recipe(arguments: Namespace) -> "Recipe":
+    from viewer.commands.picture import Recipe
+    from viewer.commands.view import View
+    from viewer.settings import load_settings
+
+    check_motion(arguments.motion or DEFAULT_MOTION, 1 if arguments.ellipse is None else arguments.ellipse)
+    look = _given(arguments, tuple(option.name for option in fields(Options) if option.metadata["flag"]))
+    view = View(**_given(arguments, tuple(flag.name for flag in fields(View))))
+    assets = None if arguments.assets is None else Path(arguments.assets)
+    return Recipe(load_settings().with_flags(look), view, assets, **_given(arguments, _ANIMATION_FLAGS))
+
+
+def _open_window(files: list[Path], recipe: "Recipe", motion: str | None) -> None:
+    from raster.arrays import unit
+    from viewer.window.app import run
+
+    view = recipe.view
+    up = unit(view.up) if view.up else None
+    run(files, recipe.settings, assets=recipe.assets, aim=view.camera_for, up=up, motion=motion)
+
+
+def _write(files: list[Path], output: Path, recipe: "Recipe") -> None:
+    from viewer.commands.picture import make_picture
+
+    check_output(output, files)
+    if is_animation(output):
+        with console.progress_bar(recipe.frames, "frame") as advance:
+            make_picture(files, output, recipe, advance)
+    else:
+        make_picture(files, output, recipe)

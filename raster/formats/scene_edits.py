@@ -1,0 +1,97 @@
+"""The scene language's `edit`: an edge's transform and switch, addressed by the path of names that leads to it."""
+
+import re
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+
+from raster.arrays import Matrix
+from raster.camera.transforms import IDENTITY
+from raster.errors import ModelWarning
+from raster.formats.scene_includes import ModelNode
+from raster.formats.scene_words import Words, spell_name, spell_transform
+from raster.options import suggestion
+from raster.scene.graph import Edge, Node
+
+Step = tuple[str, int]
+"""A child's name, and which of the children with that name it is, from 1."""
+
+_WHICH = re.compile(r"\[([1-9]\d{0,8})\]")
+
+
+@dataclass
+class Edit:
+    at: int
+    """The word that it starts at."""
+    start: str
+    steps: list[Step]
+    transform: Matrix | None = None
+    hidden: bool = False
+
+
+def read_edit(words: Words) -> Edit:
+    edit = Edit(words.at, words.name("the path to edit"), [])
+    while words.accept("->"):
+        name = words.name("a child's name")
+        which = _WHICH.fullmatch(words.key)
+        words.at += bool(which)
+        edit.steps.append((name, int(which[1]) if which else 1))
+    edit.transform = words.transform()
+    while words.clause("hidden"):
+        edit.hidden, edit.transform = True, words.transform(edit.transform)
+    return edit
+
+
+def steps_from(node: Node) -> dict[Step, Edge]:
+    seen: Counter[str] = Counter()
+    steps = {}
+    for edge in node.edges:
+        seen[edge.node.name] += 1
+        steps[edge.node.name, seen[edge.node.name]] = edge
+    return steps
+
+
+class Editor:
+    """Applies edits, looking through each node's children only once."""
+
+    def __init__(self, words: Words, root: Edge) -> None:
+        self._words, self._root = words, root
+        self._steps: dict[Node, dict[Step, Edge]] = {}
+
+    def apply(self, edit: Edit, start: Node) -> None:
+        edge = self._follow(edit, start)
+        if edge is not None and edit.transform is not None:
+            with self._words.checking(edit.at):
+                edge.transform = edge.transform @ edit.transform
+        if edge is not None and edit.hidden:
+            edge.visible = False
+
+    def _follow(self, edit: Edit, node: Node) -> Edge | None:
+        if not edit.steps and node is not self._root.node:
+            raise self._words.error(f"{edit.start!r} is not the root: write PARENT -> {edit.start}", edit.at)
+        edge, in_model = self._root, False
+        for name, which in edit.steps:
+            in_model |= isinstance(node, ModelNode)
+            if node not in self._steps:
+                self._steps[node] = steps_from(node)
+            if (name, which) not in self._steps[node]:
+                near = suggestion(name, {child.name for child in node.children} - {name})
+                error = self._words.error(f"{node.name!r} has no child {spell_step((name, which))}{near}", edit.at)
+                if not in_model:
+                    raise error
+                # A model may have been exported again since: the rest of the saved work still opens.
+                warnings.warn(f"{error} (the edit is left out)", ModelWarning, stacklevel=2)
+                return None
+            edge = self._steps[node][name, which]
+            node = edge.node
+        return edge
+
+
+def spell_step(step: Step) -> str:
+    return spell_name(step[0]) + (f" [{step[1]}]" if step[1] > 1 else "")
+
+
+def spell_edit(edge: Edge) -> str:
+    """What follows the path; nothing for an edge that is as it was made."""
+    clauses = [] if edge.transform is IDENTITY else spell_transform(edge.transform)
+    return " ".join(clauses if edge.visible else [*clauses, "hidden"])

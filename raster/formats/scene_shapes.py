@@ -1,0 +1,134 @@
+"""The scene language's solids: the clauses that describe one, and the mesh that they stand for."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from raster.arrays import Array, Matrix, frozen
+from raster.formats.scene_words import Words, spell_numbers
+from raster.options import Color
+from raster.scene import primitives
+from raster.scene.graph import Node
+from raster.scene.material import Material, rgba_bytes
+from raster.scene.mesh import Mesh
+
+Clause = tuple[str, tuple[float, ...]]
+
+_POINTS = 0
+"""In place of a count of numbers: any number of pairs."""
+_ROUND = {"sides": 1, "lobes": 3, "stripes": 4}
+_SURFACE = {"shine": 2, "metal": 1, "glass": 1, "emissive": 3}
+_SOLIDS: dict[str, tuple[Callable[..., Mesh], dict[str, int]]] = {
+    "cube": (primitives.cube, {**_SURFACE, "size": 3, "bevel": 1}),
+    "sphere": (primitives.sphere, {**_SURFACE, **_ROUND}),
+    "cylinder": (primitives.cylinder, {**_SURFACE, **_ROUND, "top": 1}),
+    "cone": (primitives.cone, {**_SURFACE, **_ROUND}),
+    "torus": (primitives.torus, {**_SURFACE, **_ROUND, "thickness": 1}),
+    "lathe": (primitives.lathe, {**_SURFACE, **_ROUND, "profile": _POINTS}),
+    "prism": (primitives.prism, {**_SURFACE, "outline": _POINTS}),
+}
+"""Each solid's maker, and how many numbers each of its clauses takes."""
+_CLAUSES = frozenset(clause for _, counts in _SOLIDS.values() for clause in counts)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A solid as it was written, which is also how it is saved."""
+
+    kind: str
+    color: Color
+    clauses: tuple[Clause, ...]
+
+    def spelt(self) -> list[str]:
+        return [spell_numbers(self.color), *(f"{key} {spell_numbers(values)}" for key, values in self.clauses)]
+
+    def painted(self, color: Color) -> "Shape":
+        return Shape(self.kind, color, tuple(clause for clause in self.clauses if clause[0] != "stripes"))
+
+
+class ShapeNode(Node):
+    def __init__(self, name: str, shape: Shape, transform: Matrix | None) -> None:
+        super().__init__(name, shape_mesh(shape), transform)
+        self.shape = shape
+
+
+def read_shape(words: Words, kind: str, name: str) -> ShapeNode:
+    """Reads what follows a solid's name."""
+    start, color, counts = words.at, words.color(), _SOLIDS[kind][1]
+    clauses, transform = [], words.transform()
+    while key := words.clause(*_CLAUSES):
+        if key not in counts:
+            raise words.error(f"a {kind} takes {', '.join(counts)}, but not {key}")
+        values = words.numbers(counts[key], key)
+        while counts[key] == _POINTS and (words.is_number() or not values):
+            values += words.numbers(2, f"each point of the {key}")
+        clauses.append((key, tuple(values)))
+        transform = words.transform(transform)
+    with words.checking(start):
+        return ShapeNode(name, Shape(kind, color, tuple(clauses)), transform)
+
+
+@lru_cache(maxsize=4096)
+def shape_mesh(shape: Shape) -> Mesh:
+    """Solids that are written alike are one mesh, and those that differ only in their surface share geometry."""
+    given = dict(shape.clauses)
+    form = tuple(clause for clause in shape.clauses if clause[0] not in (*_SURFACE, "stripes"))
+    geometry = _geometry(shape.kind, form)
+    if "stripes" not in given:
+        return geometry.with_material(_material(shape.color, given))
+    count, *other = given["stripes"]
+    x, _, z = geometry.vertices[geometry.faces].mean(axis=1).T
+    stripe = np.floor(np.arctan2(x, z) / np.pi % 2 * _whole(count, "stripes")).astype(int) % 2
+    colors = rgba_bytes(np.array([shape.color, other]), "a stripe's colour")
+    return repainted(geometry, _material((1, 1, 1), given), frozen(colors[stripe]))
+
+
+@lru_cache(maxsize=256)
+def _geometry(kind: str, clauses: tuple[Clause, ...]) -> Mesh:
+    make, counts = _SOLIDS[kind]
+    arguments: dict[str, Any] = {}
+    for key, values in clauses:
+        if key == "lobes":
+            arguments.setdefault(key, []).append((_whole(values[0], key), *values[1:]))
+        elif key == "sides":
+            arguments[key] = _whole(values[0], key)
+        elif counts[key] == _POINTS:
+            arguments[key] = np.reshape(values, (-1, 2))
+        else:
+            arguments[key] = values if len(values) > 1 else values[0]
+    for key, count in counts.items():
+        if count == _POINTS and key not in arguments:
+            raise ValueError(f"a {kind} needs the word {key}, and then its points")
+    return make(**arguments)
+
+
+def _whole(value: float, what: str) -> int:
+    if not (value.is_integer() and 1 <= value <= primitives.MOST_SIDES):
+        raise ValueError(f"{what} needs a whole number up to {primitives.MOST_SIDES}, not {value:g}")
+    return int(value)
+
+
+def _material(color: Color, given: dict[str, tuple[float, ...]]) -> Material:
+    for key in _SURFACE.keys() & given.keys():
+        shares = given[key][:1] if key == "shine" else given[key]
+        if min(given[key]) < 0 or max(shares) > 1:
+            raise ValueError(f"{key} runs from 0 to 1, not {spell_numbers(given[key])}")
+    surface: dict[str, Any] = {"emissive": given.get("emissive", (0, 0, 0))}
+    if "shine" in given:
+        surface["specular"], surface["shininess"] = given["shine"]
+    if "metal" in given:
+        surface["metallic"], surface["roughness"] = 1.0, given["metal"][0]
+    return Material((*color, *given.get("glass", ())), **surface)
+
+
+def repainted(mesh: Mesh, material: Material, face_colors: Array | None = None) -> Mesh:
+    """The same geometry without its own colours, or with these (triangles, 4) bytes in their place."""
+    if mesh.colors is None and mesh.face_colors is None and face_colors is None:
+        return mesh.with_material(material)
+    other = copy.copy(mesh)
+    other.colors, other.face_colors, other.derived = None, face_colors, {}
+    return other.with_material(material)

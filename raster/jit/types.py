@@ -11,6 +11,18 @@ class Layout:
     dtype: str
     ndim: int = 1
 
+    def check(self, array: NDArray[Any], name: str) -> None:
+        if array.dtype != self.dtype or array.ndim != self.ndim or not array.flags.c_contiguous:
+            raise TypeError(f"{name} must be contiguous {self.ndim}-D {self.dtype}, not {array.ndim}-D {array.dtype}")
+
+
+def layout_of(annotation: Any) -> Layout | None:
+    """None for what is not an array."""
+    return next((item for item in getattr(annotation, "__metadata__", ()) if isinstance(item, Layout)), None)
+
+
+LANES = 8
+"""Values in a vector. LLVM splits one over as many registers as the processor needs."""
 
 U8 = Annotated[NDArray[Any], Layout("uint8")]
 U16 = Annotated[NDArray[Any], Layout("uint16")]

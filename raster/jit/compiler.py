@@ -1,0 +1,68 @@
+"""From a Python function to self-contained object code. Imported only when a kernel is missing from the cache."""
+
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import register_jitable
+
+from raster.jit.kernel import DEVICE_FUNCTIONS
+from raster.jit.lanes import INLINE_FUNCTIONS
+from raster.jit.machine import BOUNDS_CHECKED, target_machine
+from raster.jit.numba_lanes import register_inline
+from raster.jit.numba_structs import StructType, array_type
+from raster.jit.types import layout_of
+
+_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean, None: numba.void}
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "boundscheck": BOUNDS_CHECKED,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
+
+def compile_kernel(function: Callable[..., Any], parameters: list[Any], returns: Any, name: str) -> bytes:
+    """Object code that defines one function, `name`."""
+    while DEVICE_FUNCTIONS:
+        register_jitable(forceinline=True, **_OPTIONS)(DEVICE_FUNCTIONS.pop())
+    while INLINE_FUNCTIONS:
+        register_inline(INLINE_FUNCTIONS.pop())
+    module = _translated(function, _numba_type(returns)(*map(_numba_type, parameters)), name)
+    machine = target_machine()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = tuning.slp_vectorization = True
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    # Nothing of numba's runtime will be there when this code is loaded.
+    outside = [each.name for each in module.functions if each.is_declaration]
+    if runtime := [symbol for symbol in outside if symbol.startswith(("NRT_", "numba_", "Py", "_ZN"))]:
+        raise TypeError(f"{function.__name__} needs {runtime[0]}: kernels cannot allocate or use Python objects")
+    return bytes(machine.emit_object(module))
+
+
+def _numba_type(annotation: Any) -> Any:
+    if layout := layout_of(annotation):
+        return array_type(layout)
+    return _SCALARS.get(annotation) or StructType(annotation)
+
+
+def _translated(function: Callable[..., Any], signature: Any, name: str) -> Any:
+    """numba's LLVM module for the function, unoptimized, with all but the function itself made private."""
+    with global_compiler_lock:
+        # numba would optimize each callee again inside each caller. Once, at the end, is enough.
+        level, numba.config.OPT = numba.config.OPT, type(numba.config.OPT)(0)
+        try:
+            compiled = numba.njit(signature, **_OPTIONS)(function).overloads[signature.args]
+        finally:
+            numba.config.OPT = level
+    module = llvm.parse_assembly(compiled.library.get_llvm_str())
+    for symbol in (*module.functions, *module.global_variables):
+        if symbol.name == compiled.fndesc.llvm_func_name:
+            symbol.name = name
+        elif not symbol.is_declaration:
+            symbol.linkage = "internal"
+    return module

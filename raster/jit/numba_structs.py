@@ -1,0 +1,139 @@
+"""Teaches numba the types of `struct.py`, and to call one kernel from another by its address."""
+
+import math
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import (
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    type_callable,
+)
+from numba.np.arrayobj import populate_array
+
+from raster.jit.lanes import FLOAT, INT, LONG, Floats, Ints, Triple
+from raster.jit.machine import BOUNDS_CHECKED
+from raster.jit.numba_lanes import TRIPLE, VECTORS, fail_if
+from raster.jit.struct import Field, Struct, call_kernel
+from raster.jit.types import Layout
+
+_POINTER = ir.IntType(8).as_pointer()
+_PLAIN = {int: types.int64, float: types.float32, Floats: VECTORS[FLOAT], Ints: VECTORS[INT], Triple: TRIPLE}
+
+
+class StructType(types.Type):  # type: ignore[misc]
+    def __init__(self, struct: type[Struct]) -> None:
+        super().__init__(f"{struct.__module__}.{struct.__name__}")
+        self.struct = struct
+
+
+class TableType(types.Type):  # type: ignore[misc]
+    def __init__(self, struct: type[Struct]) -> None:
+        super().__init__(f"Table[{struct.__module__}.{struct.__name__}]")
+        self.struct = struct
+
+
+register_model(StructType)(models.OpaqueModel)
+
+
+@register_model(TableType)
+class _TableModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: TableType) -> None:
+        super().__init__(manager, kind, ir.LiteralStructType([_POINTER, LONG]))
+
+
+def array_type(layout: Layout, ndim: int = 0) -> Any:
+    return types.Array(getattr(types, layout.dtype), ndim or layout.ndim, "C")
+
+
+def _field_type(field: Field) -> Any:
+    if isinstance(field.kind, Layout):
+        return array_type(field.kind, len(field.shape or ()))
+    return TableType(field.kind) if field.is_table else _PLAIN.get(field.kind) or StructType(field.kind)
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):  # type: ignore[misc]
+    key = StructType
+
+    def generic_resolve(self, kind: StructType, name: str) -> Any:
+        return _field_type(kind.struct.fields[name]) if name in kind.struct.fields else None
+
+
+def _at(builder: Any, base: Any, offset: int, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(base, [LONG(offset)], inbounds=True), kind.as_pointer())
+
+
+@lower_getattr_generic(StructType)  # type: ignore[untyped-decorator]
+def _read_field(context: Any, builder: Any, owner: StructType, base: Any, name: str) -> Any:
+    field = owner.struct.fields[name]
+    kind = _field_type(field)
+    if not isinstance(kind, types.Array | TableType):
+        return builder.load(_at(builder, base, field.offset, context.get_value_type(kind)), align=4)
+    if field.shape:
+        data, shape = _at(builder, base, field.offset, _POINTER.pointee), [LONG(side) for side in field.shape]
+    else:
+        data = builder.load(_at(builder, base, field.offset, _POINTER))
+        shape = [builder.load(_at(builder, base, field.offset + 8 * word, LONG)) for word in (1, 2)]
+    if isinstance(kind, TableType):
+        return cgutils.make_anonymous_struct(builder, [data, shape[0]])
+    array, item_size = context.make_array(kind)(context, builder), kind.dtype.bitwidth // 8
+    if field.shape:
+        strides = [LONG(item_size * math.prod(field.shape[axis + 1 :])) for axis in range(kind.ndim)]
+    else:
+        strides = [builder.mul(shape[1], LONG(item_size)), LONG(item_size)][-kind.ndim :]
+    populate_array(array, builder.bitcast(data, array.data.type), shape[: kind.ndim], strides, item_size, None)
+    return array._getvalue()
+
+
+@lower_setattr_generic(StructType)  # type: ignore[untyped-decorator]
+def _write_field(context: Any, builder: Any, called: Any, values: Any, name: str) -> None:
+    field = called.args[0].struct.fields[name]
+    value = context.cast(builder, values[1], called.args[1], _field_type(field))
+    builder.store(value, _at(builder, values[0], field.offset, value.type), align=4)
+
+
+@type_callable(operator.getitem)  # type: ignore[untyped-decorator]
+def _type_row(context: Any) -> Any:
+    return lambda table, index: StructType(table.struct) if isinstance(table, TableType) else None
+
+
+@lower_builtin(operator.getitem, TableType, types.Integer)  # type: ignore[untyped-decorator]
+def _row(context: Any, builder: Any, called: Any, values: Any) -> Any:
+    index = context.cast(builder, values[1], called.args[1], types.int64)
+    if BOUNDS_CHECKED:
+        fail_if(context, builder, builder.icmp_unsigned(">=", index, builder.extract_value(values[0], 1)))
+    offset = builder.mul(index, LONG(called.args[0].struct.dtype.itemsize))
+    return builder.gep(builder.extract_value(values[0], 0), [offset], inbounds=True)
+
+
+@type_callable(len)  # type: ignore[untyped-decorator]
+def _type_length(context: Any) -> Any:
+    return lambda table: types.int64 if isinstance(table, TableType) else None
+
+
+@lower_builtin(len, TableType)  # type: ignore[untyped-decorator]
+def _length(context: Any, builder: Any, called: Any, values: Any) -> Any:
+    return builder.extract_value(values[0], 1)
+
+
+@type_callable(call_kernel)  # type: ignore[untyped-decorator]
+def _type_call(context: Any) -> Any:
+    return lambda address, first, second: types.none
+
+
+@lower_builtin(call_kernel, types.int64, StructType, StructType)  # type: ignore[untyped-decorator]
+def _call(context: Any, builder: Any, called: Any, values: Any) -> Any:
+    kinds = called.args[1:]
+    callee = builder.inttoptr(values[0], context.call_conv.get_function_type(types.none, kinds).as_pointer())
+    status, _ = context.call_conv.call_function(builder, callee, types.none, kinds, values[1:])
+    if BOUNDS_CHECKED:
+        fail_if(context, builder, status.is_error)
+    return context.get_dummy_value()

@@ -1,0 +1,196 @@
+"""Arithmetic on lanes, beyond the operators."""
+
+import functools
+from typing import Any, TypeVar
+
+from llvmlite import ir
+
+from raster.jit.lanes import (
+    DOUBLE,
+    FLOAT,
+    INT,
+    Doubles,
+    Emitter,
+    Floats,
+    Ints,
+    Lanes,
+    Mask,
+    Triple,
+    alike,
+    converted,
+    inline,
+    intrinsic,
+    shuffled,
+)
+from raster.jit.types import LANES
+
+T = TypeVar("T", Lanes, Triple)
+_TINY = 1e-36
+
+
+@inline
+def floats(number: Any) -> Floats:
+    return converted(number, FLOAT, spread=True)
+
+
+@inline
+def ints(number: Any) -> Ints:
+    """From integers or a mask."""
+    return converted(number, INT, spread=True)
+
+
+@inline
+def doubles(number: Any) -> Doubles:
+    return converted(number, DOUBLE, spread=True)
+
+
+@inline
+def triple(x: Any, y: Any, z: Any) -> Triple:
+    return Triple(floats(x), floats(y), floats(z))
+
+
+@inline
+def lane_numbers() -> Ints:
+    return Lanes(ir.VectorType(INT, LANES)(list(range(LANES))))
+
+
+@inline
+def truncated(value: Floats) -> Ints:
+    """Toward zero. What does not fit gives some integer, never undefined behaviour."""
+    return intrinsic("fptosi.sat", value, returns=ir.VectorType(INT, LANES))
+
+
+@inline
+def rounded(value: Floats) -> Ints:
+    return truncated(intrinsic("roundeven", value))
+
+
+@inline
+def floor(value: Floats) -> Floats:
+    return intrinsic("floor", value)
+
+
+@inline
+def sqrt(value: Floats) -> Floats:
+    return intrinsic("sqrt", value)
+
+
+@inline
+def bits_of(value: Floats) -> Ints:
+    return Lanes(Emitter.builder.bitcast(value.value, ir.VectorType(INT, LANES)))
+
+
+@inline
+def from_bits(bits: Ints) -> Floats:
+    return Lanes(Emitter.builder.bitcast(bits.value, ir.VectorType(FLOAT, LANES)))
+
+
+@inline
+def leading_zeros(bits: Ints) -> Ints:
+    return intrinsic("ctlz", bits, Lanes(ir.IntType(1)(0)))
+
+
+@inline
+def paired(high: Ints, low: Ints) -> Doubles:
+    """The doubles whose upper and lower words these are."""
+    woven = shuffled(low.value, high.value, [lane + half for lane in range(LANES) for half in (0, LANES)])
+    return Lanes(Emitter.builder.bitcast(woven.value, ir.VectorType(DOUBLE, LANES)))
+
+
+@inline
+def unpaired(pairs: Doubles) -> tuple[Ints, Ints]:
+    words = Emitter.builder.bitcast(pairs.value, ir.VectorType(INT, 2 * LANES))
+    return shuffled(words, words, [*range(1, 2 * LANES, 2)]), shuffled(words, words, [*range(0, 2 * LANES, 2)])
+
+
+@inline
+def select(mask: Mask, chosen: Any, otherwise: Any) -> Any:
+    if isinstance(chosen, Triple):
+        return Triple(*(select(mask, a, b) for a, b in zip(chosen.parts, otherwise.parts, strict=True)))
+    a, b, _ = alike(chosen, otherwise, ints(0))
+    return Lanes(Emitter.builder.select(mask.value, a.value, b.value))
+
+
+def _extreme(on_floats: str, on_ints: str, numbers: tuple[Any, ...]) -> Lanes:
+    operands = alike(*numbers)
+    # Doubles hold only the visibility keys, which are never NaN; saying so saves instructions.
+    flags = ("nnan",) if operands[0].element == DOUBLE else ()
+    name = on_floats if operands[0].is_float else on_ints
+    return functools.reduce(lambda a, b: intrinsic(name, a, b, flags=flags), operands)
+
+
+@inline
+def minimum(*numbers: Any) -> Lanes:
+    """Ignores NaN, as `maximum` and `clamp` do."""
+    return _extreme("minnum", "smin", numbers)
+
+
+@inline
+def maximum(*numbers: Any) -> Lanes:
+    return _extreme("maxnum", "smax", numbers)
+
+
+@inline
+def clamp(value: T, low: Any, high: Any) -> T:
+    if isinstance(value, Triple):
+        return Triple(*(clamp(part, low, high) for part in value.parts))
+    return minimum(maximum(value, low), high)
+
+
+def _across(name: str, values: Ints) -> Any:
+    return intrinsic(f"vector.reduce.{name}", values, returns=INT)
+
+
+@inline
+def greatest(values: Ints) -> int:
+    """Across the lanes, as are `least`, `total` and `any_lane`."""
+    return _across("smax", values)  # type: ignore[no-any-return]
+
+
+@inline
+def least(values: Ints) -> int:
+    return _across("smin", values)  # type: ignore[no-any-return]
+
+
+@inline
+def total(values: Ints) -> int:
+    return _across("add", values)  # type: ignore[no-any-return]
+
+
+@inline
+def any_lane(mask: Mask) -> bool:
+    return intrinsic("vector.reduce.or", mask, returns=mask.element)  # type: ignore[return-value]
+
+
+@inline
+def mix(start: Any, end: Any, share: Any) -> Any:
+    return start + (end - start) * share
+
+
+@inline
+def polynomial(x: Floats, coefficients: tuple[float, ...]) -> Floats:
+    """Highest power first."""
+    return functools.reduce(
+        lambda value, coefficient: value * x + coefficient, coefficients[1:], floats(coefficients[0])
+    )
+
+
+@inline
+def dot(a: Triple, b: Triple) -> Floats:
+    return a.x * b.x + a.y * b.y + a.z * b.z
+
+
+@inline
+def cross(a: Triple, b: Triple) -> Triple:
+    return Triple(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+
+
+@inline
+def inverse_sqrt(value: Floats) -> Floats:
+    """Finite at zero."""
+    return 1.0 / sqrt(value + _TINY)
+
+
+@inline
+def normalized(vector: Triple) -> Triple:
+    return vector * inverse_sqrt(dot(vector, vector))

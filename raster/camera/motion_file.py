@@ -25,6 +25,7 @@ _RANGES = {
 
 @dataclass(frozen=True)
 class Keyframes:
+    file: Path
     keys: list[dict[str, Any]]
     """Only what each key gives. Either all have a time or none has."""
     loop: bool
@@ -32,14 +33,14 @@ class Keyframes:
 
 def read_keyframes(path: Path) -> Keyframes:
     try:
-        return _keyframes(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return _keyframes(path, tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except UnicodeDecodeError:
         raise FormatError(f"{path}: TOML must be saved as UTF-8") from None
     except (ValueError, OverflowError, RecursionError) as error:
         raise FormatError(f"{path}: {error}") from None
 
 
-def _keyframes(document: dict[str, Any]) -> Keyframes:
+def _keyframes(path: Path, document: dict[str, Any]) -> Keyframes:
     version = next((value for name, value in document.items() if name.lower() == "version"), VERSION)
     if version != VERSION:
         raise ValueError(f"this is version {version!r} of the path format, and only version {VERSION} can be read")
@@ -55,7 +56,7 @@ def _keyframes(document: dict[str, Any]) -> Keyframes:
             raise ValueError(f"key {number}: give every key a time, or none")
         if "time" in key and key["time"] <= before["time"]:
             raise ValueError(f"key {number}: its time, {key['time']}, must be later than {before['time']}")
-    return Keyframes(keys, loop)
+    return Keyframes(path, keys, loop)
 
 
 def _known(table: dict[str, Any], names: tuple[str, ...], where: str) -> dict[str, Any]:
@@ -78,8 +79,6 @@ def _key(table: dict[str, Any], where: str) -> dict[str, Any]:
             least, most = _RANGES[name]
             bounds = f" above {least}" * math.isfinite(least) + f" and below {most}" * math.isfinite(most)
             raise ValueError(f"{where}: {name} is a number{bounds}, not {value!r}")
-    if "eye" in key and key["eye"] == key.get("target"):
-        raise ValueError(f"{where}: the eye and the target are the same point")
     if not any(key.get("up", [1])):
         raise ValueError(f"{where}: up must not be zero")
     return key

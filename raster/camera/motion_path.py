@@ -12,6 +12,7 @@ from raster.camera.camera import Camera
 from raster.camera.motion_file import Keyframes
 from raster.camera.motion_pose import Motion, Pose, swung, there_and_back
 from raster.camera.transforms import rotate
+from raster.errors import FormatError
 
 # A key is a row of numbers, each of which follows its own spline. Factors are held as logarithms.
 _EYE, _TARGET, _UP, _TURN, _TILT, _DISTANCE, _LENS = slice(0, 3), slice(3, 6), slice(6, 9), 9, 10, 11, 12
@@ -20,8 +21,10 @@ _EYE, _TARGET, _UP, _TURN, _TILT, _DISTANCE, _LENS = slice(0, 3), slice(3, 6), s
 def keyed_path(path: Keyframes, camera: Camera, from_camera: bool = True) -> Motion:
     """Starts at `camera`, or if not `from_camera` at the first key. What no key has given yet is the camera's."""
     rows = [np.array([*camera.eye, *camera.target, *unit(camera.up), 0, 0, 0, 0])]
-    for key in path.keys:
+    for number, key in enumerate(path.keys, 1):
         rows.append(_row(key, rows[-1], camera))
+        if (rows[-1][_EYE] == rows[-1][_TARGET]).all():
+            raise FormatError(f"{path.file}: key {number}: the eye and the target are the same point")
     times = [float(key.get("time", number)) for number, key in enumerate(path.keys)]
     usual_gap = (times[-1] - times[0]) / (len(times) - 1) if len(times) > 1 else 1.0
     if from_camera and (rows[0] != rows[1]).any():
@@ -65,13 +68,14 @@ def _camera(row: Array, lens: Camera) -> Camera:
 def _spline(times: Array, rows: Array, closed: bool) -> Callable[[float], Array]:
     """Cubic Hermite, with the slope of the parabola through each key and its neighbours.
 
-    A number that two neighbouring keys share stays still between them. An open curve is at rest at its ends.
+    A point or a number that two neighbouring keys share stays still between them. An open curve is at rest at its ends.
     """
     gaps = np.diff(times)[:, None]
     chords = np.diff(rows, axis=0) / gaps
     arriving, arriving_gaps = np.roll(chords, 1, axis=0), np.roll(gaps, 1, axis=0)
     slopes = (arriving * gaps + chords * arriving_gaps) / (gaps + arriving_gaps)
-    slopes[(arriving == 0) | (chords == 0)] = 0
+    for part in (_EYE, _TARGET, _UP, [_TURN], [_TILT], [_DISTANCE], [_LENS]):
+        slopes[:, part] *= arriving[:, part].any(axis=1, keepdims=True) & chords[:, part].any(axis=1, keepdims=True)
     slopes[0] *= closed
     slopes = np.vstack([slopes, slopes[0]])
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from raster.arrays import Array
 from raster.output.atomic import PathLike
 from raster.output.names import ANIMATION_SUFFIXES, is_numbered
-from raster.output.stills import rgba_copy
+from raster.output.pixels import rgba_copy
 
 Encode = Callable[[Array, int], None]
 """Takes an (h, w, 4) uint8 frame, which it may keep, and the number of frame periods that it lasts."""

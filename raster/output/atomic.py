@@ -4,15 +4,13 @@ import errno
 import itertools
 import os
 import stat
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
-
-DRAFT_PATTERN = ".zoetrope-*.part"
-"""The names of files that are still being written."""
 
 
 def check_writable(path: PathLike) -> None:
@@ -33,7 +31,7 @@ def drafted(path: PathLike) -> Iterator[Path]:
     """A new name beside `path`. The file written there replaces `path` if the block succeeds, and else is removed."""
     check_writable(path)
     target = Path(os.path.realpath(path))
-    draft = target.with_name(DRAFT_PATTERN.replace("*", os.urandom(6).hex()))
+    draft = target.with_name(f"{_draft_stem(target.name)}-{os.urandom(6).hex()}.part")
     try:
         yield draft
         with suppress(FileNotFoundError):
@@ -52,6 +50,22 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """An open binary file that becomes `path` if the block succeeds."""
     with drafted(path) as draft, draft.open("xb") as file:
         yield file
+
+
+def remove_drafts(paths: Iterable[str]) -> None:
+    """Removes what killed processes left while they were writing these files."""
+    stems: dict[str, set[str]] = {}
+    for folder, name in map(os.path.split, paths):
+        stems.setdefault(folder, set()).add(_draft_stem(name))
+    for folder, known in stems.items():
+        for draft in Path(folder).glob(".zoetrope-*.part"):
+            if draft.name.rpartition("-")[0] in known:
+                draft.unlink(missing_ok=True)
+
+
+def _draft_stem(name: str) -> str:
+    # The name itself may already be as long as a name can be.
+    return f".zoetrope-{zlib.crc32(os.fsencode(name)):08x}"
 
 
 def fresh_name(stem: str, suffix: str, folder: PathLike = ".") -> Path:

@@ -9,6 +9,7 @@ import numpy as np
 from raster.arrays import Array
 from raster.output.atomic import PathLike, atomic_write
 from raster.output.names import STILL_SUFFIXES
+from raster.output.pixels import is_opaque, on_white, rgba_copy
 
 _JPEG = {"format": "JPEG", "quality": 92, "subsampling": "4:4:4"}
 _SETTINGS: dict[str, dict[str, Any]] = {
@@ -17,30 +18,6 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     ".jpeg": _JPEG,
     ".ppm": {"format": "PPM"},
 }
-
-
-def rgba_copy(pixels: Array) -> Array:
-    """(h, w, 3 or 4) uint8 → a new, contiguous (h, w, 4)."""
-    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or not pixels.size:
-        raise ValueError(f"a picture is (h, w, 3 or 4) uint8, not {pixels.shape} {pixels.dtype}")
-    return (
-        pixels.copy() if pixels.shape[2] == 4 else np.dstack([pixels, np.full(pixels.shape[:2], 255, np.uint8)]).copy()
-    )
-
-
-def is_opaque(rgba: Array) -> bool:
-    # Alpha is the top byte of a little-endian word, and whole words reduce much faster than every fourth byte.
-    return bool(rgba.view("<u4").min() >= 0xFF000000)
-
-
-def on_white(rgba: Array) -> Array:
-    """For formats with no alpha."""
-    from PIL import Image
-
-    if is_opaque(rgba):
-        return rgba
-    picture = Image.fromarray(rgba)
-    return np.asarray(Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture))
 
 
 def write_image(file: BinaryIO, pixels: Array, suffix: str) -> None:

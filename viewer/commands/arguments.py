@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION, MOTIONS
 from raster.options import Options, suggestion
 from raster.output.names import ANIMATION_SUFFIXES, STILL_SUFFIXES
+from viewer import __version__
 from viewer.commands.console import say
 
 BATCH_FORMATS = tuple(suffix[1:] for suffix in (*STILL_SUFFIXES, *ANIMATION_SUFFIXES, ".npz"))
@@ -91,7 +92,7 @@ def main_parser() -> Parser:
     add("--info", action="store_true", help="describe the model")
     add("--json", action="store_true", help="describe the model as JSON")
     add("--assets", metavar="DIR", help="another folder that a model's textures and side files may come from")
-    add("--version", action="store_true", help="print the version")
+    add("--version", action="version", version=f"zoetrope {__version__}")
     _add_look(parser.add_argument_group("look").add_argument)
     _add_camera(parser.add_argument_group("camera").add_argument)
     _add_animation(parser.add_argument_group("animation").add_argument)

@@ -5,12 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
-def printable(text: str) -> str:
-    """With control codes spelt out, since names come from other people's files."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
 def say(text: str) -> None:
+    from raster.formats.source import printable
+
     # On a terminal, first wipe any progress bar from the line.
     print("\r\x1b[K" * sys.stderr.isatty() + f"zoetrope: {printable(text)}", file=sys.stderr, flush=True)
 
@@ -35,7 +32,7 @@ def announce_compiling() -> None:
     from raster.jit.kernel import set_compile_notice
 
     notices = ["compiling for this machine, which takes a few seconds and happens once"]
-    set_compile_notice(lambda *_: say(notices.pop()) if notices else None)
+    set_compile_notice(lambda: say(notices.pop()) if notices else None)
 
 
 @contextmanager

@@ -11,10 +11,10 @@ import numpy as np
 
 import raster
 from raster.camera.camera import Camera
+from raster.formats.source import printable
 from raster.scene.flat import Flat
 from raster.scene.material import MAPS, Material
 from raster.scene.scene import Scene
-from viewer.commands.console import printable
 
 VERSION = 1
 """Of the JSON's layout."""

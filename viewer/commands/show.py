@@ -24,11 +24,6 @@ _BATCH_FLAGS = ("format", "jobs", "cluster")
 def main(argv: list[str]) -> int:
     parser = main_parser()
     arguments = parser.parse_intermixed_args(argv)
-    if arguments.version:
-        from importlib.metadata import version
-
-        print("zoetrope", version("zoetrope"))
-        return 0
     files = [find_model(name) for name in arguments.files or [DEFAULT_MODEL]]
     is_batch = _is_folder(arguments)
     _check_usage(parser, arguments, files, is_batch)

@@ -1,0 +1,135 @@
+"""From colours to palette indices. A pixel whose colour stays the same keeps its index, so nothing flickers.
+
+In smooth areas a colour is a mix of its nearest entry and one other, laid out by a Bayer matrix (after Yliluoma's
+ordered dithering). The pattern is only as strong as the gap between those two, and an entry's own colour has none.
+"""
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.jit.kernel import device, kernel
+from raster.jit.types import F32, I64, U8, U64, F32x2, U8x2, U32x2
+from raster.output.palette import COLORS, SPARE, VISIBLE
+from raster.output.pixels import words
+
+CLEAR = COLORS
+"""The index of transparency."""
+
+_BAYER = (0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5)
+_NOISE_COST = 0.2
+"""What a pattern's variance costs beside an error in its mean, which the eye sees much better."""
+_CACHE_BITS = 18
+_REACH = 3
+"""A pixel's contrast is the lesser of its differences from the pixels this far to each side."""
+
+# Differences between colours are squared levels, summed over the channels.
+_LEAST_GAIN = 1.5
+"""A pattern that gains less is not worth its bytes."""
+_BUSY = 100
+"""Past this contrast there can be no bands to hide."""
+_LEAST_SLACK, _MOST_SLACK = 14, 200
+"""The error that a pixel with any contrast hides, and the most that one with much contrast does."""
+_WORTH_AN_ENTRY, _WORTH_A_SPARE = 48, 1200
+"""A colour that the previews missed by this much gets an entry of its own, while there are any."""
+
+
+class Ditherer:
+    def __init__(self, palette: Array) -> None:
+        self._palette = np.zeros((3, COLORS), np.float32)
+        self._palette[:, : len(palette)] = palette.T
+        self._used = np.array([len(palette)], np.int64)
+        self._thresholds = np.array(_BAYER, np.uint8)
+        self._scratch = np.empty(COLORS, np.float32)
+        self._mixes = np.zeros(1 << _CACHE_BITS, np.uint64)
+
+    @property
+    def palette(self) -> Array:
+        """(k, 3) uint8. It only ever grows."""
+        return self._palette[:, : self._used[0]].T.astype(np.uint8)
+
+    def update(self, indices: Array, rgba: Array, before: Array) -> Array:
+        """Changes (h, w) `indices` from those of the picture `before` to those of `rgba`, and returns their slack."""
+        slack = np.zeros_like(indices)
+        tables = self._palette, self._used, self._thresholds, self._mixes, self._scratch
+        _dither(words(rgba), words(before), *tables, indices, slack)
+        return slack
+
+
+@kernel
+def _dither(
+    pixels: U32x2,
+    before: U32x2,
+    palette: F32x2,
+    used: I64,
+    thresholds: U8,
+    mixes: U64,
+    scratch: F32,
+    indices: U8x2,
+    slack: U8x2,
+) -> None:
+    """`mixes` remembers recent colours: a pixel's word, shifted up by 24, over its mix."""
+    height, width = pixels.shape
+    for y in range(height):
+        for x in range(width):
+            word = np.int64(pixels[y, x])
+            if word == before[y, x]:
+                continue
+            if word < VISIBLE:
+                indices[y, x] = CLEAR
+                continue
+            slot = ((word & 0xFFFFFF) * 0x9E3779B1 & 0xFFFFFFFF) >> (32 - _CACHE_BITS)
+            mix = np.int64(mixes[slot])
+            if mix >> 24 != word:
+                mix = word << 24 | _best_mix(word, palette, used, scratch)
+                mixes[slot] = mix
+            left, right = np.int64(pixels[y, max(x - _REACH, 0)]), np.int64(pixels[y, min(x + _REACH, width - 1)])
+            contrast = min(_difference(word, left), _difference(word, right))
+            takes_other = (contrast < _BUSY) & (thresholds[(y & 3) * 4 + (x & 3)] < (mix >> 16 & 0xFF))
+            indices[y, x] = mix >> 8 * takes_other & 0xFF
+            slack[y, x] = min(_LEAST_SLACK + 2 * contrast, _MOST_SLACK) if contrast else 0
+
+
+@device
+def _difference(a: int, b: int) -> int:
+    red, green, blue = (a & 0xFF) - (b & 0xFF), (a >> 8 & 0xFF) - (b >> 8 & 0xFF), (a >> 16 & 0xFF) - (b >> 16 & 0xFF)
+    return red * red + green * green + blue * blue
+
+
+@device
+def _best_mix(word: int, palette: F32x2, used: I64, scratch: F32) -> int:
+    """Three bytes: the nearest entry, the other, and how many pixels in 16 take the other."""
+    red, green, blue = np.float32(word & 0xFF), np.float32(word >> 8 & 0xFF), np.float32(word >> 16 & 0xFF)
+    count = int(used[0])
+    for i in range(count):
+        r, g, b = palette[0, i] - red, palette[1, i] - green, palette[2, i] - blue
+        scratch[i] = r * r + g * g + b * b
+    nearest = _least(scratch, count)
+    if scratch[nearest] <= _LEAST_GAIN:
+        return nearest
+    if count < COLORS and scratch[nearest] > (_WORTH_AN_ENTRY if count < COLORS - SPARE else _WORTH_A_SPARE):
+        palette[0, count], palette[1, count], palette[2, count], used[0] = red, green, blue, count + 1
+        return count
+    # With a share s of a step d from the nearest entry, and e wanted: cost = |e − s·d|² + noise · s(1 − s)|d|².
+    from_red, from_green, from_blue = palette[0, nearest], palette[1, nearest], palette[2, nearest]
+    noise, zero = np.float32(_NOISE_COST), np.float32(0)
+    for i in range(count):
+        r, g, b = palette[0, i] - from_red, palette[1, i] - from_green, palette[2, i] - from_blue
+        length = r * r + g * g + b * b + np.float32(1e-6)
+        along = r * (red - from_red) + g * (green - from_green) + b * (blue - from_blue)
+        pull = max(along - noise * np.float32(0.5) * length, zero)
+        scratch[i] = -pull * pull / ((np.float32(1) - noise) * length)
+    other = _least(scratch, count)
+    if -scratch[other] < _LEAST_GAIN:
+        return nearest
+    r, g, b = palette[0, other] - from_red, palette[1, other] - from_green, palette[2, other] - from_blue
+    share = (r * (red - from_red) + g * (green - from_green) + b * (blue - from_blue)) / (r * r + g * g + b * b)
+    return nearest | other << 8 | int(16 * share + 0.5) << 16
+
+
+@device
+def _least(values: F32, count: int) -> int:
+    where, least = 0, values[0]
+    for i in range(count):
+        if values[i] < least:
+            where, least = i, values[i]
+    return where

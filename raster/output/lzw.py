@@ -1,0 +1,107 @@
+"""GIF's variable-width LZW (GIF89a, appendix F), for 8-bit indices.
+
+Where a pixel has slack, a near colour that makes a known string longer is written in place of its own.
+"""
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.jit.kernel import kernel
+from raster.jit.types import I32, U8, U16, I32x2
+from raster.output.dither import CLEAR
+
+_RESET, _END, _FIRST_FREE, _CODES = 256, 257, 258, 4096
+_BLOCK = 255
+_STAND_INS = 12
+"""How many of an entry's nearest others are tried."""
+_LONG_RUN = 12
+"""Unchanged pixels are left transparent in runs of this many. Shorter ones would only break up strings."""
+
+
+class Compressor:
+    def __init__(self) -> None:
+        self._longer = np.zeros(_CODES * 256, np.uint16)
+        self._filled = np.zeros(_CODES, np.int32)
+        self._stand_ins = np.full((256, _STAND_INS), 1 << 30, np.int32)
+        """For each entry, others as squared distance << 8 | index, nearest first."""
+        self._colors = 0
+
+    def use_palette(self, palette: Array) -> None:
+        if len(palette) > self._colors:
+            self._colors = len(palette)
+            gaps = np.square(palette[:, None].astype(np.int32) - palette).sum(axis=2)
+            nearest = np.sort(gaps << 8 | np.arange(len(palette)))[:, 1 : 1 + _STAND_INS]
+            # The first entry is the commonest colour, most often the background, which must stay flat.
+            self._stand_ins[1 : len(palette), : nearest.shape[1]] = nearest[1:]
+
+    def image_data(self, indices: Array, slack: Array, below: Array) -> bytes:
+        """The data blocks of an image that is drawn over `below`. `indices` becomes what the decoder will show."""
+        # Twelve bits a pixel at worst, and a reset for each table.
+        packed = np.empty(indices.size * 25 // 16 + 16, np.uint8)
+        symbols = indices.flatten()
+        _clear_unchanged(symbols, below.ravel())
+        length = _compress(symbols, slack.ravel(), self._stand_ins, self._longer, self._filled, packed)
+        np.copyto(indices, symbols.reshape(indices.shape), where=symbols.reshape(indices.shape) != CLEAR)
+        whole, rest = divmod(length, _BLOCK)
+        blocks = np.full((whole, 1 + _BLOCK), _BLOCK, np.uint8)
+        blocks[:, 1:] = packed[: length - rest].reshape(whole, _BLOCK)
+        last = bytes([rest]) + packed[length - rest : length].tobytes() if rest else b""
+        return b"\x08" + blocks.tobytes() + last + b"\x00"
+
+
+@kernel
+def _clear_unchanged(symbols: U8, below: U8) -> None:
+    start = 0
+    for at in range(len(symbols) + 1):
+        if at == len(symbols) or symbols[at] != below[at]:
+            if at - start >= _LONG_RUN:
+                for unchanged in range(start, at):
+                    symbols[unchanged] = CLEAR
+            start = at + 1
+
+
+@kernel
+def _compress(symbols: U8, slack: U8, stand_ins: I32x2, longer: U16, filled: I32, packed: U8) -> int:
+    """`longer[symbol << 12 | code]` is the code of a string with one more symbol, or 0. It ends all 0, as it came."""
+    bits, bit_count, length = _RESET, 9, 0
+    width, free = 9, _FIRST_FREE
+    at, count = 0, len(symbols)
+    while at < count:
+        # Take the longest known string.
+        code, slot = np.int64(symbols[at]), 0
+        at += 1
+        while at < count:
+            symbol = np.int64(symbols[at])
+            slot = symbol << 12 | code
+            extended = longer[slot]
+            if extended == 0:
+                for choice in range(_STAND_INS):
+                    other = stand_ins[symbol, choice]
+                    if other >> 8 > slack[at]:
+                        break
+                    extended = longer[(other & 0xFF) << 12 | code]
+                    if extended:
+                        symbols[at] = other & 0xFF
+                        break
+                if extended == 0:
+                    break
+            code = np.int64(extended)
+            at += 1
+        bits |= code << bit_count
+        bit_count += width
+        # Learn that string with its next symbol. The decoder widens its codes one string later than it learns.
+        if free == 1 << width and width < 12:
+            width += 1
+        if at < count and free < _CODES:
+            longer[slot], filled[free] = free, slot
+            free += 1
+        else:
+            for known in range(_FIRST_FREE, free):
+                longer[filled[known]] = 0
+            bits |= (_RESET if at < count else _END) << bit_count
+            bit_count += width
+            width, free = 9, _FIRST_FREE
+        while bit_count >= (8 if at < count else 1):
+            packed[length] = bits & 0xFF
+            bits, bit_count, length = bits >> 8, bit_count - 8, length + 1
+    return length

@@ -1,0 +1,39 @@
+"""A picture for each frame, numbered from 0. They take their names together, once all are written."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from raster.arrays import Array
+from raster.output.animation import Encode
+from raster.output.atomic import drafted
+from raster.output.names import numbered
+from raster.output.stills import write_image
+
+
+@contextmanager
+def sequence_encoder(pattern: Path) -> Iterator[Encode]:
+    numbers = itertools.count()
+    with _folder(pattern.parent), ExitStack() as drafts:
+
+        def encode(rgba: Array, periods: int) -> None:
+            for number in itertools.islice(numbers, periods):
+                with drafts.enter_context(drafted(numbered(pattern, number))).open("xb") as file:
+                    write_image(file, rgba, pattern.suffix.lower())
+
+        yield encode
+
+
+@contextmanager
+def _folder(folder: Path) -> Iterator[None]:
+    """Makes the folder if it is missing, and takes it away again on failure."""
+    is_new = not folder.exists()
+    folder.mkdir(exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()
+        raise

@@ -1,0 +1,59 @@
+"""What earlier runs made, kept in the output folder so that a run does only what is missing or stale."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from raster.output.atomic import atomic_write
+from viewer import __version__
+from viewer.batch.task import Outcome, Task, stamp
+from viewer.commands.picture import Recipe
+
+NAME = ".zoetrope-done.jsonl"
+"""A line for each picture: [its path, a digest of how it was made, {path: stamp}]. The last line for a picture holds.
+
+The digest covers our version, so a line that another version wrote, like one cut short, only means a new picture.
+"""
+
+
+class Ledger:
+    def __init__(self, folder: Path, recipe: Recipe) -> None:
+        self._path = folder / NAME
+        flags, defaults = (
+            sorted(item for item in options.items() if item[0] != "threads")
+            for options in (recipe.settings.flags, recipe.settings.render)
+        )
+        rest = {**vars(recipe), "settings": (flags, defaults)}
+        self._digest = hashlib.sha256(repr((__version__, rest)).encode()).hexdigest()[:16]
+
+    def still_to_do(self, tasks: list[Task]) -> list[Task]:
+        """Those whose picture is missing, or was made another way or from files that have changed."""
+        lines = self._read()
+        return [task for task in tasks if not self._is_current(task, lines.get(task.output))]
+
+    def _is_current(self, task: Task, line: bytes | None) -> bool:
+        _, digest, stamps = json.loads(line or '["", "", {}]')
+        return digest == self._digest and task.model in stamps and all(stamp(path) == stamps[path] for path in stamps)
+
+    def _read(self) -> dict[str, bytes]:
+        """Each picture's line. Where others are in the file too, it is written again without them."""
+        lines, count = {}, 0
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
+            for line in file:
+                count += 1
+                with suppress(ValueError):
+                    match json.loads(line):
+                        case [str(output), str(), dict()] if line.endswith(b"\n"):
+                            lines[output] = line
+        if count > len(lines):
+            with atomic_write(self._path) as compacted:
+                compacted.writelines(lines.values())
+        return lines
+
+    @contextmanager
+    def appending(self) -> Iterator[Callable[[Outcome], object]]:
+        # Unbuffered, so that a killed run has recorded all that it finished.
+        with self._path.open("ab", buffering=0) as file:
+            yield lambda done: file.write(json.dumps([done.task.output, self._digest, done.stamps]).encode() + b"\n")

@@ -1,0 +1,89 @@
+"""A whole batch: find the models, skip what is up to date, share out the rest, and report."""
+
+import os
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from raster.camera.motion_file import read_keyframes
+from raster.camera.motion_names import is_motion_file
+from raster.formats.loading import MODEL_SUFFIXES
+from raster.jit.threads import core_count
+from raster.output.atomic import check_writable, remove_drafts
+from viewer.batch.discovery import find_models
+from viewer.batch.ledger import NAME, Ledger
+from viewer.batch.task import Outcome, Task
+from viewer.commands.console import progress_bar, say
+from viewer.commands.picture import Recipe
+
+THUMBNAIL_SIZE = (256, 256)
+
+
+def run_batch(
+    given: Sequence[Path], folder: Path, suffix: str, recipe: Recipe, jobs: int | None, cluster: str | None
+) -> int:
+    """Returns the exit status."""
+    failures: list[str] = []
+    models = find_models(given, recipe.assets, failures.append)
+    if not models and not failures:
+        raise ValueError(f"{', '.join(map(str, given))}: found no models; they end in {' '.join(MODEL_SUFFIXES)}")
+    recipe = _for_workers(recipe)
+    folder.mkdir(parents=True, exist_ok=True)
+    check_writable(folder / NAME)
+    ledger, top = Ledger(folder, recipe), os.path.abspath(folder)
+    tasks = ledger.still_to_do([Task(model, os.path.join(top, name + suffix)) for name, model in models.items()])
+    made = 0
+    try:
+        with (
+            ledger.appending() as note,
+            progress_bar(len(tasks), "file") as advance,
+            closing(_outcomes(tasks, recipe, jobs, cluster)) as outcomes,
+        ):
+            for outcome in outcomes:
+                for warning in outcome.warnings:
+                    say(f"warning: {_shortened(warning)}")
+                if outcome.error:
+                    failures.append(outcome.error)
+                else:
+                    note(outcome)
+                    made += 1
+                advance()
+    finally:
+        remove_drafts(task.output for task in tasks)
+        for failure in sorted(failures):
+            say(f"failed: {_shortened(failure)}")
+    say(f"{made:,} made, {len(models) - len(tasks):,} up to date, {len(failures):,} failed")
+    return 1 if failures else 0
+
+
+def _for_workers(recipe: Recipe) -> Recipe:
+    motion = recipe.motion
+    if is_motion_file(motion):
+        # A mistake in it is one error now, and not one for each model.
+        read_keyframes(Path(motion))
+        motion = os.path.abspath(motion)
+    assets = recipe.assets and recipe.assets.absolute()
+    return replace(_with_default(recipe, size=THUMBNAIL_SIZE), motion=motion, assets=assets)
+
+
+def _with_default(recipe: Recipe, **options: object) -> Recipe:
+    return replace(recipe, settings=replace(recipe.settings, flags=options | recipe.settings.flags))
+
+
+def _outcomes(
+    tasks: list[Task], recipe: Recipe, jobs: int | None, cluster: str | None
+) -> Generator[Outcome, None, None]:
+    if tasks and cluster:
+        from viewer.batch.cluster import run_on_cluster
+
+        yield from run_on_cluster(tasks, _with_default(recipe, threads=1), cluster)
+    elif tasks:
+        from viewer.batch.local import run_locally
+
+        workers = min(jobs or core_count(), len(tasks))
+        yield from run_locally(tasks, _with_default(recipe, threads=max(1, core_count() // workers)), workers)
+
+
+def _shortened(message: str) -> str:
+    return message.removeprefix(os.path.join(os.getcwd(), ""))

@@ -45,8 +45,8 @@ def keyed_path(path: Keyframes, camera: Camera, from_camera: bool = True) -> Mot
 
 def _row(key: dict[str, Any], before: Array, camera: Camera) -> Array:
     row = before.copy()
-    for name, place in {"eye": _EYE, "target": _TARGET, "turn": _TURN, "tilt": _TILT}.items():
-        row[place] = key.get(name, row[place])
+    row[_EYE], row[_TARGET] = key.get("eye", row[_EYE]), key.get("target", row[_TARGET])
+    row[_TURN], row[_TILT] = key.get("turn", row[_TURN]), key.get("tilt", row[_TILT])
     if "up" in key:
         row[_UP] = unit(key["up"])
     if "distance" in key:

@@ -90,13 +90,13 @@ def _dither(
 
 
 @device
-def _difference(a: int, b: int) -> int:
+def _difference(a: np.int64, b: np.int64) -> np.int64:
     red, green, blue = (a & 0xFF) - (b & 0xFF), (a >> 8 & 0xFF) - (b >> 8 & 0xFF), (a >> 16 & 0xFF) - (b >> 16 & 0xFF)
     return red * red + green * green + blue * blue
 
 
 @device
-def _best_mix(word: int, palette: F32x2, used: I64, scratch: F32) -> int:
+def _best_mix(word: np.int64, palette: F32x2, used: I64, scratch: F32) -> int:
     """Three bytes: the nearest entry, the other, and how many pixels in 16 take the other."""
     red, green, blue = np.float32(word & 0xFF), np.float32(word >> 8 & 0xFF), np.float32(word >> 16 & 0xFF)
     count = int(used[0])

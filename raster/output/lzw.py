@@ -63,12 +63,12 @@ def _clear_unchanged(symbols: U8, below: U8) -> None:
 @kernel
 def _compress(symbols: U8, slack: U8, stand_ins: I32x2, longer: U16, filled: I32, packed: U8) -> int:
     """`longer[symbol << 12 | code]` is the code of a string with one more symbol, or 0. It ends all 0, as it came."""
-    bits, bit_count, length = _RESET, 9, 0
+    bits, bit_count, length = np.int64(_RESET), 9, 0
     width, free = 9, _FIRST_FREE
     at, count = 0, len(symbols)
     while at < count:
         # Take the longest known string.
-        code, slot = np.int64(symbols[at]), 0
+        code, slot = np.int64(symbols[at]), np.int64(0)
         at += 1
         while at < count:
             symbol = np.int64(symbols[at])

@@ -38,7 +38,8 @@ def choose_palette(frames: Iterable[Array]) -> Array:
 
 def _histogram(frames: Iterable[Array]) -> tuple[Array, Array]:
     """Each visible colour as 0xBBGGRR, and how many pixels have it."""
-    distinct, counts = np.zeros(0, np.uint32), np.zeros(0)
+    distinct: Array = np.zeros(0, np.uint32)
+    counts: Array = np.zeros(0)
     for frame in frames:
         seen, times = np.unique(words(frame), return_counts=True)
         shows = seen >= VISIBLE

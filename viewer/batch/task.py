@@ -48,7 +48,8 @@ def perform(task: Task, recipe: Recipe) -> Outcome:
     try:
         Path(task.output).parent.mkdir(parents=True, exist_ok=True)
         inputs = make_picture([Path(task.model)], Path(task.output), recipe)
-        outcome.stamps = {path: stamp(path) for path in map(os.path.abspath, [*inputs, task.output])} | outcome.stamps
+        paths = [task.output, *(os.path.abspath(path) for path in inputs)]
+        outcome.stamps = {path: stamp(path) for path in paths} | outcome.stamps
     except Exception as error:
         outcome.error = about(task, describe(error))
     finally:

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from raster.formats.source import printable as printable
+
 
 def say(text: str) -> None:
-    from raster.formats.source import printable
-
     # On a terminal, first wipe any progress bar from the line.
     print("\r\x1b[K" * sys.stderr.isatty() + f"zoetrope: {printable(text)}", file=sys.stderr, flush=True)
 

@@ -1,4 +1,4 @@
-"""Defaults and keys: the bundled config/, then the user's own file. Imports stay light, since every command reads them."""
+"""Defaults and keys: the bundled config/, then the user's own file. Imports stay light: every command reads them."""
 
 import os
 import tomllib
@@ -11,8 +11,11 @@ from raster.options import Background, Options, Size, parse_background, parse_op
 from viewer.interaction.keymap import KeyMap
 from viewer.paths import CONFIG
 
+VERSION = 1
+"""Of the settings file's layout. A file that states none has the first."""
 
-def _setting(parse: Callable[[Any], Any]) -> Any:
+
+def _parsed_by(parse: Callable[[Any], Any]) -> Any:
     return field(metadata={"parse": parse})
 
 
@@ -22,7 +25,7 @@ def _number(least: float, most: float) -> Any:
             raise ValueError(f"expected a number from {least} to {most}, not {value!r}")
         return float(value)
 
-    return _setting(parse)
+    return _parsed_by(parse)
 
 
 def _parse_backgrounds(value: Any) -> tuple[Background, ...]:
@@ -33,7 +36,7 @@ def _parse_backgrounds(value: Any) -> tuple[Background, ...]:
 class WindowSettings:
     """config/settings.toml holds the defaults and says what each means."""
 
-    size: Size = _setting(parse_size)
+    size: Size = _parsed_by(parse_size)
     max_fps: float = _number(1, 1000)
     smooth_fps: float = _number(0, 1000)
     fly_speed: float = _number(0, 100)
@@ -44,9 +47,9 @@ class WindowSettings:
     zoom_step: float = _number(0.25, 4)
     glide_seconds: float = _number(0, 10)
     motion_seconds: float = _number(0.1, 600)
-    gif_size: Size = _setting(parse_size)
+    gif_size: Size = _parsed_by(parse_size)
     gif_fps: float = _number(1, 50)
-    backgrounds: tuple[Background, ...] = _setting(_parse_backgrounds)
+    backgrounds: tuple[Background, ...] = _parsed_by(_parse_backgrounds)
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,10 @@ def _overridden(settings: Settings, document: Mapping[str, Any]) -> Settings:
     }
     tables: dict[str, dict[str, Any]] = {title: {} for title in known}
     for title, table in document.items():
+        if _plain(title) == "version":
+            if str(table) != str(VERSION):
+                raise ValueError(f"its version is {table!r}, and this release of Zoetrope reads version {VERSION}")
+            continue
         if not isinstance(table, dict):
             raise ValueError(f"{title!r} is outside any table{_hint(_plain(title), None, known)}")
         if _plain(title) not in known:

@@ -1,8 +1,11 @@
 """Colours as files give them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from raster.arrays import Array
+from raster.scene.material import PLAIN
 
 
 def unit_colors(values: Array) -> Array:
@@ -20,3 +23,15 @@ def unit_colors(values: Array) -> Array:
 def visible(colors: Array) -> Array:
     """Without its alpha if that is zero throughout, as some scanners leave it."""
     return colors if colors[:, 3:].any() else colors[:, :3]
+
+
+def highlight(specular: Sequence[float] | None, exponent: float | None) -> tuple[float, float]:
+    """A Phong material's specular colour and exponent → a `Material`'s `specular` and `shininess`.
+
+    Files' values were chosen for light added in sRGB, and taken at face value they wash a model out. Half, the usual
+    one, becomes the default strength, and a highlight so wide that it would cover the surface fades.
+    """
+    strength = PLAIN.specular * (1 if specular is None else 2 * min(max(*specular[:3], 0), 1))
+    if exponent is None:
+        return strength, PLAIN.shininess
+    return strength * min(max(exponent, 0) / 16, 1), min(max(exponent, 4), 1000)

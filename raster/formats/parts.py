@@ -1,11 +1,12 @@
 """From the arrays that a reader has gathered to meshes and nodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from raster.arrays import Array, ranges
+from raster.formats.budget import NODE_BYTES, Budget
 from raster.formats.source import printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
@@ -20,6 +21,7 @@ class Vertices:
     normals: Array | None = None
     uv: Array | None = None
     colors: Array | None = None
+    uv2: Array | None = None
 
     def take(self, rows: Array | slice) -> "Vertices":
         arrays = (getattr(self, field.name) for field in fields(self))
@@ -41,6 +43,11 @@ class Faces:
     """(faces,)"""
     colors: Array | None = None
     """(faces, 3 or 4)"""
+
+    @classmethod
+    def alike(cls, faces: Array, colors: Array | None = None) -> "Faces":
+        """From (faces, corners)."""
+        return cls(faces.reshape(-1), np.full(len(faces), faces.shape[1], np.int32), colors)
 
     def grouped(self, keys: Array) -> Iterator[tuple[int, "Faces", Array | slice]]:
         """Each key in (faces,) `keys`, with its faces and where their corners are in `corners`."""
@@ -64,6 +71,7 @@ def meshes_of(
         return Mesh(
             *(vertices.positions, corners, vertices.normals, vertices.uv, vertices.colors, material),
             face_colors=colors,
+            uv2=vertices.uv2,
             sides=sides,
             crease_angle=crease_angle,
             copy=False,
@@ -94,7 +102,16 @@ def node_of(name: str, meshes: Sequence[Mesh]) -> Node:
     return Node(name, children=[Node(label, mesh) for label, mesh in zip(distinct(labels), meshes, strict=True)])
 
 
-def distinct(names: "Iterator[str] | Sequence[str]") -> list[str]:
+def adopt(node: Node, contents: Node, budget: Budget) -> None:
+    """Gives `node` the mesh and the children of `contents`, shared, with no level between."""
+    budget.spend(NODE_BYTES * len(contents.edges), "the parts of its instances")
+    node.mesh = contents.mesh
+    for edge in contents.edges:
+        node.add(edge.node)
+        node.edges[-1].visible = edge.visible
+
+
+def distinct(names: Iterable[str]) -> list[str]:
     """The names, with a number added to each repeat."""
     uses: dict[str, int] = {}
     result = []
@@ -110,6 +127,8 @@ def compacted(vertices: Vertices, faces: Faces) -> tuple[Vertices, Faces]:
         return vertices.take(slice(0)), faces
     low, high = int(faces.corners.min()), int(faces.corners.max())
     if high - low < 2 * len(faces.corners):
+        # Where the part is most of the file, its vertices keep their numbers.
+        low, high = (0, len(vertices.positions)) if high - low > 0.9 * len(vertices.positions) else (low, high)
         return vertices.take(slice(low, high + 1)), replace(
             faces, corners=faces.corners - low if low else faces.corners
         )

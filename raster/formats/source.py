@@ -3,10 +3,13 @@
 import io
 import json
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from raster.errors import FormatError, ModelWarning
+from raster.formats.budget import Budget
 
 _LONGEST_QUOTE = 60
 
@@ -33,6 +36,7 @@ class Source:
         self.assets = None if assets is None else Path(assets)
         self.data = self.path.read_bytes() if data is None else data
         self.name = printable(self.path.stem)
+        self.budget = Budget(len(self.data))
         self._warned: set[str] = set()
 
     @cached_property
@@ -49,6 +53,20 @@ class Source:
         """The number of the line that holds this byte of `utf8`."""
         feeds, returns, pairs = (self.utf8.count(end, 0, offset) for end in (b"\n", b"\r", b"\r\n"))
         return 1 + feeds + returns - pairs
+
+    @contextmanager
+    def place(self, where: str) -> Iterator[None]:
+        """For reading a tree of loosely typed values: whatever they break inside is reported as a fault at `where`."""
+        try:
+            yield
+        except FormatError:
+            raise
+        except KeyError as error:
+            raise self.error(f"{where}: {quoted(error.args[0])} is missing or unknown") from None
+        except (ValueError, ArithmeticError) as error:
+            raise self.error(f"{where}: {str(error)[:300]}") from None
+        except (TypeError, IndexError, AttributeError) as error:
+            raise self.error(f"{where}: a value has the wrong type or size ({str(error)[:100]})") from None
 
     def error(self, cause: str, line: int | None = None) -> FormatError:
         return FormatError(self._message(cause, line))

@@ -1,6 +1,7 @@
 """Polygons to triangles. Most are fans; the few that a fan would spill out of have their ears clipped."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from raster.arrays import Array, cross, ranges
 
@@ -34,8 +35,7 @@ def _split(vertices: Array, corners: Array, starts: Array, counts: Array, first_
 
     a, b, c = (vertices.take(column, axis=0).T.astype(np.float64, order="C") for column in triangles.T)
     areas = cross(b - a, c - a)
-    normals = np.add.reduceat(areas, firsts, axis=1)
-    around = normals.take(polygon, axis=1)
+    around = np.add.reduceat(areas, firsts, axis=1).take(polygon, axis=1)
     spilled = np.unique(polygon[((areas + _SLACK * around) * around).sum(axis=0) < 0])
 
     # A quad with a dent is split along its other diagonal.
@@ -46,7 +46,7 @@ def _split(vertices: Array, corners: Array, starts: Array, counts: Array, first_
     keep = np.ones(len(triangles), bool)
     for index in spilled[counts[spilled] > 4].tolist():
         ring = corners[starts[index] : starts[index] + counts[index]]
-        ears = ring[_clip_ears(vertices[ring], normals[:, index])][: fan[index]]
+        ears = ring[clip_ears(vertices[ring], [len(ring)])][: fan[index]]
         if len(ears):
             # Corners that repeat or lie in a line give fewer triangles than a fan has.
             triangles[firsts[index] : firsts[index] + len(ears)] = ears
@@ -55,15 +55,18 @@ def _split(vertices: Array, corners: Array, starts: Array, counts: Array, first_
     return (triangles, polygon) if keep.all() else (triangles[keep], polygon[keep])
 
 
-def _clip_ears(points: Array, normal: Array) -> Array:
-    """(n, 3) → (t, 3) positions in the ring, found in the plane across `normal`."""
+def clip_ears(points: Array, ring_ends: ArrayLike) -> Array:
+    """(n, 3) an outline and then its holes, ending at `ring_ends` → (t, 3) rows of `points`, wound as the outline."""
     from mapbox_earcut import triangulate_float64
 
-    normal = normal / np.abs(normal).max()
+    ends, points = np.asarray(ring_ends, np.uint32), points.astype(np.float64) - points[0]
+    outline = points[: ends[0]].T
+    normal = cross(outline[:, :-1], outline[:, 1:]).sum(axis=1)
+    normal /= np.abs(normal).max()
     across = cross(normal, np.eye(3)[np.abs(normal).argmin()])
-    flat = (points.astype(np.float64) - points[0]) @ np.array([across, cross(normal, across)]).T
+    flat = points @ np.array([across, cross(normal, across)]).T
     if not np.isfinite(flat).all():
         return np.zeros((0, 3), np.intp)
-    ears: Array = triangulate_float64(flat, np.array([len(flat)], np.uint32)).reshape(-1, 3)
+    ears: Array = triangulate_float64(flat, ends).reshape(-1, 3)
     u, v = flat[ears[:, 1]] - flat[ears[:, 0]], flat[ears[:, 2]] - flat[ears[:, 0]]
     return ears if (u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]).sum() >= 0 else ears[:, ::-1]

@@ -1,0 +1,67 @@
+"""A COLLADA file's elements by their ids, and the numbers in them."""
+
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.formats.markup import line_of, parse_xml
+from raster.formats.numbers import byte_classes
+from raster.formats.source import Source, quoted
+from raster.formats.table import scan
+
+_CLASSES = byte_classes(comments=b"")
+
+
+class Document:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.root = parse_xml(source)
+        if self.root.tag != "COLLADA":
+            raise source.error(f"expected <COLLADA>, not {quoted(self.root.tag)}", line_of(self.root))
+        # Exporters reuse one id for elements of different kinds.
+        self._by_id: dict[tuple[str, str], Element] = {}
+        for element in self.root.iter():
+            if "id" in element.attrib:
+                self._by_id.setdefault((element.tag, element.attrib["id"]), element)
+        self._sources: dict[Element, Array] = {}
+
+    def find(self, tag: str, url: str | None) -> Element | None:
+        name = (url or "").strip().removeprefix("#")
+        return self._by_id.get((tag, name), self._by_id.get((tag, unquote(name))))
+
+    def get(self, tag: str, url: str | None) -> Element:
+        if (found := self.find(tag, url)) is None:
+            elsewhere = "; other files are not followed" if (url or "").find("#") > 0 else ""
+            raise ValueError(f"there is no <{tag}> with the id {quoted(url or '')}{elsewhere}")
+        return found
+
+    def numbers(self, element: Element | None) -> Array:
+        """Those in an element's text."""
+        if element is None or not element.text:
+            return np.zeros(0)
+        table = scan(self.source, _CLASSES, text=element.text.encode())
+        if table.keys.any() or table.wordy.any():
+            raise self.source.error(f"<{element.tag}> must hold only numbers", line_of(element))
+        return table.values
+
+    def rows(self, url: str | None, least: int) -> Array:
+        """(n, `least` or more): the values of a <source>."""
+        source = self.get("source", url)
+        if source not in self._sources:
+            self._sources[source] = self._read_source(source, least)
+        if self._sources[source].shape[1] < least:
+            raise ValueError(f"the source {quoted(url)} needs {least} numbers for each entry")
+        return self._sources[source]
+
+    def _read_source(self, source: Element, width: int) -> Array:
+        accessor = source.find("technique_common/accessor")
+        given = {} if accessor is None else accessor.attrib
+        array = source.find("float_array")
+        values = self.numbers(self.get("float_array", given.get("source")) if array is None else array)
+        offset, stride = int(given.get("offset", 0)), int(given.get("stride", width))
+        if offset < 0 or not 0 < stride <= 64:
+            raise ValueError(f"the source {quoted(source.get('id'))} has an impossible offset or stride")
+        count = len(values[offset:]) // stride
+        return values[offset : offset + count * stride].reshape(count, stride)

@@ -1,0 +1,155 @@
+"""A COLLADA <mesh>: lists of primitives, whose corners index each of several sources apart."""
+
+from dataclasses import dataclass, replace
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.formats.collada.document import Document
+from raster.formats.colors import unit_colors
+from raster.formats.corners import as_indices, bad_index, fan_triangles, segments, split_seams, strip_triangles
+from raster.formats.markup import where
+from raster.formats.parts import Faces, Vertices, compacted
+from raster.scene.polygons import clip_ears
+
+_KINDS = ("triangles", "polylist", "polygons", "tristrips", "trifans", "lines", "linestrips")
+_WIDTHS = {"POSITION": 3, "NORMAL": 3, "TEXCOORD": 1, "COLOR": 3}
+
+
+@dataclass(frozen=True)
+class Surface:
+    """One list of primitives."""
+
+    symbol: str
+    """What an instance binds a material to."""
+    vertices: Vertices
+    faces: Faces | None
+    one_sided: bool = False
+
+
+def surfaces(document: Document, geometry: Element) -> list[Surface]:
+    mesh = geometry.find("mesh")
+    if mesh is None:
+        kinds = ", ".join(f"<{child.tag}>" for child in geometry if child.tag not in ("asset", "extra"))
+        document.source.warn(f"{kinds[:60] or 'empty'} geometry is left out: only meshes can be read")
+        return []
+    found = []
+    for element in mesh:
+        if element.tag in _KINDS and any(item.tag in ("p", "ph") for item in element):
+            with document.source.place(where(element)):
+                found.append(_surface(document, element))
+    if not any(element.tag in _KINDS for element in mesh) and (shared := mesh.find("vertices")) is not None:
+        inputs = {given.get("semantic"): given.get("source") for given in shared}
+        colors = unit_colors(document.rows(inputs["COLOR"], 3)[:, :4]) if "COLOR" in inputs else None
+        found.append(Surface("", Vertices(document.rows(inputs["POSITION"], 3)[:, :3], colors=colors), None))
+    return _with_backs_marked(found) if "SketchUp" in document.root.findtext(".//authoring_tool", "") else found
+
+
+def _with_backs_marked(found: list[Surface]) -> list[Surface]:
+    """SketchUp writes a face with two materials twice, back to back. Each copy must show only from its front."""
+
+    def outline(surface: Surface) -> tuple[float, ...]:
+        used = surface.vertices.positions[surface.faces.corners if surface.faces else slice(None)]
+        return (len(used), *used.min(axis=0, initial=np.inf).tolist(), *used.max(axis=0, initial=-np.inf).tolist())
+
+    outlines = [outline(surface) for surface in found]
+    return [replace(item, one_sided=outlines.count(own) == 2) for item, own in zip(found, outlines, strict=True)]
+
+
+def _inputs(document: Document, element: Element) -> tuple[dict[str, tuple[int, Array]], int]:
+    """The first input of each meaning, as its place among a corner's indices and its source; and how many places."""
+    inputs: dict[str, tuple[int, Array]] = {}
+    places = 0
+    for given in element.iterfind("input"):
+        offset = int(given.get("offset", 0))
+        if not 0 <= offset < 64:
+            raise ValueError(f"an input's offset is {offset}")
+        places = max(places, offset + 1)
+        for inner in document.get("vertices", given.get("source")) if given.get("semantic") == "VERTEX" else [given]:
+            meaning = inner.get("semantic", "")
+            is_usable = meaning == "POSITION" or document.find("source", inner.get("source")) is not None
+            if meaning in _WIDTHS and meaning not in inputs and is_usable:
+                inputs[meaning] = offset, document.rows(inner.get("source"), _WIDTHS[meaning])
+    return inputs, places
+
+
+def _surface(document: Document, element: Element) -> Surface:
+    inputs, places = _inputs(document, element)
+    place, positions = inputs.pop("POSITION")
+    indices, sides = _Primitives(document, positions[:, :3], place, places).read(element)
+    vertices, faces = compacted(Vertices(positions[:, :3]), Faces(_checked(indices[:, place], positions), sides))
+    # Exporters write −1, or an index into an empty source, for a corner that has no such value.
+    labels = {
+        name: indices[:, at].astype(np.int32) for name, (at, rows) in inputs.items() if len(rows) and len(indices)
+    }
+    if labels:
+        corners, originals, witness = split_seams(faces.corners, len(vertices.positions), list(labels.values()))
+        found = {name: inputs[name][1].take(label[witness], axis=0, mode="clip") for name, label in labels.items()}
+        vertices = Vertices(
+            vertices.positions[originals],
+            found["NORMAL"][:, :3] if "NORMAL" in found else None,
+            found["TEXCOORD"].take([0, 1], axis=1, mode="clip") if "TEXCOORD" in found else None,
+            unit_colors(found["COLOR"][:, :4]) if "COLOR" in found else None,
+        )
+        faces = replace(faces, corners=corners)
+    return Surface(element.get("material", ""), vertices, faces)
+
+
+def _checked(values: Array, positions: Array) -> Array:
+    corners, wrong = as_indices(values, len(positions))
+    if wrong is not None:
+        raise ValueError(bad_index(values[wrong], len(positions)))
+    return corners
+
+
+@dataclass(frozen=True)
+class _Primitives:
+    document: Document
+    positions: Array
+    place: int
+    """Which of a corner's indices is its position's."""
+    places: int
+
+    def read(self, element: Element) -> tuple[Array, Array]:
+        """(corners, places) indices, and how many corners each face has."""
+        lists = [self._corners(item) for item in element.iterfind("p")]
+        sides = np.array([len(corners) for corners in lists], int)
+        if element.tag == "polygons":
+            holed = [self._with_holes(item) for item in element.iterfind("ph")]
+            return np.concatenate([*lists, *holed]), np.append(sides, np.full(sum(map(len, holed)) // 3, 3))
+        corners = np.concatenate(lists)
+        if element.tag == "polylist":
+            sides, wrong = as_indices(self.document.numbers(element.find("vcount")), len(corners) + 1)
+            if wrong is not None or sides.sum() != len(corners):
+                raise ValueError(f"its <vcount> does not add up to the {len(corners):,} corners in its <p>")
+            return corners, sides
+        faces = self._faces(element, corners, sides)
+        return corners[faces.ravel()], np.full(len(faces), faces.shape[1])
+
+    def _faces(self, element: Element, corners: Array, sides: Array) -> Array:
+        """(faces, 2 or 3) rows of `corners`."""
+        rows, ends = np.arange(len(corners)), np.cumsum(sides)
+        if element.tag == "linestrips":
+            return segments(rows, sides)
+        if element.tag == "trifans":
+            return np.concatenate([fan_triangles(fan) for fan in np.split(rows, ends[:-1])])
+        if element.tag == "tristrips":
+            return np.insert(rows, ends, 0).take(strip_triangles(np.insert(corners[:, self.place], ends, -1)))
+        width, declared = 2 if element.tag == "lines" else 3, int(element.get("count", 0))
+        # Some exporters count the corners.
+        if len(rows) % width or (len(rows) < width * declared and declared != len(rows)):
+            raise ValueError(f"its count is {declared:,}, but its <p> holds {len(rows):,} corners")
+        return rows.reshape(-1, width)
+
+    def _corners(self, element: Element) -> Array:
+        numbers = self.document.numbers(element)
+        if len(numbers) % self.places:
+            raise ValueError(f"a <{element.tag}> holds {len(numbers):,} indices, and each corner needs {self.places}")
+        return numbers.reshape(-1, self.places)
+
+    def _with_holes(self, element: Element) -> Array:
+        rings = [ring for ring in map(self._corners, element) if len(ring) >= 3]
+        corners: Array = np.concatenate(rings)
+        points = self.positions[_checked(corners[:, self.place], self.positions)]
+        return corners.take(clip_ears(points, np.cumsum([len(ring) for ring in rings])).ravel(), axis=0)

@@ -1,0 +1,206 @@
+"""Wavefront OBJ. Objects hold groups, and a group has a mesh for each of its materials."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.formats.colors import unit_colors
+from raster.formats.corners import as_indices, bad_index, face_at, segments, split_seams
+from raster.formats.mtl import Library
+from raster.formats.numbers import byte_classes
+from raster.formats.parts import Faces, Vertices, compacted, meshes_of, node_of
+from raster.formats.source import Source
+from raster.formats.table import Table, key, scan
+from raster.scene.graph import Node
+from raster.scene.mesh import Mesh
+from raster.scene.scene import Scene
+
+_CLASSES = byte_classes(slashes=b"/")
+_Part = tuple[str, str, str]
+"""The names of an object, a group and a material."""
+
+
+def read(source: Source) -> Scene:
+    return Scene(root=_Reader(scan(source, _CLASSES)).root())
+
+
+class _Reader:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.rows = {word: table.rows(word) for word in ("v", "vt", "vn")}
+        self.vertices = self._vertices()
+        self.uv = _padded(table.columns(self.rows["vt"], 1, "a texture coordinate", most=2), 2)
+        self.normals = _padded(table.columns(self.rows["vn"], 3, "a normal"), 3)
+        self.library = Library(table.source, [table.argument(row) for row in table.rows("mtllib")])
+        self.statements = table.rows("o", "g", "usemtl")
+        self.parts, self.part_after = self._parts()
+        self.meshes: dict[tuple[str, str], list[Mesh]] = {}
+
+    def root(self) -> Node:
+        table = self.table
+        self._add_faces(table.rows("f", "fo"))
+        for word in ("l", "p"):
+            self._add_lines_or_points(table.rows(word), joined=word == "l")
+        self._check_whole()
+        if not self.meshes and len(self.rows["v"]):
+            normals = self.normals[:-1] if len(self.rows["vn"]) == len(self.rows["v"]) else None
+            return node_of(table.source.name, meshes_of(replace(self.vertices, normals=normals), None))
+        return _hierarchy(table.source.name, self.meshes)
+
+    def _vertices(self) -> Vertices:
+        """`x y z`, perhaps with a weight, or with a colour and then perhaps alpha."""
+        block = self.table.columns(self.rows["v"], 3, "a vertex", most=7, fill=np.nan)
+        if block.shape[1] < 6:
+            return Vertices(np.ascontiguousarray(block[:, :3]))
+        colors = unit_colors(block[:, 3:])
+        colors[self.table.counts[self.rows["v"]] < 6, :3] = 0.7
+        colors[self.table.counts[self.rows["v"]] < 7, 3:] = 1
+        return Vertices(np.ascontiguousarray(block[:, :3]), colors=colors)
+
+    def _parts(self) -> tuple[list[_Part], Array]:
+        """The distinct parts, and the one in force at the start and after each statement."""
+        owner = group = material = ""
+        parts, after = {(owner, group, material): 0}, [0]
+        for row in self.statements.tolist():
+            word, name = self.table.keys[row], self.table.argument(row)
+            if word == key("o"):
+                owner, group = name, ""
+            elif word == key("g"):
+                group = name
+            elif self.table.line(row).lower().startswith("usemtl"):
+                material = name
+            after.append(parts.setdefault((owner, group, material), len(parts)))
+        return list(parts), np.array(after, np.int32)
+
+    def _part_of(self, rows: Array) -> Array:
+        return np.repeat(self.part_after, np.diff(np.searchsorted(rows, self.statements), prepend=0, append=len(rows)))
+
+    def _corners(self, rows: Array) -> tuple[Array, Array, Array | None, Array | None]:
+        """The number of corners in each row, and each corner's vertex, texture coordinate and normal (−1 for none)."""
+        table, sides = self.table, self.table.counts[rows]
+        if (wrong := table.wordy[rows].view(bool) | (sides == 0)).any():
+            raise table.fault(rows[wrong.argmax()], "a face is a list of indices")
+        places = table.places(rows)
+        values, slots = table.values[places], table.slots[places]
+        extras: list[Array | None] = [None, None]
+        if slots.any():
+            firsts = np.cumsum(sides) - sides
+            if slots[firsts].any():
+                raise table.fault(rows[np.argmax(slots[firsts] > 0)], "each corner starts with a vertex")
+            sides = np.add.reduceat(slots == 0, firsts, dtype=np.int32)
+            values, *extras = _by_slot(values, slots)
+        corners, wrong_corner = as_indices(self._from_zero(values, rows, sides, "v"), len(self.rows["v"]))
+        if wrong_corner is not None:
+            cause = bad_index(values[wrong_corner], len(self.rows["v"]), first=1)
+            raise table.error(rows[face_at(sides, wrong_corner)], cause)
+        uv, normals = (
+            self._optional(extra, rows, sides, word) for extra, word in zip(extras, ("vt", "vn"), strict=True)
+        )
+        return sides, corners, uv, normals
+
+    def _from_zero(self, values: Array, rows: Array, sides: Array, word: str) -> Array:
+        """A negative index counts back from the line that it is on."""
+        if values.min(initial=0) >= 0:
+            return values - 1
+        return values + np.where(values < 0, np.repeat(np.searchsorted(self.rows[word], rows), sides), -1)
+
+    def _optional(self, values: Array | None, rows: Array, sides: Array, word: str) -> Array | None:
+        count = len(self.rows[word])
+        if values is None or not count:
+            return None
+        indices = self._from_zero(values, rows, sides, word).astype(np.int32)
+        if (lost := (indices.view(np.uint32) >= count) & (values != 0)).any():
+            line = self.table.line_number(rows[face_at(sides, int(lost.argmax()))])
+            self.table.source.warn(f"{lost.sum():,} corners name a '{word}' that is not there, and go without", line)
+            indices[lost] = -1
+        return indices
+
+    def _add_faces(self, rows: Array) -> None:
+        if not len(rows):
+            return
+        sides, corners, uv, normals = self._corners(rows)
+        widths = {word.count("/") - word.endswith("/") for word in self.table.line(rows[-1]).split()[1:]}
+        if self.table.is_cut(rows[-1]) and (sides[-1] < 3 or len(widths) > 1):
+            raise self.table.fault(rows[-1], "a face needs three whole corners")
+        for part, faces, places in Faces(corners, sides).grouped(self._part_of(rows)):
+            labels = (None if label is None or label[places].max() < 0 else label[places] for label in (uv, normals))
+            self._add(part, *self._dressed(*compacted(self.vertices, faces), *labels))
+
+    def _dressed(
+        self, vertices: Vertices, faces: Faces, uv: Array | None, normals: Array | None
+    ) -> tuple[Vertices, Faces]:
+        """With each corner's texture coordinates and normal on its vertex."""
+        labels = [label for label in (uv, normals) if label is not None]
+        if not labels:
+            return vertices, faces
+        corners, originals, witness = split_seams(faces.corners, len(vertices.positions), labels)
+        vertices = replace(
+            vertices.take(originals),
+            uv=None if uv is None else self.uv.take(uv[witness], axis=0),
+            normals=None if normals is None else self.normals.take(normals[witness], axis=0),
+        )
+        return vertices, replace(faces, corners=corners)
+
+    def _add_lines_or_points(self, rows: Array, joined: bool) -> None:
+        if not len(rows):
+            return
+        sides, corners, _, _ = self._corners(rows)
+        for part, faces, _ in Faces(corners, sides).grouped(self._part_of(rows)):
+            pieces = segments(faces.corners, faces.sides) if joined else faces.corners[:, None]
+            self._add(part, *compacted(self.vertices, Faces.alike(pieces)))
+
+    def _add(self, part: int, vertices: Vertices, faces: Faces) -> None:
+        owner, group, material = self.parts[part]
+        meshes = meshes_of(vertices, faces, self.library.material(material, vertices))
+        self.meshes.setdefault((owner, group), []).extend(meshes)
+
+    def _check_whole(self) -> None:
+        """OBJ has no counts and no end mark, but a file that stops before its faces usually gives itself away."""
+        table, source = self.table, self.table.source
+        if len(curved := table.rows("surf", "curv")):
+            cause = "free-form curves and surfaces cannot be read; export the model as polygons"
+            if not self.meshes:
+                raise table.error(curved[0], cause)
+            source.warn(cause, table.line_number(curved[0]))
+        elif not self.meshes and len(self.rows["v"]):
+            promised = re.search(rb"(?im)^#\s*(faces:? *[1-9]|[1-9]\d* (faces|triangles))", table.text[:1000])
+            if promised or len(self.rows["vt"]) or table.keys[-1] in (key("usemtl"), key("s")):
+                raise table.error(len(table.keys) - 1, "the file is cut short: it ends before its faces")
+
+
+def _padded(block: Array, width: int) -> Array:
+    """As float32, with a last row of zeros for the corners whose index is −1."""
+    padded = np.zeros((len(block) + 1, width), np.float32)
+    padded[:-1, : block.shape[1]] = block
+    return padded
+
+
+def _by_slot(values: Array, slots: Array) -> tuple[Array, Array | None, Array | None]:
+    """The v, vt and vn of corners written v/vt/vn. Zero stands for one that is left out, and None for all."""
+    width = int(np.argmax(np.append(slots[1:4], 0) == 0)) + 1
+    if len(slots) % width == 0 and np.array_equal(slots[width:], slots[:-width]):
+        columns = {int(slot): values[column::width] for column, slot in enumerate(slots[:width])}
+        return columns[0], columns.get(1), columns.get(2)
+    corner = np.cumsum(slots == 0) - 1
+    mixed = np.zeros((4, corner[-1] + 1))
+    mixed[slots, corner] = values
+    return mixed[0], mixed[1], mixed[2]
+
+
+def _hierarchy(name: str, meshes: dict[tuple[str, str], list[Mesh]]) -> Node:
+    """A level is left out where the file gives no name, or gives a group its object's."""
+    objects: dict[str, dict[str, list[Mesh]]] = {}
+    for (owner, group), found in meshes.items():
+        objects.setdefault(owner, {})[group] = found
+    if list(meshes) == [("", "")]:
+        return node_of(name, meshes["", ""])
+    nodes = []
+    for owner, groups in objects.items():
+        if owner and set(groups) in ({""}, {owner}):
+            nodes.append(node_of(owner, *groups.values()))
+        else:
+            parts = [node_of(group or "default", found) for group, found in groups.items()]
+            nodes += [Node(owner, children=parts)] if owner else parts
+    return Node(name, children=nodes)

@@ -1,0 +1,86 @@
+"""A PLY file's header: its encoding, and the properties of each element."""
+
+import re
+from dataclasses import dataclass, field
+
+from raster.formats.source import Source, quoted
+
+_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+_TYPES = {
+    "char": "i1",
+    "uchar": "u1",
+    "short": "i2",
+    "ushort": "u2",
+    "int": "i4",
+    "uint": "u4",
+    "long": "i8",
+    "ulong": "u8",
+    "half": "f2",
+    "float": "f4",
+    "double": "f8",
+    **{f"{name}{8 * size}": f"{name[0]}{size}" for name in ("int", "uint") for size in (1, 2, 4, 8)},
+    **{f"float{8 * size}": f"f{size}" for size in (2, 4, 8)},
+}
+
+
+@dataclass(frozen=True)
+class Property:
+    name: str
+    kind: str
+    """A numpy type without its byte order."""
+    count_kind: str | None = None
+    """For a list, the type of its length."""
+
+
+@dataclass(frozen=True)
+class Element:
+    name: str
+    count: int
+    properties: list[Property] = field(default_factory=list)
+
+
+@dataclass
+class Header:
+    size: int
+    """Where the data starts."""
+    order: str | None = None
+    """"<" or ">", or "" for text."""
+    elements: list[Element] = field(default_factory=list)
+    textures: list[str] = field(default_factory=list)
+
+
+def parse_header(source: Source) -> Header:
+    data = source.utf8
+    start = re.match(rb"(?i)\s*ply[ \t]*(\r\n|\r|\n)", data)
+    if not start:
+        raise source.error("a PLY file starts with the line 'ply'", 1)
+    # Binary data may start with a line feed, so the header's last line is taken to end as its first does.
+    end = re.search(rb"(?i)[\r\n][ \t]*+end_header[ \t]*(?:%b|\r\n|\n|\r|\Z)" % start[1], data)
+    if not end:
+        raise source.error("the file is cut short: its header has no 'end_header'", source.line_at(len(data)))
+    header = Header(end.end())
+    for number, line in enumerate(data[: end.start()].splitlines(), 1):
+        try:
+            _parse_line(header, line.decode(errors="replace").strip())
+        except (KeyError, IndexError, ValueError):
+            raise source.error(f"the header line {quoted(line)} cannot be read", number) from None
+    if header.order is None:
+        raise source.error("the header has no 'format' line", 2)
+    return header
+
+
+def _parse_line(header: Header, line: str) -> None:
+    match line.lower().split():
+        case ["format", *rest]:
+            header.order = _ORDERS[rest[0]]
+        case ["element", *rest]:
+            name, count = rest[:2]
+            if int(count) < 0:
+                raise ValueError
+            header.elements.append(Element(name, int(count)))
+        case ["property", "list", *rest]:
+            header.elements[-1].properties.append(Property(rest[2], _TYPES[rest[1]], _TYPES[rest[0]]))
+        case ["property", *rest]:
+            header.elements[-1].properties.append(Property(rest[1], _TYPES[rest[0]]))
+        case ["comment", "texturefile", _, *_]:
+            header.textures.append(line.split(maxsplit=2)[2])

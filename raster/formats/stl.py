@@ -1,0 +1,97 @@
+"""STL, binary and text. Its normals are ignored: many exporters write zeros, and the corners imply them."""
+
+import re
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.formats.parts import distinct
+from raster.formats.source import Source
+from raster.formats.table import Table, scan
+from raster.scene.graph import Node
+from raster.scene.mesh import Mesh
+from raster.scene.scene import Scene
+
+_HEADER = 84
+# The corners are one opaque field, since numpy copies that several times as fast as nine floats.
+_FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "<u2")])
+_TEXT = re.compile(rb"(?i)facet\s+normal|outer\s+loop|end\s?solid")
+
+
+def read(source: Source) -> Scene:
+    declared = int.from_bytes(source.data[80:_HEADER], "little")
+    # Binary files often start with "solid" too, so the size is asked first.
+    if len(source.data) != _HEADER + declared * _FACET.itemsize and _is_text(source):
+        return Scene(root=_read_text(source), up=(0, 0, 1))
+    return Scene(root=Node(source.name, _read_binary(source, declared)), up=(0, 0, 1))
+
+
+def _is_text(source: Source) -> bool:
+    start = source.utf8[:2048]
+    return b"\0" not in start or bool(_TEXT.search(start, 60))
+
+
+def _soup(corners: Array, name: str, colors: Array | None = None) -> Mesh:
+    faces = np.arange(len(corners), dtype=np.int32).reshape(-1, 3)
+    return Mesh(corners, faces, face_colors=colors, name=name, copy=False)
+
+
+def _read_binary(source: Source, declared: int) -> Mesh:
+    size = len(source.data)
+    if size < _HEADER:
+        raise source.error(f"the file is cut short, at byte {size} of its {_HEADER}-byte header")
+    held, spare = divmod(size - _HEADER, _FACET.itemsize)
+    if declared > held:
+        raise source.error(f"the file is cut short, at byte {size:,}: it holds {held:,} of {declared:,} triangles")
+    # An exporter that streams may never go back to fill in the count.
+    count = held if declared == 0 == spare else declared
+    if held > count and source.data[_HEADER + count * _FACET.itemsize :].strip(b"\0 \r\n"):
+        source.warn(f"the data after the {count:,} triangles that the header counts is left out")
+    facets = np.frombuffer(source.data, _FACET, count, _HEADER)
+    corners = facets["corners"].copy().view("<f4").reshape(-1, 3)
+    return _soup(corners, source.name, _colors(source.data[:80], facets["attribute"]))
+
+
+def _colors(header: bytes, attributes: Array) -> Array | None:
+    """Five bits a channel. Magics, which writes COLOR= in the header, and VisCAM differ in the order and the flag."""
+    magics = re.search(rb"(?s)COLOR=(...)", header)
+    if not magics and attributes.max(initial=0) < 0x8000:
+        return None
+    shifts = np.array([0, 5, 10] if magics else [10, 5, 0], np.uint16)
+    colors = ((attributes[:, None] >> shifts & 31) * 255 // 31).astype(np.uint8)
+    plain = (attributes >= 0x8000) | (not attributes.any()) if magics else attributes < 0x8000
+    colors[plain] = list(magics[1]) if magics else 180
+    return colors if colors.any() else None
+
+
+def _read_text(source: Source) -> Node:
+    table = scan(source)
+    rows = table.rows("vertex")
+    corners = table.columns(rows, 3, "a vertex")
+    _check_facets(table, rows)
+    solids = table.rows("solid").tolist()
+    pieces = np.split(corners, np.searchsorted(rows, solids))
+    names = ["", *map(table.argument, solids)]
+    filled = [(name, piece) for name, piece in zip(names, pieces, strict=True) if len(piece)]
+    if len(filled) <= 1:
+        return Node(source.name, _soup(corners, source.name))
+    labels = distinct([name or "solid" for name, _ in filled])
+    parts = [Node(label, _soup(piece, label)) for label, (_, piece) in zip(labels, filled, strict=True)]
+    return Node(source.name, children=parts)
+
+
+def _check_facets(table: Table, vertices: Array) -> None:
+    """Each facet is a run of three vertices, and the last one is closed."""
+    if not len(vertices):
+        return
+    last = len(table.keys) - 1
+    closed = len(table.rows("endsolid")) and table.rows("endsolid")[-1] > vertices[-1]
+    if not closed and not re.fullmatch(r"(?i)end\s*(facet|solid.*)", table.line(last)):
+        raise table.error(last, "the file is cut short: it ends inside a facet")
+    firsts = np.flatnonzero(np.diff(vertices, prepend=-2) != 1)
+    lengths = np.diff(firsts, append=len(vertices))
+    if (lengths != 3).any():
+        wrong = np.argmax(lengths != 3)
+        raise table.error(vertices[firsts[wrong]], f"a facet needs 3 vertices, and this has {lengths[wrong]}")
+    if not closed and "solid" not in table.line(last).lower():
+        table.source.warn("there is no 'endsolid', so the file may be cut short", table.line_number(last))

@@ -1,0 +1,143 @@
+"""A 3MF model's build: items that place objects, which are meshes or are made of other objects."""
+
+from pathlib import PurePosixPath
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from raster.arrays import Array, Matrix, finite
+from raster.formats.corners import as_indices, bad_index
+from raster.formats.markup import where
+from raster.formats.parts import Faces, Vertices, adopt, compacted, distinct, node_of
+from raster.formats.source import Source, quoted
+from raster.formats.threemf.package import MISSING, Package, Part, normal_name
+from raster.formats.threemf.properties import Properties
+from raster.formats.threemf.slicers import Note, Volume, slicer_notes
+from raster.scene.graph import Node
+from raster.scene.scene import Scene
+
+# Parts of the namespaces that a model may require. Slices only repeat what the mesh beside them says.
+_EXTENSIONS = ("/core/", "/production/", "/material/", "/slice/", "/trianglesets/")
+
+
+def read(source: Source) -> Scene:
+    return Scene(root=_Builder(Package(source)).root(), up=(0, 0, 1))
+
+
+class _Builder:
+    """Each item or component becomes a node with its own name and transform, which shares its object's contents."""
+
+    def __init__(self, package: Package) -> None:
+        self.package, self.properties = package, Properties(package)
+        self.notes = slicer_notes(package)
+        self.parts: dict[str, Part] = {}
+        self.objects: dict[tuple[str, str], Node] = {}
+        self.unfilled: list[tuple[Node, Part, Element]] = []
+        self.uses: list[tuple[Node, Node]] = []
+        self.main = self._part(package.main_part())
+
+    def root(self) -> Node:
+        """With nothing in its build, a file shows the objects that no other contains."""
+        root, main = Node(self.package.source.name), self.main
+        inner = {use.get("objectid") for use in main.root.iter("component") if "path" not in use.attrib}
+        loose = [item for item in main.root.iterfind("resources/object") if item.get("id") not in inner]
+        self._place(root, main, main.root.findall("build/item") or loose, [])
+        for unfilled in self.unfilled:
+            self._fill(*unfilled)
+        for node, contents in self.uses:
+            adopt(node, contents, self.package.source.budget)
+        return root
+
+    def _part(self, name: str) -> Part:
+        if name not in self.parts:
+            part = self.parts[name] = Part(self.package, name)
+            for prefix in part.root.get("requiredextensions", "").split():
+                namespace = part.root.get(f"xmlns:{prefix}", prefix)
+                if not any(known in namespace for known in _EXTENSIONS):
+                    lacking = quoted(namespace.partition("/3dmanufacturing/")[2] or namespace)
+                    raise part.source.error(f"it requires the extension {lacking}, which cannot be read")
+        return self.parts[name]
+
+    def _place(self, parent: Node, part: Part, uses: list[Element], volumes: list[Volume]) -> None:
+        noted = {volume.id: volume for volume in volumes}
+        for use in uses:
+            with part.source.place(where(use)):
+                number = use.attrib["id" if use.tag == "object" else "objectid"]
+                home = self._part(normal_name(use.attrib["path"])) if "path" in use.attrib else part
+                contents, volume = self._object(home, number), noted.get(number, Volume())
+                self.uses.append((parent.add(Node(volume.name or contents.name, None, _transform(use))), contents))
+                parent.edges[-1].visible = volume.printed
+        _name_apart(parent)
+
+    def _object(self, part: Part, number: str) -> Node:
+        if (part.name, number) not in self.objects:
+            element = part.resources.get(number)
+            if element is None or element.tag != "object":
+                raise ValueError(f"there is no object {quoted(number)} in {quoted(part.name)}")
+            name = self._note(part, number).name or element.get("name")
+            stem = f"object_{number}" if part is self.main else PurePosixPath(part.name).stem
+            self.objects[part.name, number] = Node(name or stem)
+            self.unfilled.append((self.objects[part.name, number], part, element))
+        return self.objects[part.name, number]
+
+    def _note(self, part: Part, number: str) -> Note:
+        return self.notes.get(number, Note()) if part is self.main else Note()
+
+    def _fill(self, node: Node, part: Part, element: Element) -> None:
+        volumes = self._note(part, element.attrib["id"]).volumes
+        self._place(node, part, element.findall("components/component"), volumes)
+        if (mesh := element.find("mesh")) is None:
+            return
+        if mesh.find("beamlattice") is not None:
+            self.package.source.warn("a beam lattice is left out: only meshes can be read")
+        with part.source.place(where(element)):
+            vertices, corners, properties = _geometry(part, mesh)
+
+            def piece(name: str, rows: slice) -> Node:
+                own, faces = compacted(vertices, Faces.alike(corners[rows]))
+                return node_of(name, self.properties.meshes(part, element, own, faces, properties[rows]))
+
+            if len(volumes) < 2 or not _tile(volumes, len(corners)):
+                adopt(node, piece(node.name, slice(None)), self.package.source.budget)
+                return
+            for volume in volumes:
+                node.add(piece(volume.name or node.name, slice(volume.first, volume.last + 1)))
+                node.edges[-1].visible = volume.printed
+        _name_apart(node)
+
+
+def _name_apart(parent: Node) -> None:
+    for child, name in zip(parent.children, distinct(child.name for child in parent.children), strict=True):
+        child.name = name
+
+
+def _tile(volumes: list[Volume], triangles: int) -> bool:
+    """Whether the volumes follow on from one another and cover the mesh."""
+    ends = [volume.last + 1 for volume in volumes]
+    return [volume.first for volume in volumes] == [0, *ends[:-1]] and ends[-1] == triangles and ends == sorted(ends)
+
+
+def _geometry(part: Part, mesh: Element) -> tuple[Vertices, Array, Array]:
+    """The vertices, the (t, 3) corners, and each triangle's pid, p1, p2 and p3: (t, 4), or (t, 0) if none has any."""
+    positions, holder = part.rows(mesh.find("vertices"), "x", "y", "z"), mesh.find("triangles")
+    if (positions == MISSING).any():
+        raise ValueError(f"vertex {np.argmax(positions == MISSING) // 3:,} needs a number for each of x, y and z")
+    triangles = part.rows(
+        holder, "v1", "v2", "v3", *(("pid", "p1", "p2", "p3") if part.mentions(holder, b"p1") else ())
+    )
+    corners, wrong = as_indices(triangles[:, :3], len(positions))
+    if wrong is not None:
+        value = triangles[wrong // 3, wrong % 3]
+        cause = "v1, v2 and v3 must each be a number" if value == MISSING else bad_index(value, len(positions))
+        raise ValueError(f"in triangle {wrong // 3:,}, {cause}")
+    return Vertices(positions), corners, triangles[:, 3:]
+
+
+def _transform(use: Element) -> Matrix | None:
+    """3MF's twelve numbers are the columns of the matrix."""
+    if not use.get("transform", "").strip():
+        return None
+    columns = finite(
+        [float(word) for word in use.attrib["transform"].replace(",", ".").split()], (12,), "its transform"
+    )
+    return np.vstack([columns.reshape(4, 3).T, [0, 0, 0, 1]])

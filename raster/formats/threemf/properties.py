@@ -1,0 +1,103 @@
+"""3MF's property groups, which give triangles a material, or their corners a colour or a place on a texture."""
+
+from dataclasses import replace
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.formats.colors import visible
+from raster.formats.corners import split_seams
+from raster.formats.images import Images
+from raster.formats.parts import Faces, Vertices, compacted, meshes_of
+from raster.formats.source import printable, quoted
+from raster.formats.threemf.package import MISSING, Package, Part, normal_name
+from raster.scene.material import Material, Texture
+from raster.scene.mesh import Mesh
+
+_WRAPS = {"wrap": "repeat", "mirror": "mirror", "clamp": "clamp", "none": "clamp"}
+
+
+class Properties:
+    def __init__(self, package: Package) -> None:
+        self._package, self._images = package, Images(package.source)
+        self._tables: dict[Element, Array] = {}
+
+    def meshes(self, part: Part, owner: Element, vertices: Vertices, faces: Faces, given: Array) -> list[Mesh]:
+        """`given` holds each triangle's pid, p1, p2 and p3, or nothing. What it lacks comes from the object."""
+        if not given.size and "pid" not in owner.attrib:
+            return meshes_of(vertices, faces)
+        given = given.copy() if given.size else np.full((len(faces.sides), 4), MISSING)
+        for column, fallback in enumerate((float(owner.get("pid", -1)), float(owner.get("pindex", 0)))):
+            given[given[:, column] == MISSING, column] = fallback
+        groups, choices = given[:, 0].astype(np.int32), np.where(given[:, 1:] == MISSING, given[:, 1:2], given[:, 1:])
+        meshes = []
+        for number, own, places in faces.grouped(groups):
+            group, chosen = self._layer(part, str(number), choices.astype(np.int32).ravel()[places])
+            meshes += self._dressed(part, group, *compacted(vertices, own), chosen)
+        return meshes
+
+    def _layer(self, part: Part, number: str, chosen: Array) -> tuple[Element | None, Array]:
+        """A group and the choices in it. Of several layers, the top one is shown."""
+        group = part.resources.get(number)
+        if group is None or group.tag != "multiproperties" or not len(group):
+            return group, chosen
+        layers = group.attrib["pids"].split()
+        if group not in self._tables:
+            indices = ([*multi.attrib["pindices"].split(), *"0" * len(layers)][len(layers) - 1] for multi in group)
+            self._tables[group] = np.array(list(map(int, indices)), np.int32)
+        return part.resources.get(layers[-1]), self._tables[group].take(chosen, mode="clip")
+
+    def _dressed(
+        self, part: Part, group: Element | None, vertices: Vertices, faces: Faces, chosen: Array
+    ) -> list[Mesh]:
+        if group is None or group.tag not in ("basematerials", "colorgroup", "texture2dgroup"):
+            return meshes_of(vertices, faces)
+        if chosen.min() < 0 or chosen.max() >= len(group):
+            self._package.source.warn(
+                f"the colours of the group {quoted(group.get('id'))} are left out: some are missing"
+            )
+            return meshes_of(vertices, faces)
+        table = self._table(group)
+        if group.tag == "basematerials":
+            return [
+                mesh
+                for index, own, _ in faces.grouped(chosen[::3])
+                for mesh in meshes_of(*compacted(vertices, own), _base_material(group[index], table[index]))
+            ]
+        if group.tag == "colorgroup" and (chosen.reshape(-1, 3) == chosen[::3, None]).all():
+            return meshes_of(vertices, replace(faces, colors=table[chosen[::3]]))
+        corners, originals, witness = split_seams(faces.corners, len(vertices.positions), [chosen])
+        vertices, faces, values = vertices.take(originals), replace(faces, corners=corners), table[chosen[witness]]
+        if group.tag == "colorgroup":
+            return meshes_of(replace(vertices, colors=values), faces)
+        return meshes_of(replace(vertices, uv=values), faces, self._textured(part.resources[group.attrib["texid"]]))
+
+    def _table(self, group: Element) -> Array:
+        """A row for each entry: its colour as bytes, or its u and v."""
+        if group not in self._tables:
+            if group.tag == "texture2dgroup":
+                self._tables[group] = np.array([(entry.attrib["u"], entry.attrib["v"]) for entry in group], float)
+            else:
+                codes = (entry.get("displaycolor") or entry.get("color") or "#b3b8c2" for entry in group)
+                data = b"".join(bytes.fromhex(code.strip().lstrip("#")[:8]).ljust(4, b"\xff") for code in codes)
+                self._tables[group] = visible(np.frombuffer(data, np.uint8).reshape(-1, 4))
+        return self._tables[group]
+
+    def _textured(self, given: Element) -> Material | None:
+        name = normal_name(given.attrib["path"])
+        if name not in self._package.members:
+            self._package.source.warn(f"the texture {quoted(name)} is missing from the archive")
+            return None
+        image = self._images.embedded(name, quoted(name), lambda: self._package.read(name))
+        if image is None:
+            return None
+        across, up = (_WRAPS.get(given.get(axis, "wrap"), "repeat") for axis in ("tilestyleu", "tilestylev"))
+        texture = Texture(image, (across, up), nearest=given.get("filter") == "nearest")
+        return Material(texture=texture, alpha_mode="opaque", name=printable(name.rpartition("/")[2]))
+
+
+def _base_material(entry: Element, color: Array) -> Material:
+    """Some exporters leave alpha at zero, which would hide the part."""
+    alpha = color[3] / 255 if color[3:].any() else 1.0
+    return Material((*(color[:3] / 255).tolist(), alpha), name=printable(entry.get("name", "")))

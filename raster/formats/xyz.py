@@ -1,0 +1,107 @@
+"""Point clouds as text: a point a line, in columns that a heading names or that are recognised by their values."""
+
+import re
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.formats.colors import unit_colors
+from raster.formats.numbers import byte_classes
+from raster.formats.parts import Vertices, meshes_of, node_of
+from raster.formats.source import Source, quoted
+from raster.formats.table import Table, scan
+from raster.scene.scene import Scene
+
+_DECIMAL_POINT = byte_classes(spaces=b',;|"', points=b".")
+_DECIMAL_COMMA = byte_classes(spaces=b';|"', points=b".,")
+_NAMES = {
+    "positions": (("x", "y", "z"), ("easting", "northing", "elevation"), ("easting", "northing", "height")),
+    "colors": (("r", "g", "b"), ("red", "green", "blue"), ("rf", "gf", "bf")),
+    "normals": (("nx", "ny", "nz"), ("normalx", "normaly", "normalz")),
+}
+
+
+def read(source: Source) -> Scene:
+    table = scan(source, _separators(source))
+    rows = _point_rows(table)
+    width = int(table.counts[rows[0]])
+    block = table.columns(rows, width, "like the first point, each")
+    if (wider := table.counts[rows] > width).any():
+        raise table.fault(rows[wider.argmax()], f"like the first point, each needs {width} numbers")
+    columns = _named_columns(table, int(rows[0]), width) or _guessed_columns(block)
+    found = {what: block[:, indices] for what, indices in columns.items()}
+    colors = unit_colors(found["colors"]) if "colors" in found else None
+    vertices = Vertices(found["positions"], found.get("normals"), colors=colors)
+    return Scene(root=node_of(source.name, meshes_of(vertices, None)))
+
+
+def _separators(source: Source) -> Array:
+    """A comma is a decimal mark where something else already parts a line into three numbers."""
+    lines = [line for line in source.utf8[: 1 << 16].splitlines() if re.match(rb'[\s"]*[-+.,]?\d', line)]
+    for line in lines:
+        if found := re.search(rb'(?:^|,)("[-+]?\d+,[\d,.]+")(?=,)|,("[-+]?\d+,[\d,.]+")', line):
+            cause = f"the comma in {quoted(found[1] or found[2])} is ambiguous; save the numbers with a decimal point"
+            raise source.error(cause, source.line_at(source.utf8.find(line)))
+    three = re.compile(rb'[\s"]*+(?:[-+]?\d*+(?:,\d++)?(?:[eE][-+]?\d++)?(?<=\d)(?:[\s;|"]++|$)){3}')
+    return (
+        _DECIMAL_COMMA if any(b"," in found[0] for found in filter(None, map(three.match, lines))) else _DECIMAL_POINT
+    )
+
+
+def _point_rows(table: Table) -> Array:
+    """Titles, headings and a count may come before the points, and a footer after. Points may all have a label."""
+    full = table.counts >= 3
+    plain = full & (table.keys == 0)
+    rows = np.flatnonzero(plain if 2 * plain.sum() >= full.sum() else full)
+    if not len(rows):
+        raise table.source.error("no line has the three numbers of a point", 1)
+    others = np.ones(len(full), bool)
+    others[rows] = others[: rows[0]] = False
+    broken = others & (table.keys == 0) & (table.counts > 0)
+    # Among the points, a word before numbers is a damaged number. A word alone is a heading repeated on a new page.
+    broken[: rows[-1]] |= (others & (table.counts >= 2))[: rows[-1]]
+    if broken.any():
+        raise table.fault(int(broken.argmax()), "a point needs three numbers")
+    return rows
+
+
+def _named_columns(table: Table, first: int, width: int) -> dict[str, list[int]] | None:
+    """From the line above the points, if it has a name for x, y and z."""
+    start = int(table.offsets[first])
+    lines = table.text[max(0, start - 2000) : start].decode(errors="replace").lower().rstrip(' \t\r\n",;|').splitlines()
+    heading = re.sub(r"\(.{0,20}?\)|\[.{0,20}?\]|[#/_]", "", "".join(lines[-1:]))
+    cells = re.split(r"[,;|\t]" if re.search(r"[,;|\t]", heading) else r"\s+", heading.strip(' "'))
+    names = [re.sub(r'[\s"]', "", cell) for cell in cells][int(table.keys[first] != 0) :][:width]
+    columns = {
+        what: [names.index(name) for name in trio]
+        for what, spellings in _NAMES.items()
+        for trio in spellings
+        if set(trio) <= set(names)
+    }
+    return columns if "positions" in columns else None
+
+
+def _guessed_columns(block: Array) -> dict[str, list[int]]:
+    """After x, y and z: three columns of unit length are normals, and three of bytes or fractions are a colour."""
+    sample = block[:: 1 + len(block) // 1000]
+    columns = {"positions": [0, 1, 2]}
+    free = list(range(3, min(block.shape[1], 12)))
+    for what, fits in (("normals", _are_normals), ("colors", _are_colors)):
+        trios = [[start, start + 1, start + 2] for start in free if {start + 1, start + 2} <= set(free)]
+        # Scanners write an intensity before the colour; alpha after it would be the same on every line.
+        if what == "colors" and len(free) == 4 and np.ptp(sample[:, free[-1]]) > 0:
+            trios.reverse()
+        if trio := next((trio for trio in trios if fits(sample[:, trio])), None):
+            columns[what], free = trio, [column for column in free if column not in trio]
+    return columns
+
+
+def _are_normals(values: Array) -> bool:
+    """Pure red, green and blue have unit length too, and are taken for colours."""
+    lengths = np.linalg.norm(values, axis=1)
+    is_pure = np.isin(values, (0, 1)).all() and np.ptp(values, axis=0).any()
+    return bool(np.mean(np.abs(lengths - 1) < 0.02) > 0.9 and not is_pure)
+
+
+def _are_colors(values: Array) -> bool:
+    return bool(values.min() >= 0 and (values.max() <= 1 or (values.max() < 65_536 and (values % 1 == 0).all())))

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from viewer.interaction.quality import Quality
+
+
+def levels(costs, quality=None):
+    """The levels of 60 frames, where a frame at each level takes this many milliseconds."""
+    quality, seen = quality or Quality(50), []
+    for _ in range(60):
+        seen.append(quality.level)
+        quality.note(costs[quality.level] / 1000)
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("costs", "settled"),
+    [
+        ((15, 8, 4, 2, 1, 1), 0),
+        ((40, 10, 5, 3, 2, 1), 1),
+        ((200, 60, 28, 16, 8, 5), 3),
+        ((9000, 3000, 1400, 800, 400, 250), 5),
+        ((90, 61, 60, 59, 59, 59), 1),
+    ],
+)
+def test_detail_goes_only_as_far_as_it_must_and_as_it_helps(costs, settled):
+    assert set(levels(costs)[-25:]) == {settled}
+
+
+def test_detail_returns_when_frames_get_quick():
+    quality = Quality(50)
+    levels((200, 60, 28, 16, 8, 5), quality)
+    assert levels((10, 3, 1.4, 0.8, 0.4, 0.25), quality)[-1] == 0
+
+
+def test_one_slow_frame_changes_nothing():
+    quality = Quality(50)
+    quality.note(5)
+    assert set(levels((10, 5), quality)) == {0}
+
+
+@pytest.mark.parametrize(("level", "size"), [(1, (300, 300)), (3, (150, 150))])
+def test_a_slow_view_is_rough_while_it_moves_and_refined_at_rest(cubes, monkeypatch, level, size):
+    full = cubes.picture()
+    monkeypatch.setattr(Quality, "note", lambda *_: None)
+    cubes.state.painter._quality.level = level
+    cubes.drag((100, 100), (30, 0), release=False)
+    cubes.wait(0.05)
+    cubes.press("esc")
+    cubes.wait(0.05)
+    rough = cubes.state.painter.picture.frame
+    assert rough.size == size
+    assert len(np.unique(rough.color.reshape(-1, 4), axis=0)) < len(np.unique(full.reshape(-1, 4), axis=0))
+    assert np.array_equal(cubes.picture(), full)
+
+
+def test_nothing_is_drawn_at_rest(cubes):
+    cubes.wait(2, 0.5)
+    picture = cubes.state.painter.picture
+    cubes.wait(5, 0.5)
+    assert cubes.state.painter.picture is picture

@@ -1,0 +1,115 @@
+"""Taking the view away: as a screenshot, a GIF or a command. None shows the halo or the overlay."""
+
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from raster.options import Size
+from raster.output.atomic import fresh_name
+from viewer.commands import console
+from viewer.interaction.shot import Shot
+from viewer.interaction.state import State, Take
+
+_LONGEST_FLIGHT = 300
+"""Seconds, after which a recording that was forgotten ends by itself."""
+_PALETTE_SHOTS = 9
+
+
+def screenshot(state: State) -> None:
+    shot, stem = _plain_shot(state, state.size), state.document.request.files[0].stem
+
+    def write() -> Path:
+        frame = shot.render()
+        frame.save(target := fresh_name(stem, ".png"))
+        return target
+
+    state.jobs.start("write", "Saving a screenshot", write, lambda target: _report(state, target))
+
+
+def print_command(state: State) -> None:
+    from viewer.commands.command_line import command_line
+
+    document, request = state.document, state.document.request
+    print(command_line(request.files, document.scene, state.camera, state.options(), assets=request.assets), flush=True)
+    if document.history.unsaved:
+        save = state.settings.keys.label("save")
+        state.notices.say(f"Printed this view's command. It shows your edits only if you {save} first", "warning")
+    else:
+        state.notices.say("Printed this view's command in the terminal")
+
+
+def record(state: State) -> None:
+    """One whole loop of the playing motion; or else free flight, until this is called again."""
+    if state.take:
+        end_flight(state)
+        return
+    settings, playback = state.settings.window, state.view.playback
+    take = Take(state.notices.now, _fitted(state.size, settings.gif_size))
+    if playback:
+        count = max(1, round(playback.seconds * settings.gif_fps))
+        shot = _plain_shot(state, take.size)
+        take.shots = [playback.posed(shot, step / count) for step in range(count)]
+        _write(state, take)
+    else:
+        state.take = take
+        film(state, take)
+
+
+def film(state: State, take: Take) -> None:
+    """Notes the view for each frame of a free flight that has come due. Drawing them waits, so flight stays smooth."""
+    elapsed = min(state.notices.now - take.began, _LONGEST_FLIGHT)
+    if due := int(elapsed * state.settings.window.gif_fps) + 1 - len(take.shots):
+        shot = _plain_shot(state, take.size)
+        take.shots += [take.shots[-1] if take.shots and shot.same_picture(take.shots[-1]) else shot] * due
+    if elapsed >= _LONGEST_FLIGHT:
+        end_flight(state)
+
+
+def end_flight(state: State) -> None:
+    if take := state.take:
+        state.take = None
+        _write(state, take)
+
+
+def _write(state: State, take: Take) -> None:
+    stem, fps = state.document.request.files[0].stem, state.settings.window.gif_fps
+
+    def done(outcome: Path | Exception) -> None:
+        state.writing.remove(take)
+        if isinstance(outcome, Exception):
+            state.complain(outcome)
+        else:
+            _report(state, outcome)
+
+    state.writing.append(take)
+    state.jobs.start("write", "Writing the GIF", lambda: _encode(take, fresh_name(stem, ".gif"), fps), done, done)
+
+
+def _encode(take: Take, target: Path, fps: float) -> Path:
+    from raster.output.animation import open_animation
+
+    runs = [(shot, len(list(same))) for shot, same in groupby(take.shots)]
+    previews = (shot.render().color for shot, _ in runs[:: -(-len(runs) // _PALETTE_SHOTS)])
+    frame = None
+    with open_animation(target, fps, previews) as animation:
+        for shot, periods in runs:
+            if take.abandoned:
+                raise InterruptedError("the recording was abandoned")
+            frame = shot.render(frame)
+            animation.add(frame.color, periods)
+            take.written += periods
+    return target
+
+
+def _plain_shot(state: State, size: Size) -> Shot:
+    return replace(state.shot(), halo=None).having(size=size)
+
+
+def _report(state: State, target: Path) -> None:
+    state.notices.say(f"Saved {target}", "good")
+    console.say(f"saved {target}")
+
+
+def _fitted(size: Size, within: Size) -> Size:
+    shrink = min(1.0, within[0] / size[0], within[1] / size[1])
+    return max(1, round(size[0] * shrink)), max(1, round(size[1] * shrink))

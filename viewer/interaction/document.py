@@ -1,0 +1,108 @@
+"""An open scene, with the files that it came from and what the user has done to it."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from raster.arrays import Vector
+from raster.camera.camera import Camera
+from raster.formats.loading import load
+from raster.options import Size
+from raster.scene.graph import NodePath
+from raster.scene.scene import Scene
+from viewer.interaction.history import History
+from viewer.interaction.navigation import levelled
+from viewer.interaction.outline import Outline
+from viewer.interaction.selection import Selection
+
+Aim = Callable[[Scene, Size], Camera]
+Stamp = tuple[int, int] | None
+"""A file's time and length, or None while it is missing."""
+Stamps = dict[Path, Stamp]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to open, and what the command line said about it."""
+
+    files: tuple[Path, ...] = ()
+    assets: Path | None = None
+    up: Vector | None = None
+    aim: Aim = Scene.default_camera
+
+    @property
+    def title(self) -> str:
+        names = [file.name for file in self.files]
+        return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
+
+
+@dataclass(eq=False)
+class Document:
+    request: Request
+    scene: Scene
+    stamps: Stamps
+    selection: Selection
+    outline: Outline
+    span: float
+    """The scene's diagonal as it was opened, which speeds and limits are measured by."""
+    history: History = field(default_factory=History)
+    read_stamp: Stamp = None
+    """The first file's when it was read or saved. `stamps` moves on even if a reload is declined."""
+
+    @classmethod
+    def of(cls, request: Request, scene: Scene, stamps: Stamps, window: Size) -> "Document":
+        """Does all the measuring that grows with the scene, so call it off the event loop."""
+        tree = scene.flat().tree
+        root = tree.path(0)
+        return cls(request, scene, stamps, Selection.of(root), Outline(tree, window), extent(scene, root)[1] or 1.0)
+
+    def select(self, selection: Selection) -> None:
+        self.selection = selection
+        self.outline.reveal(self.row)
+
+    def toggle(self, path: NodePath) -> None:
+        self.history.edit("hide" if path[-1].visible else "show", path, visible=not path[-1].visible)
+
+    @property
+    def row(self) -> int:
+        """The current node's."""
+        return self.outline.tree.row(self.selection.current)
+
+    def home(self, size: Size) -> Camera:
+        return levelled(self.request.aim(self.scene, size), self.scene.up)
+
+    def shows(self, path: NodePath) -> bool:
+        """Whether anything at or below an instance is drawn."""
+        flat = self.scene.flat()
+        return bool(len(flat.shown(flat.tree.row(path))))
+
+
+def read_document(request: Request, window: Size) -> Document:
+    # Taken first, so that a file that changes while it is read is read again.
+    before = stamps_of(request.files)
+    scene = load(request.files, assets=request.assets)
+    if request.up is not None:
+        scene.up = request.up
+    document = Document.of(request, scene, stamps_of(scene.sources.values()) | before, window)
+    document.read_stamp = before[request.files[0]]
+    return document
+
+
+def stamps_of(files: Iterable[Path]) -> Stamps:
+    stamps: Stamps = {}
+    for file in files:
+        try:
+            status = os.stat(file)
+            stamps[file] = status.st_mtime_ns, status.st_size
+        except OSError:
+            stamps[file] = None
+    return stamps
+
+
+def extent(scene: Scene, path: NodePath) -> tuple[Vector, float]:
+    """The centre and the diagonal of the box around an instance."""
+    low, high = scene.bounds(path)
+    return (low + high) / 2, float(np.linalg.norm(high - low))

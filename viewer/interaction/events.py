@@ -1,0 +1,71 @@
+"""What the user can do. Keys and buttons have the key map's names, and positions are pixels from the top left."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from raster.options import Size
+
+Point = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class KeyDown:
+    key: str
+    modifiers: frozenset[str] = frozenset()
+    typed: str = ""
+
+
+@dataclass(frozen=True)
+class KeyUp:
+    key: str
+    modifiers: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class MouseDown:
+    button: str
+    position: Point
+    modifiers: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class MouseUp:
+    button: str
+    position: Point
+
+
+@dataclass(frozen=True)
+class MouseMove:
+    position: Point
+    step: Point = (0, 0)
+    """How far the mouse went, which is all there is to know while mouse-look holds the cursor."""
+
+
+@dataclass(frozen=True)
+class Wheel:
+    notches: float
+    """Positive away from the user."""
+    modifiers: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Resize:
+    size: Size
+
+
+@dataclass(frozen=True)
+class Drop:
+    files: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class FocusLost:
+    pass
+
+
+@dataclass(frozen=True)
+class Close:
+    pass
+
+
+Event = KeyDown | KeyUp | MouseDown | MouseUp | MouseMove | Wheel | Resize | Drop | FocusLost | Close

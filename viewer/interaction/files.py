@@ -1,0 +1,194 @@
+"""Opening, watching and saving. Nothing here drops an unsaved edit without asking, or writes over a user's file."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from raster.camera.camera import Camera
+from raster.formats.loading import SUFFIXES
+from raster.options import Size
+from raster.output.atomic import atomic_write, fresh_name
+from raster.scene.scene import Scene
+from viewer.commands import console
+from viewer.interaction.document import Document, Request, Stamps, read_document, stamps_of
+from viewer.interaction.navigation import freed
+from viewer.interaction.notices import Answer, Prompt
+from viewer.interaction.state import State
+from viewer.interaction.view import View
+
+_WATCH_PERIOD = 0.25
+
+
+class Files:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._browsed: Path | None = None
+        """Where stepping through the folder has got to, even if that file would not open."""
+        self._watched = 0.0
+        self._seen: Stamps = {}
+        self.arrived: Callable[[], object] | None = None
+        """Puts a scene that has loaded in place of the open one. The session calls it when no answer is awaited."""
+
+    def open_first(self, request: Request, fits_window: bool, then: Callable[[], object] | None) -> None:
+        """The files on the command line. If `fits_window`, a scene file's size holds. Any error ends the program."""
+        state, size = self._state, self._state.size
+
+        def read() -> tuple[Document, Camera, Size]:
+            document = read_document(request, size)
+            wanted = document.scene.look.get("size", size) if fits_window else size
+            return document, document.home(wanted), wanted
+
+        def show(loaded: tuple[Document, Camera, Size]) -> None:
+            document, camera, wanted = loaded
+            state.size = state.size if wanted == size else wanted
+            self._adopt(document, camera)
+            if then:
+                then()
+
+        def fail(error: Exception) -> None:
+            raise error
+
+        self._browsed = request.files[0]
+        state.jobs.start("load", f"Loading {request.title}", read, show, fail)
+
+    def open(self, files: Sequence[Path]) -> None:
+        """Several files make one scene. A folder stands for its first model."""
+        state = self._state
+        if len(files) == 1 and files[0].is_dir():
+            folder, files = files[0], models_in(files[0])[:1]
+            if not files:
+                raise ValueError(f"{folder}: there is no model in this folder")
+        request = replace(state.document.request, files=tuple(files), aim=Scene.default_camera)
+        size, self._browsed = state.size, files[0]
+
+        def read() -> tuple[Document, Camera]:
+            document = read_document(request, size)
+            return document, document.home(size)
+
+        self._forget_loads()
+        state.jobs.start(
+            "load",
+            f"Loading {request.title}",
+            read,
+            lambda loaded: self._offer(f"Save your edits before opening {request.title}?", *loaded),
+        )
+
+    def step(self, by: int) -> None:
+        """To the next or the previous model in the folder, wrapping round."""
+        here = self._browsed or self._state.document.request.files[0]
+        models = sorted({*models_in(here.parent), here}, key=_natural_order)
+        index = (models.index(here) + by) % len(models)
+        if len(models) == 1:
+            self._state.notices.say("This folder has no other model")
+        else:
+            self._state.notices.say(f"{models[index].name}  ·  {index + 1} of {len(models)}")
+            self.open([models[index]])
+
+    def watch(self, now: float) -> None:
+        """Reloads once a changed file has stayed the same for a moment, since its writer may not have finished."""
+        state, document = self._state, self._state.document
+        if now - self._watched < _WATCH_PERIOD or state.jobs.busy("load") or state.prompt or self.arrived:
+            return
+        self._watched = now
+        stamps, before = stamps_of(document.stamps), self._seen
+        self._seen = stamps
+        if stamps == document.stamps or stamps != before:
+            return
+        document.stamps = stamps
+        request, size = document.request, state.size
+
+        def fail(error: Exception) -> None:
+            state.notices.standing = console.describe(error)
+            console.say(state.notices.standing)
+
+        def offer(loaded: Document) -> None:
+            state.notices.standing = None
+            self._offer(f"{request.title} changed on disk. Save your edits before reloading?", loaded, None)
+
+        state.jobs.start("load", f"Reloading {request.title}", lambda: read_document(request, size), offer, fail)
+
+    def quit(self) -> None:
+        self._confirm("Save your edits before closing?", lambda: setattr(self._state, "running", False))
+
+    def answer(self, answer: Answer) -> None:
+        prompt, self._state.prompt = self._state.prompt, None
+        if prompt and answer == "save":
+            self.save(then=prompt.proceed)
+        elif prompt and answer == "discard":
+            prompt.proceed()
+
+    def save(self, then: Callable[[], object] = lambda: None) -> None:
+        """Over the open file only if it is just as an earlier save left it, and else under a fresh name."""
+        state, document = self._state, self._state.document
+        request, camera, options = document.request, state.view.goal, state.options()
+
+        def write() -> tuple[Path, Stamps]:
+            from raster.formats.scene_writer import scene_text, written_by_us
+
+            target = request.files[0]
+            # A file that another window has saved since is somebody's work too.
+            untouched = stamps_of([target])[target] == document.read_stamp
+            if not (len(request.files) == 1 and untouched and target.suffix == ".scene" and written_by_us(target)):
+                target = fresh_name(target.stem, ".scene")
+            text = scene_text(document.scene, camera, options, target.parent, request.assets)
+            with atomic_write(target) as file:
+                file.write(text.encode())
+            return target, stamps_of([target])
+
+        def saved(result: tuple[Path, Stamps]) -> None:
+            target, stamp = result
+            models = {file for file in document.scene.sources.values() if file.suffix.lower() != ".scene"}
+            document.stamps = {
+                file: old for file, old in (stamps_of(models) | document.stamps).items() if file in models
+            }
+            document.stamps |= stamp
+            document.request, document.read_stamp = replace(request, files=(target,)), stamp[target]
+            document.history.mark_saved()
+            state.notices.standing = None
+            state.notices.say(f"Saved {target}", "good")
+            then()
+
+        state.ask(write, saved, "Saving")
+
+    def _forget_loads(self) -> None:
+        self._state.jobs.forget("load")
+        self.arrived = None
+
+    def _offer(self, question: str, document: Document, camera: Camera | None) -> None:
+        # Asked only now, so that edits made during a long load count, and a broken file asks nothing.
+        self.arrived = lambda: self._confirm(question, lambda: self._adopt(document, camera))
+
+    def _confirm(self, question: str, proceed: Callable[[], object]) -> None:
+        state = self._state
+        if state.document.history.unsaved:
+            state.prompt, state.drag, state.mouse_look = Prompt(question, proceed), None, False
+            state.steering.release_all()
+        else:
+            proceed()
+
+    def _adopt(self, document: Document, camera: Camera | None) -> None:
+        """With no camera this is a reload, which keeps the view and the selection."""
+        state = self._state
+        document.outline.window = state.size
+        if camera is None:
+            camera = freed(state.view.goal)
+            document.select(state.document.selection.carried_to(document.scene.root_edge))
+            state.notices.say(f"Reloaded {document.request.title}")
+        # What a scene file says of its own look beats keys that were pressed for another.
+        elif document.scene.look:
+            state.looks = {name: value for name, value in state.looks.items() if name not in document.scene.look}
+        state.document, state.view = document, View(camera)
+        state.drag = state.inspection = state.notices.standing = None
+        state.ruler = None if state.ruler is None else []
+
+
+def models_in(folder: Path) -> list[Path]:
+    files = (file for file in folder.iterdir() if file.suffix.lower() in SUFFIXES and not file.name.startswith("."))
+    return sorted(filter(Path.is_file, files), key=_natural_order)
+
+
+def _natural_order(file: Path) -> tuple[list[str | int], str]:
+    """part2 comes before part10."""
+    parts = re.split(r"([0-9]+)", file.name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], file.name

@@ -1,0 +1,86 @@
+"""Keeps the window's picture up to date, drawing on another thread and only when something has changed."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from raster.pipeline.frame import Frame
+
+from viewer.interaction.jobs import Jobs
+from viewer.interaction.quality import Quality
+from viewer.interaction.shot import Shot
+from viewer.settings import WindowSettings
+
+REST = 0.15
+"""Seconds without a change, after which a rough picture is drawn again in full."""
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    shot: Shot
+    frame: Frame
+    """Smaller than the shot asked for, if resolution was given up."""
+    seconds: float
+
+
+class Painter:
+    def __init__(self, jobs: Jobs, settings: WindowSettings, failed: Callable[[Exception], object]) -> None:
+        self.picture: Picture | None = None
+        self.fps = 0.0
+        self._jobs, self._settings, self._failed = jobs, settings, failed
+        self._quality = Quality(settings.smooth_fps)
+        self._asked: Shot | None = None
+        self._started = -REST
+        self._spare: Frame | None = None
+        self._full_seconds = 0.0
+        self._provisional = False
+        self._finishes: deque[float] = deque(maxlen=30)
+
+    def next_frame(self, now: float) -> float:
+        """Seconds until the frame rate's cap allows another frame."""
+        return self._started + 1 / self._settings.max_fps - now
+
+    def update(self, shot: Shot, now: float, label: str) -> None:
+        """Starts on `shot`, unless it is on show already or a frame is under way."""
+        if self._jobs.busy("draw") or self.next_frame(now) > 0:
+            return
+        asked, moving = self._asked, False
+        if asked is None or asked.flat.tree is not shot.flat.tree:
+            self._quality, self._full_seconds = Quality(self._settings.smooth_fps), 0.0
+        elif not shot.same_picture(asked):
+            moving = shot.viewpoint != asked.viewpoint
+        elif not (self._provisional and now - self._started >= REST + self._last_seconds()):
+            return
+        self._asked, self._started, self._provisional = shot, now, False
+        drawn = self._quality.reduced(shot) if moving else shot
+        spare, self._spare = self._spare, None
+
+        def draw() -> Picture:
+            began = time.perf_counter()
+            return Picture(shot, drawn.render(spare), time.perf_counter() - began)
+
+        self._jobs.start("draw", label, draw, lambda picture: self._show(picture, moving, drawn is shot), self._failed)
+
+    def _last_seconds(self) -> float:
+        return min(self.picture.seconds, 2 * REST) if self.picture else 0.0
+
+    def _show(self, picture: Picture, moving: bool, full: bool) -> None:
+        self._spare = self.picture.frame if self.picture else None
+        self.picture = picture
+        # A frame that had to compile or prepare says nothing about speed, so it too is drawn again.
+        self._provisional = not full or (picture.seconds > 4 * self._full_seconds and not moving)
+        if full:
+            self._full_seconds = picture.seconds
+        if moving:
+            self._quality.note(picture.seconds)
+        self._count(picture.seconds, moving)
+
+    def _count(self, seconds: float, moving: bool) -> None:
+        """Frames a second as they reach the screen in a run of them; for a lone frame, as they could."""
+        finishes, now = self._finishes, time.perf_counter()
+        if finishes and not (moving and now - finishes[-1] < seconds + REST):
+            finishes.clear()
+        finishes.append(now)
+        rate = (len(finishes) - 1) / (now - finishes[0]) if len(finishes) > 2 else 1 / max(seconds, 1e-6)
+        self.fps = min(rate, self._settings.max_fps)

@@ -1,0 +1,45 @@
+"""How much detail a moving view can afford: first anti-aliasing goes, then resolution."""
+
+from viewer.interaction.shot import Shot
+
+_SHRINKS = (1, 1, 1.5, 2, 3, 4)
+"""How many times smaller each level is drawn. All but the first take one sample a pixel."""
+_WORTHWHILE = 1.1
+"""A step down in resolution that is not this much faster is taken back: the time goes on geometry, not pixels."""
+
+
+class Quality:
+    def __init__(self, smooth_fps: float) -> None:
+        self.level = 0
+        self._budget = 1 / smooth_fps if smooth_fps else float("inf")
+        self._times: list[float] = []
+        self._gains: dict[int, float] = {}
+        """How much faster each level was found to be than the one above it."""
+        self._above: float | None = None
+        self._futile_until = 0.0
+
+    def reduced(self, shot: Shot) -> Shot:
+        if not self.level:
+            return shot
+        shrink = _SHRINKS[self.level]
+        size = tuple(max(1, round(side / shrink)) for side in shot.options.size)
+        return shot.having(samples=1, size=size, point_size=shot.options.point_size / shrink)
+
+    def note(self, seconds: float) -> None:
+        """Takes the time of a frame at this level. The best of a few counts, so one hiccup changes nothing."""
+        self._times.append(seconds)
+        if len(self._times) < (2 if min(self._times) > 4 * self._budget else 4):
+            return
+        cost, self._times = min(self._times), []
+        above, self._above = self._above, None
+        if above is not None:
+            self._gains[self.level] = above / cost
+            if self.level > 1 and above / cost < _WORTHWHILE:
+                self.level, self._futile_until = self.level - 1, 1.5 * above
+                return
+        if cost > self._budget and cost > self._futile_until and self.level < len(_SHRINKS) - 1:
+            self.level, self._above = self.level + 1, cost
+        elif self.level and cost * self._gains[self.level] < 0.85 * self._budget:
+            self.level -= 1
+        if cost < self._budget:
+            self._futile_until = 0.0

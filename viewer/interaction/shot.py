@@ -1,0 +1,90 @@
+"""All that decides one picture, held still, so that another thread can draw it while the user edits on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from raster.pipeline.frame import Frame
+from raster.pipeline.picking import Hit, pick
+from raster.pipeline.renderer import Renderer
+
+from raster.arrays import Matrix
+from raster.camera.camera import Camera
+from raster.options import Options
+from raster.scene.flat import Flat
+from raster.scene.graph import Edge, NodePath
+from raster.scene.scene import Scene
+from viewer.interaction.events import Point
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """An instance as it stands, ready to be moved in world terms whatever its ancestors' transforms."""
+
+    edge: Edge
+    transform: Matrix
+    parent_world: Matrix
+
+    @classmethod
+    def of(cls, flat: Flat, path: NodePath) -> "Placement":
+        parent_world = flat.world[flat.tree.row(path[:-1])].copy() if len(path) > 1 else np.eye(4)
+        linear = parent_world[:3, :3]
+        if np.linalg.matrix_rank(linear) < 3 or not np.linalg.slogdet(parent_world).sign:
+            raise ValueError(f"{path[-1].node.name} cannot be moved: a node above it is scaled flat")
+        return cls(path[-1], path[-1].transform, parent_world)
+
+    def moved(self, in_world: Matrix) -> Matrix:
+        """The edge's transform after the instance has undergone `in_world`."""
+        # Written as a change, so that an affine transform stays exactly affine.
+        change = np.linalg.solve(self.parent_world, (in_world - np.eye(4)) @ self.parent_world)
+        moved: Matrix = self.transform + change @ self.transform
+        return moved
+
+
+class _Still(Scene):
+    """A scene that stays as it was at one moment."""
+
+    def __init__(self, scene: Scene, flat: Flat) -> None:
+        self.__dict__.update(scene.__dict__)
+        self._moment = flat
+
+    def flat(self) -> Flat:
+        return self._moment
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    scene: Scene
+    flat: Flat
+    camera: Camera
+    options: Options
+    halo: NodePath | None = None
+    preview: tuple[Edge, Matrix] | None = None
+    """A transform to show in place of an edge's own, during a drag or a spin."""
+
+    @cached_property
+    def viewpoint(self) -> tuple[Any, ...]:
+        """Equal for two shots if nothing has moved between them."""
+        camera = self.camera
+        place = (camera.eye.tobytes(), camera.target.tobytes(), camera.up.tobytes())
+        lens = (camera.extent, camera.is_orthographic, camera.near, camera.far, camera.aspect)
+        return place, lens, self.options.size, self.preview and (self.preview[0], self.preview[1].tobytes())
+
+    def same_picture(self, other: "Shot") -> bool:
+        same_scene = self.flat is other.flat and self.halo == other.halo
+        return same_scene and self.options == other.options and self.viewpoint == other.viewpoint
+
+    def having(self, **options: Any) -> "Shot":
+        return replace(self, options=replace(self.options, **options))
+
+    def still(self) -> Scene:
+        return _Still(self.scene, self.flat.posed(*self.preview) if self.preview else self.flat)
+
+    def render(self, out: Frame | None = None) -> Frame:
+        """Into `out` if that is the right size."""
+        out = out if out is not None and out.size == self.options.size else None
+        return Renderer(**vars(self.options)).render(self.still(), self.camera, out, halo=self.halo)
+
+    def pick(self, position: Point, window: int = 4) -> list[Hit]:
+        return pick(self.still(), self.camera, self.options.size, position, window)

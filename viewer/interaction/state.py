@@ -1,0 +1,130 @@
+"""Everything that the window knows. Handlers change it, and the overlay reads it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from raster.arrays import Vector
+from raster.camera.camera import Camera
+from raster.options import Options, Size
+from raster.scene.flat import Flat
+from raster.scene.scene import Scene
+from viewer.commands import console
+from viewer.interaction.document import Document, Request
+from viewer.interaction.dragging import Drag
+from viewer.interaction.events import Point
+from viewer.interaction.jobs import Jobs, Result
+from viewer.interaction.notices import Notices, Prompt
+from viewer.interaction.painter import Painter
+from viewer.interaction.shot import Shot
+from viewer.interaction.steering import Steering
+from viewer.interaction.view import View
+from viewer.settings import Settings
+
+
+@dataclass(frozen=True)
+class Inspection:
+    position: Point
+    text: str
+    shot: Shot
+
+
+@dataclass(eq=False)
+class Take:
+    """A recording. The shots of a free flight gather here, and are drawn once it ends."""
+
+    began: float
+    size: Size
+    shots: list[Shot] = field(default_factory=list)
+    written: int = 0
+    abandoned: bool = False
+
+
+class State:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.size: Size = settings.flags.get("size", settings.window.size)
+        self.cursor: Point | None = None
+        self.running = True
+
+        self.document = Document.of(Request(), Scene(), {}, self.size)
+        """Empty, with no files, until the first has loaded."""
+        self.view = View(Camera.perspective((0, 0, 1), (0, 0, 0)))
+        self.looks: dict[str, Any] = {}
+        """The render options that keys have changed. They beat all others."""
+        self.steering = Steering()
+        self.drag: Drag | None = None
+        self.mouse_look = False
+
+        self.notices = Notices()
+        self.prompt: Prompt | None = None
+        self.shows_help = False
+        self.help_scroll = 0.0
+        self.shows_tree = False
+        self.ruler: list[Vector] | None = None
+        """The points measured so far, while that tool is out."""
+        self._measured: Flat | None = None
+        self.inspection: Inspection | None = None
+        self.take: Take | None = None
+        self.writing: list[Take] = []
+
+        self.jobs = Jobs(self.complain)
+        self.painter = Painter(self.jobs, settings.window, self.complain)
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.document.request.files)
+
+    @property
+    def camera(self) -> Camera:
+        return self.drag.camera(self.view.camera) if self.drag else self.view.camera
+
+    @property
+    def centre(self) -> Point:
+        return self.size[0] // 2, self.size[1] // 2
+
+    @property
+    def aim(self) -> Point:
+        """The pixel that the user points at: the centre, if there is no cursor to be seen."""
+        if self.mouse_look or self.cursor is None:
+            return self.centre
+        return min(max(self.cursor[0], 0), self.size[0] - 1), min(max(self.cursor[1], 0), self.size[1] - 1)
+
+    @property
+    def over_tree(self) -> bool:
+        """Whether the cursor is the tree's, and not the picture's."""
+        is_free = self.shows_tree and not (self.mouse_look or self.drag or self.prompt or self.shows_help)
+        return is_free and self.cursor is not None and self.cursor[0] < self.document.outline.width
+
+    def options(self) -> Options:
+        chosen = self.settings.options(self.document.scene.look) | self.looks
+        chosen.update(size=self.size, outputs=("color",))
+        return Options(**chosen)
+
+    def shot(self) -> Shot:
+        """What the window should show now."""
+        scene, selection, playback = self.document.scene, self.document.selection, self.view.playback
+        shot = Shot(scene, scene.flat(), self.camera, self.options(), selection.current if selection.level else None)
+        if self.drag and (grip := self.drag.grip):
+            return (
+                replace(shot, preview=(grip.placement.edge, self.drag.transform(grip))) if self.drag.started else shot
+            )
+        return playback.posed(shot, playback.t) if playback and playback.turns_subject else shot
+
+    def drop_stale_answers(self, shot: Shot) -> None:
+        """An explained pixel holds only for its view, and measured points only until the scene is edited."""
+        if (asked := self.inspection) and (asked.shot.viewpoint, asked.shot.flat) != (shot.viewpoint, shot.flat):
+            self.inspection = None
+        if self.ruler and self._measured is not shot.flat:
+            self.ruler = []
+        self._measured = shot.flat
+
+    def ask(self, work: Callable[[], Result], then: Callable[[Result], object], label: str = "Working") -> None:
+        """Works something out off the event loop. Input waits for the answer, so the graph holds still meanwhile."""
+        self.jobs.start("ask", label, work, then)
+
+    def complain(self, error: Exception) -> None:
+        text = console.describe(error)
+        if all(message.text != text for message in self.notices.messages):
+            console.say(text)
+        self.notices.say(text, "error")

@@ -1,0 +1,100 @@
+"""The window's camera over time: at rest, gliding to another view, or playing a motion."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from raster.camera.camera import Camera
+from raster.camera.motions import Motion
+from raster.camera.transforms import IDENTITY
+from raster.scene.graph import NodePath
+from viewer.interaction.navigation import blended, freed
+from viewer.interaction.shot import Placement, Shot
+
+
+@dataclass
+class _Glide:
+    start: Camera
+    goal: Camera
+    seconds: float
+    eases_in: bool
+    elapsed: float = 0.0
+
+    @property
+    def share(self) -> float:
+        t = self.elapsed / self.seconds
+        return t * t * (3 - 2 * t) if self.eases_in else 1 - (1 - t) ** 3
+
+
+@dataclass
+class Playback:
+    name: str
+    motion: Motion
+    subject: NodePath
+    seconds: float
+    t: float = 0.0
+    paused: bool = False
+
+    @cached_property
+    def turns_subject(self) -> bool:
+        """Such a motion leaves the camera to the user."""
+        return self.motion(0.5).transform is not IDENTITY
+
+    def posed(self, shot: Shot, t: float) -> Shot:
+        pose = self.motion(t)
+        if not self.turns_subject:
+            return replace(shot, camera=pose.camera)
+        placement = Placement.of(shot.flat, self.subject)
+        return replace(shot, preview=(placement.edge, placement.moved(pose.transform)))
+
+
+class View:
+    def __init__(self, camera: Camera) -> None:
+        self.camera = camera
+        self.playback: Playback | None = None
+        self._glide: _Glide | None = None
+
+    @property
+    def goal(self) -> Camera:
+        """Where the camera is going, so that changes in quick succession add up."""
+        return self._glide.goal if self._glide else self.camera
+
+    def change(self, move: Callable[[Camera], Camera]) -> None:
+        """Moves the camera at once. A glide carries on from there."""
+        self._take_over()
+        self.camera = move(freed(self.camera))
+        if self._glide:
+            self._glide.start, self._glide.goal = move(self._glide.start), move(freed(self._glide.goal))
+
+    def glide(self, goal: Camera, seconds: float, eases_in: bool = True) -> None:
+        self._take_over()
+        if seconds > 0:
+            self._glide = _Glide(self.camera, goal, seconds, eases_in and not self._glide)
+        else:
+            self.camera, self._glide = goal, None
+
+    def play(self, playback: Playback) -> None:
+        self.playback, self._glide = playback, None
+
+    def stop(self, seconds: float) -> None:
+        """Ends the motion, and glides back to where it began."""
+        if playback := self.playback:
+            self.playback = None
+            if not playback.turns_subject:
+                self.glide(playback.motion(0).camera, seconds)
+
+    def advance(self, seconds: float) -> None:
+        if glide := self._glide:
+            glide.elapsed += seconds
+            if glide.elapsed < glide.seconds:
+                self.camera = blended(glide.start, glide.goal, glide.share)
+            else:
+                self.camera, self._glide = glide.goal, None
+        if (playback := self.playback) and not playback.paused:
+            playback.t = (playback.t + seconds / playback.seconds) % 1
+            if not playback.turns_subject:
+                self.camera = playback.motion(playback.t).camera
+
+    def _take_over(self) -> None:
+        if self.playback and not self.playback.turns_subject:
+            self.playback = None

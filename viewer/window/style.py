@@ -1,0 +1,129 @@
+"""The overlay's colours, type and shapes. Pieces are cached, since nearly all are the same from frame to frame."""
+
+import io
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import pygame
+from pygame import Surface
+
+from viewer.commands.console import printable
+
+Color = tuple[int, int, int] | tuple[int, int, int, int]
+
+WHITE = (255, 255, 255)
+SOFT = (200, 206, 218)
+DIM = (138, 146, 163)
+GREEN = (84, 235, 122)
+BLUE = (112, 178, 255)
+AMBER = (255, 196, 84)
+RED = (255, 108, 100)
+INK = (14, 16, 22)
+GLASS = (*INK, 214)
+"""Dark enough for white and green to be read on it over a white picture."""
+SHEET = (19, 22, 30, 246)
+
+MARGIN = 10
+_LONGEST_TEXT = 400
+_SUPERSAMPLING = 4
+
+
+@cache
+def _font(size: int, plain: bool) -> pygame.font.Font:
+    """Pillow's Aileron is the better looking, but pygame's own font has more than ASCII."""
+    if not plain:
+        return pygame.font.Font(None, round(size * 1.35))
+    from PIL import ImageFont
+
+    return pygame.font.Font(io.BytesIO(getattr(ImageFont.load_default(size), "font_bytes")), size)  # noqa: B009
+
+
+def _font_for(words: str, size: int) -> pygame.font.Font:
+    return _font(size, words.isascii() or all(letter.isascii() or letter in "·…°" for letter in words))
+
+
+def width_of(words: str, size: int = 14) -> int:
+    words = printable(words)
+    return _font_for(words, size).size(words)[0]
+
+
+@lru_cache(maxsize=512)
+def text(words: str, color: Color = WHITE, size: int = 14, room: int = 4096) -> Surface:
+    """One line, cut short with an ellipsis if it is wider than `room`."""
+    words = printable(words)[:_LONGEST_TEXT]
+    while len(words) > 1 and (width := width_of(words, size)) > room:
+        words = words[: max(0, min(len(words) - 2, len(words) * room // width))] + "…"
+    font = _font_for(words, size)
+    # Some versions of pygame refuse a line with no width.
+    return font.render(words, True, color) if font.size(words)[0] else Surface((0, size), pygame.SRCALPHA)
+
+
+@lru_cache(maxsize=32)
+def wrapped(words: str, room: int, size: int = 14) -> tuple[str, ...]:
+    """Broken between words, and within any that is too long for a line, such as a file's path."""
+    lines = [""]
+    for word in words[: 2 * _LONGEST_TEXT].split(" "):
+        if lines[-1] and width_of(lines[-1] + word, size) > room:
+            lines.append("")
+        for letter in word:
+            if lines[-1] and width_of(lines[-1] + letter, size) > room:
+                lines.append("")
+            lines[-1] += letter
+        lines[-1] += " "
+    return tuple(line.rstrip() for line in lines)
+
+
+@lru_cache(maxsize=64)
+def disc(diameter: int, color: Color) -> Surface:
+    side = diameter * _SUPERSAMPLING
+    large = Surface((side, side), pygame.SRCALPHA)
+    large.fill((*color[:3], 0))
+    pygame.draw.circle(large, color, (side / 2, side / 2), side / 2)
+    return pygame.transform.smoothscale(large, (diameter, diameter))
+
+
+def plate(size: tuple[int, int], color: Color = GLASS, radius: int = 8) -> Surface:
+    """A new rectangle with smooth round corners, to draw on."""
+    width, height = max(1, size[0]), max(1, size[1])
+    surface = Surface((width, height), pygame.SRCALPHA)
+    surface.fill(color)
+    radius = min(radius, width // 2, height // 2)
+    for right, low in ((0, 0), (1, 0), (0, 1), (1, 1)) if radius else ():
+        corner = pygame.Rect(right * (width - radius), low * (height - radius), radius, radius)
+        quarter = (right * radius, low * radius, radius, radius)
+        surface.blit(disc(2 * radius, (255, 255, 255, 255)), corner, quarter, pygame.BLEND_RGBA_MULT)
+    return surface
+
+
+def row(pieces: Sequence[Surface], gap: int = 0) -> Surface:
+    """Side by side, centred on one line."""
+    height = max((piece.get_height() for piece in pieces), default=0)
+    surface = Surface((max(0, sum(piece.get_width() + gap for piece in pieces) - gap), height), pygame.SRCALPHA)
+    left = 0
+    for piece in pieces:
+        surface.blit(piece, (left, (height - piece.get_height()) // 2))
+        left += piece.get_width() + gap
+    return surface
+
+
+def card(lines: Sequence[Surface], color: Color = GLASS, align_right: bool = False) -> Surface:
+    """Lines one above another, on a plate."""
+    width = max(line.get_width() for line in lines) + 22
+    surface = plate((width, sum(line.get_height() + 2 for line in lines) + 10), color)
+    top = 6
+    for line in lines:
+        surface.blit(line, (width - 11 - line.get_width() if align_right else 11, top))
+        top += line.get_height() + 2
+    return surface
+
+
+@lru_cache(maxsize=128)
+def keycap(label: str) -> Surface:
+    letters = text(label, WHITE, 13)
+    cap = plate((max(21, letters.get_width() + 12), 20), (62, 69, 88, 255), 5)
+    cap.blit(letters, letters.get_rect(center=cap.get_rect().center))
+    return cap
+
+
+def hint(key: str, words: str) -> Surface:
+    return row([keycap(key), text(words, SOFT, 13)], 6)

@@ -13,7 +13,7 @@ from benchmarks.processes import PYVISTA, ZOETROPE, measure
 FILES = 1_000
 SUFFIXES = (".stl", ".obj", ".ply", ".glb")
 TRIANGLES = (500, 2_000, 5_000, 12_000, 40_000)
-"""Each is written in each format, and the files cycle through those, so that every quarter of a run is the same work."""
+"""Each is written in each format, and the files cycle through those, so each quarter of a run is the same work."""
 
 
 def main() -> None:

@@ -26,12 +26,15 @@ class Run:
 
 def measure(command: Sequence[object], **variables: str) -> Run:
     """From start to exit, with no display and no user's settings."""
-    environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    # An installed package has its bytecode, so a checkout may write its own.
+    environment = {name: os.environ[name] for name in os.environ.keys() - {"DISPLAY", "PYTHONDONTWRITEBYTECODE"}}
     environment |= {"ZOETROPE_SETTINGS": os.devnull, **variables}
     memory: list[float] = []
     ended = threading.Event()
     start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        list(map(str, command)), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
 
     def sample() -> None:
         # The kernel's figure at exit will not do: a child inherits the peak of the process that started it.

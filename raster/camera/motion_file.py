@@ -33,7 +33,8 @@ class Keyframes:
 
 def read_keyframes(path: Path) -> Keyframes:
     try:
-        return _keyframes(path, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        # Text copied from a web page has no-break spaces, which no one can see in an error's column.
+        return _keyframes(path, tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\xa0", " ")))
     except UnicodeDecodeError:
         raise FormatError(f"{path}: TOML must be saved as UTF-8") from None
     except (ValueError, OverflowError, RecursionError) as error:
@@ -42,7 +43,7 @@ def read_keyframes(path: Path) -> Keyframes:
 
 def _keyframes(path: Path, document: dict[str, Any]) -> Keyframes:
     version = next((value for name, value in document.items() if name.lower() == "version"), VERSION)
-    if version != VERSION:
+    if str(version) != str(VERSION):
         raise ValueError(f"this is version {version!r} of the path format, and only version {VERSION} can be read")
     document = _known(document, ("version", "loop", "key"), "a path")
     tables, loop = document.get("key"), document.get("loop", False)

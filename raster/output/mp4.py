@@ -23,7 +23,7 @@ def ffmpeg_program() -> str:
     try:
         import imageio_ffmpeg
     except ImportError:
-        raise ImportError('MP4 needs an extra: pip install "zoetrope[mp4]"') from None
+        raise ImportError("MP4 needs the mp4 extra: pip install imageio-ffmpeg") from None
     return str(imageio_ffmpeg.get_ffmpeg_exe())
 
 

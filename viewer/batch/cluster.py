@@ -17,7 +17,7 @@ def run_on_cluster(tasks: list[Task], recipe: Recipe, address: str) -> Generator
     try:
         import distributed
     except ImportError:
-        raise ImportError('--cluster needs an extra: pip install "zoetrope[cluster]"') from None
+        raise ImportError("--cluster needs the cluster extra: pip install distributed") from None
     try:
         client: Any = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except OSError:

@@ -22,7 +22,12 @@ class _Worker:
         self._process = context.Process(
             target=_serve, args=(far_end, recipe, announces), name="zoetrope-worker", daemon=True
         )
-        self._process.start()
+        # Ctrl+C reaches the whole process group, and is ours to handle. A worker inherits this from its first line.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            self._process.start()
+        finally:
+            signal.signal(signal.SIGINT, handler)
         far_end.close()
 
     def give(self, task: Task) -> None:
@@ -76,8 +81,7 @@ def run_locally(tasks: list[Task], recipe: Recipe, jobs: int) -> Generator[Outco
 
 
 def _serve(pipe: Connection, recipe: Recipe, announces: bool) -> None:
-    # Ctrl+C is the parent's to handle. It then stops us, and unwinding removes any unfinished file.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # When the parent stops us, unwinding removes any unfinished file.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if announces:
         announce_compiling()

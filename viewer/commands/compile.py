@@ -1,19 +1,31 @@
 """zoetrope compile: fills the kernel cache, so that no later run waits."""
 
+import os
+
 from viewer.commands.arguments import Parser
-from viewer.commands.console import announce_compiling
+from viewer.commands.console import announce_compiling, describe, say
+
+_ABOUT = """Compile every kernel now, so that no later run waits. They are kept in ZOETROPE_CACHE if that is set.
+Otherwise they are kept with the package, where every user of a Docker image finds them, or if that is read-only in
+your own cache."""
 
 
 def main(argv: list[str]) -> int:
-    parser = Parser(prog="zoetrope compile", description="Compile every kernel now, so that no later run waits.")
-    parser.add_argument(
-        "--beside-install",
-        action="store_true",
-        help="keep them with the package, where every user finds them, as a Docker image needs",
-    )
-    arguments = parser.parse_args(argv)
+    Parser(prog="zoetrope compile", description=_ABOUT).parse_args(argv)
     from raster.jit.kernel import compile_all
 
     announce_compiling()
-    compile_all(beside_install=arguments.beside_install)
+    if folder := os.environ.get("ZOETROPE_CACHE"):
+        compile_all()
+        say(f"the kernels are ready in {folder}")
+        return 0
+    try:
+        compile_all(beside_install=True)
+        say("the kernels are ready, for every user of this installation")
+    except OSError:
+        try:
+            compile_all()
+        except OSError as error:
+            raise OSError(f"{describe(error)}; set ZOETROPE_CACHE to a folder that can be written") from None
+        say("the kernels are ready, for this user")
     return 0

@@ -87,6 +87,8 @@ def test_a_loop_of_turns_keeps_going_the_same_way(path_of, last):
         lambda text: text.replace("\n", "\r"),
         lambda text: "\ufeff# A path\n\n" + text,
         lambda text: text.replace("eye", "Eye").replace("key", "KEY"),
+        lambda text: text.replace(" ", "\xa0"),
+        lambda text: text.replace("version = 1", 'version = "1"'),
     ],
 )
 def test_reads_the_file_as_people_save_it(path_of, change):

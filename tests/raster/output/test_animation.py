@@ -59,7 +59,7 @@ def test_mp4_has_every_frame_in_its_colours_at_an_odd_size(tmp_path):
 
 def test_mp4_without_its_extra_names_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
-    with pytest.raises(ImportError, match=r"zoetrope\[mp4\]"):
+    with pytest.raises(ImportError, match="pip install imageio-ffmpeg"):
         write(tmp_path / "a.mp4", [square(0)])
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from raster.arrays import Array
-from raster.course.causes import differing, find_causes, gaps
+from raster.course.causes import find_causes
+from raster.course.symptoms import differing, gaps
 
 TOLERANCE = 2
 """Levels out of 255."""

@@ -99,8 +99,8 @@ class Words:
 
     def is_number(self, ahead: int = 0) -> bool:
         try:
-            return math.isfinite(float(self.keys[self.at + ahead]))
-        except ValueError:
+            return math.isfinite(float(self.written[self.at + ahead]))
+        except (ValueError, IndexError):
             return False
 
     def numbers(self, count: int, what: str) -> list[float]:

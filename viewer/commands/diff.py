@@ -52,7 +52,7 @@ def _read(path: str) -> "Array":
             io.BytesIO(data), formats=("PPM", "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "TGA")
         ) as picture:
             if data.startswith(b"P6") and _written_as_text(data, picture.tile[0].offset, picture.size):
-                raise ValueError('its line feeds were written as CR LF, which moves every pixel: open it with "wb"')
+                raise ValueError('CR LF moves every pixel: open the file with "wb", and end the header with one "\\n"')
             if picture.mode.startswith("I"):
                 return np.asarray(Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8)).convert("RGBA"))
             return np.asarray(picture.convert("RGBA"))
@@ -63,6 +63,6 @@ def _read(path: str) -> "Array":
 
 
 def _written_as_text(data: bytes, start: int, size: tuple[int, int]) -> bool:
-    """Whether a binary PPM is too long by just the carriage returns that Windows adds in text mode."""
+    """Whether a binary PPM is too long by just the carriage returns of Windows's line ends, or of its header's."""
     extra = len(data) - start - 3 * size[0] * size[1]
-    return extra > 0 and extra == data.count(b"\r\n", start - 1)
+    return extra > 0 and extra in (data.count(b"\r\n", start - 1), data.startswith(b"\r\n", start - 1))

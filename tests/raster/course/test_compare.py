@@ -8,11 +8,11 @@ from raster.course.compare import Comparison
 BACKGROUND = (128, 112, 96)
 
 
-def drawing(offset=0.0, background=BACKGROUND, triangles=12, seed=1):
+def drawing(offset=0.0, background=BACKGROUND, triangles=12, seed=1, zoom=1):
     random = np.random.default_rng(seed)
     image = Image.new("RGB", (512, 512), background)
     for _ in range(triangles):
-        corners = random.uniform(60, 450, 6) + 4 * offset
+        corners = 256 + zoom * random.uniform(-196, 194, 6) + 4 * offset
         ImageDraw.Draw(image).polygon(corners.tolist(), tuple(random.integers(20, 250, 3).tolist()))
     return np.array(image)[::4, ::4]
 
@@ -48,15 +48,25 @@ def test_the_default_tolerance_is_two_levels_on_all_but_one_pixel_in_a_thousand(
         (REFERENCE[..., ::-1], ["order BGR"]),
         (REFERENCE[..., [1, 2, 0]], ["order GBR"]),
         (REFERENCE[::-1, :, ::-1], ["flipped top", "order BGR"]),
-        (np.roll(REFERENCE[::-1], 1, axis=0), ["flipped top", "1 pixel down"]),
+        (np.roll(REFERENCE[::-1], 1, axis=0), ["flipped top"]),
+        (np.roll(REFERENCE[::-1], -1, axis=0), ["flipped top", "1 pixel up"]),
+        (np.roll(REFERENCE[::-1], 1, axis=1), ["flipped top", "1 pixel right"]),
         (drawing(background=(0, 0, 0)), ["background is (0, 0, 0)"]),
         (drawing(background=(0, 0, 0))[::-1], ["background is (0, 0, 0)", "flipped top"]),
         (drawing(offset=0.5), ["along edges"]),
         (drawing(offset=0.5)[:, ::-1], ["mirrored left", "along edges"]),
         (drawing(triangles=0), ["nothing is drawn"]),
         (drawing(seed=2), ["outline differs"]),
-        (np.where(DRAWN, REFERENCE // 2, REFERENCE), ["outline is right"]),
+        (np.where(DRAWN, REFERENCE // 2, REFERENCE), ["times the reference's"]),
         (np.where(np.arange(128)[:, None] // 10 == 6, np.uint8(BACKGROUND), REFERENCE), ["background shows"]),
+        (REFERENCE >> 4, ["times the reference's"]),
+        (np.where(DRAWN, REFERENCE - 6, REFERENCE), ["surface is darker"]),
+        (np.where(DRAWN, ~REFERENCE, REFERENCE), ["colours inside are not"]),
+        (np.where(DRAWN, ~REFERENCE, REFERENCE)[:, ::-1], ["outline is mirrored"]),
+        (np.where(DRAWN & (np.arange(128)[:, None] // 10 == 6), ~REFERENCE, REFERENCE), ["depth test"]),
+        (np.where(DRAWN & (np.arange(128)[:, None] % 9 == 0), np.uint8(0), REFERENCE), ["thin lines"]),
+        (np.where(np.arange(128)[:, None] // 10 == 1, np.uint8(7), REFERENCE), ["should be skipped"]),
+        (drawing(zoom=0.3), ["model is smaller"]),
         (np.round(255 * srgb.from_linear(REFERENCE / 255)).astype(np.uint8), ["brighter by a gamma"]),
     ],
 )

@@ -101,7 +101,7 @@ def test_every_statement_together(load):
 
 
 @pytest.mark.parametrize(
-    "name", ["up", "look", "torus", "matrix", "size", "hidden", "as", "sphere", "light", '"window"']
+    "name", ["up", "look", "torus", "matrix", "size", "hidden", "as", "sphere", "light", "9", '"window"']
 )
 def test_a_node_may_be_named_with_a_word_of_the_language(load, name):
     scene = load(f"group g {name} {name} sphere {name} 1 0 0 group top g window w size 9 9 top")

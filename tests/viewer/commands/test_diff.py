@@ -47,6 +47,7 @@ def test_the_tolerance_can_be_set():
     ("data", "flags", "cause"),
     [
         ((b"P6 32 24 255\n" + PIXELS.tobytes()).replace(b"\n", b"\r\n"), (), '"wb"'),
+        (b"P6 32 24 255\r\n\r\n" + PIXELS.tobytes()[2:], (), "header"),
         (b"P6 32 24 255\n" + PIXELS.tobytes()[:-50], (), "mine.ppm"),
         (b"P6 99999 99999 255\n", (), "mine.ppm"),
         (b"hello", (), "not a picture"),

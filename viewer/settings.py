@@ -1,8 +1,10 @@
 """Defaults and keys: the bundled config/, then the user's own file. Imports stay light: every command reads them."""
 
 import os
+import re
 import tomllib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -21,9 +23,10 @@ def _parsed_by(parse: Callable[[Any], Any]) -> Any:
 
 def _number(least: float, most: float) -> Any:
     def parse(value: Any) -> float:
-        if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
-            raise ValueError(f"expected a number from {least} to {most}, not {value!r}")
-        return float(value)
+        with suppress(ValueError):
+            if least <= (number := float(str(value))) <= most:
+                return number
+        raise ValueError(f"expected a number from {least} to {most}, not {value!r}")
 
     return _parsed_by(parse)
 
@@ -73,13 +76,16 @@ class Settings:
         return {**self.render, **look, **self.flags}
 
 
-def user_file() -> Path:
-    """Where the user's settings are, if they have any."""
+def user_file() -> Path | None:
+    """Where the user's settings are, if they have any. None for a user with no home folder."""
     if named := os.environ.get("ZOETROPE_SETTINGS"):
         return Path(named)
     import platformdirs
 
-    return platformdirs.user_config_path("zoetrope", appauthor=False) / "settings.toml"
+    try:
+        return platformdirs.user_config_path("zoetrope", appauthor=False) / "settings.toml"
+    except RuntimeError:
+        return None
 
 
 def load_settings(path: Path | None = None) -> Settings:
@@ -88,7 +94,7 @@ def load_settings(path: Path | None = None) -> Settings:
     keys = KeyMap.from_table(_read(CONFIG / "keys.toml"))
     settings = Settings(parse_options(bundled["render"]), WindowSettings(**_window(bundled["window"])), keys)
     path = path or user_file()
-    if not os.path.exists(path):
+    if path is None or not os.path.exists(path):
         return settings
     try:
         return _overridden(settings, _read(path))
@@ -97,7 +103,14 @@ def load_settings(path: Path | None = None) -> Settings:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    text = path.read_text(encoding="utf-8-sig")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # Quoting the line shows what cannot be seen, such as a no-break space.
+        at = re.search(r"line (\d+)", str(error))
+        line = f": {text.split(chr(10))[int(at[1]) - 1][:80]!r}" if at else ""
+        raise ValueError(f"this is not TOML: {error}{line}") from None
 
 
 def _overridden(settings: Settings, document: Mapping[str, Any]) -> Settings:

@@ -41,6 +41,8 @@ def test_a_users_file_overrides_only_what_it_names(load):
 
 def test_a_file_as_windows_saves_it_and_people_type_it(load):
     assert load("Version = 1\r\n[Render]\r\n\r\nPoint-Size = 3\r\n", "utf-8-sig").render == {"point_size": 3.0}
+    settings = load('[window]\nfly_speed = "0.75"\n[keys]\nscale = "Alt + Right\xa0Drag"')
+    assert settings.window.fly_speed == 0.75 and settings.keys.action("mouse3", frozenset({"alt"})) == "scale"
 
 
 @pytest.mark.parametrize(
@@ -64,12 +66,27 @@ def test_a_file_as_windows_saves_it_and_people_type_it(load):
         ("[keys]\npick = 'k'", "pick takes a mouse button"),
         ("[keys]\nhide = 'alt+click'", "hide takes a key"),
         ("[keys\n", "line 1"),
+        ("[window]\nmax_fps =\xa060", r"(at line 2, column 10): 'max_fps =\xa060'"),
+        ("[window]\nmax_fps = true", "max_fps: expected a number"),
         ("version = 2", "its version is 2, and this release of Zoetrope reads version 1"),
     ],
 )
 def test_a_mistake_is_named_with_its_file(load, text, cause):
     with pytest.raises(ValueError, match=rf"settings\.toml: .*{re.escape(cause)}"):
         load(text)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems keep settings elsewhere")
+def test_the_users_file_is_in_their_config_folder_and_no_home_means_none(tmp_path, monkeypatch):
+    (tmp_path / "zoetrope").mkdir()
+    (tmp_path / "zoetrope" / "settings.toml").write_text("[render]\nsamples = 1")
+    monkeypatch.delenv("ZOETROPE_SETTINGS", raising=False)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    assert load_settings().render == {"samples": 1}
+    for name in ("XDG_CONFIG_HOME", "HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    assert load_settings().render == {}
 
 
 def test_the_key_map_and_the_handlers_name_the_same_actions(load):

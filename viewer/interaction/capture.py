@@ -1,12 +1,12 @@
 """Taking the view away: as a screenshot, a GIF or a command. None shows the halo or the overlay."""
 
+from copy import copy
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
 from raster.options import Size
 from raster.output.atomic import fresh_name
-from viewer.commands import console
 from viewer.interaction.shot import Shot
 from viewer.interaction.state import State, Take
 
@@ -23,14 +23,17 @@ def screenshot(state: State) -> None:
         frame.save(target := fresh_name(stem, ".png"))
         return target
 
-    state.jobs.start("write", "Saving a screenshot", write, lambda target: _report(state, target))
+    state.jobs.start("write", "Saving a screenshot", write, state.report_saved)
 
 
 def print_command(state: State) -> None:
     from viewer.commands.command_line import command_line
 
     document, request = state.document, state.document.request
-    print(command_line(request.files, document.scene, state.camera, state.options(), assets=request.assets), flush=True)
+    scene = copy(document.scene)
+    # Whatever the user's settings decide is spelt out, so that the command holds both with them and without.
+    scene.look = dict.fromkeys(state.settings.render) | scene.look
+    print(command_line(request.files, scene, state.camera, state.options(), assets=request.assets), flush=True)
     if document.history.unsaved:
         save = state.settings.keys.label("save")
         state.notices.say(f"Printed this view's command. It shows your edits only if you {save} first", "warning")
@@ -79,7 +82,7 @@ def _write(state: State, take: Take) -> None:
         if isinstance(outcome, Exception):
             state.complain(outcome)
         else:
-            _report(state, outcome)
+            state.report_saved(outcome)
 
     state.writing.append(take)
     state.jobs.start("write", "Writing the GIF", lambda: _encode(take, fresh_name(stem, ".gif"), fps), done, done)
@@ -103,11 +106,6 @@ def _encode(take: Take, target: Path, fps: float) -> Path:
 
 def _plain_shot(state: State, size: Size) -> Shot:
     return replace(state.shot(), halo=None).having(size=size)
-
-
-def _report(state: State, target: Path) -> None:
-    state.notices.say(f"Saved {target}", "good")
-    console.say(f"saved {target}")
 
 
 def _fitted(size: Size, within: Size) -> Size:

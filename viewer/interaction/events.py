@@ -13,6 +13,8 @@ class KeyDown:
     key: str
     modifiers: frozenset[str] = frozenset()
     typed: str = ""
+    repeated: bool = False
+    """Whether the key has been down all along."""
 
 
 @dataclass(frozen=True)

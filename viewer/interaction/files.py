@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from raster.camera.camera import Camera
 from raster.formats.loading import SUFFIXES
 from raster.options import Size
-from raster.output.atomic import atomic_write, fresh_name
 from raster.scene.scene import Scene
 from viewer.commands import console
 from viewer.interaction.document import Document, Request, Stamps, read_document, stamps_of
 from viewer.interaction.navigation import freed
 from viewer.interaction.notices import Answer, Prompt
+from viewer.interaction.saving import save_document
 from viewer.interaction.state import State
 from viewer.interaction.view import View
 
@@ -119,37 +120,21 @@ class Files:
             prompt.proceed()
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
-        """Over the open file only if it is just as an earlier save left it, and else under a fresh name."""
-        state, document = self._state, self._state.document
-        request, camera, options = document.request, state.view.goal, state.options()
+        state = self._state
 
-        def write() -> tuple[Path, Stamps]:
-            from raster.formats.scene_writer import scene_text, written_by_us
-
-            target = request.files[0]
-            # A file that another window has saved since is somebody's work too.
-            untouched = stamps_of([target])[target] == document.read_stamp
-            if not (len(request.files) == 1 and untouched and target.suffix == ".scene" and written_by_us(target)):
-                target = fresh_name(target.stem, ".scene")
-            text = scene_text(document.scene, camera, options, target.parent, request.assets)
-            with atomic_write(target) as file:
-                file.write(text.encode())
-            return target, stamps_of([target])
-
-        def saved(result: tuple[Path, Stamps]) -> None:
-            target, stamp = result
-            models = {file for file in document.scene.sources.values() if file.suffix.lower() != ".scene"}
-            document.stamps = {
-                file: old for file, old in (stamps_of(models) | document.stamps).items() if file in models
-            }
-            document.stamps |= stamp
-            document.request, document.read_stamp = replace(request, files=(target,)), stamp[target]
-            document.history.mark_saved()
+        def saved(target: Path) -> None:
             state.notices.standing = None
-            state.notices.say(f"Saved {target}", "good")
+            state.report_saved(target)
             then()
 
-        state.ask(write, saved, "Saving")
+        state.ask(partial(save_document, state.document, state.view.goal, state.options()), saved, "Saving")
+
+    def rescue(self) -> None:
+        """To a fresh file, since nobody has said that an earlier save may go."""
+        state = self._state
+        if state.running and state.document.history.unsaved:
+            target = save_document(state.document, state.view.goal, state.options(), may_replace=False)
+            console.say(f"your unsaved edits are in {target}")
 
     def _forget_loads(self) -> None:
         self._state.jobs.forget("load")

@@ -29,7 +29,7 @@ Chord = tuple[frozenset[str], str]
 
 def key_name(written: str) -> str:
     """The one spelling of a key: "Page Up" and "pgup" are both "pageup"."""
-    name = written.lower() if len(written) == 1 else re.sub(r"[ _-]", "", written.lower())
+    name = written.lower() if len(written) == 1 else re.sub(r"[\s_-]", "", written.lower())
     return _SYNONYMS.get(name, name)
 
 

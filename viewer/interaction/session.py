@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
+from viewer.commands import console
 from viewer.interaction import capture
 from viewer.interaction.actions import ACTIONS, play
 from viewer.interaction.document import Request
@@ -33,6 +34,7 @@ _LONGEST_STEP = 0.25
 """Seconds. After a stall the camera goes on from where it was, and does not leap."""
 _DURING_A_DRAG = frozenset({"cancel", "help", "tree", "screenshot", "record", "pause"})
 """Any other action first calls the drag off."""
+_REPEATING = frozenset({"undo", "redo", "select_parent", "select_child", "select_previous", "select_next"})
 _BEFORE_OPENING = frozenset({"help", "cancel", "quit"})
 
 
@@ -80,9 +82,15 @@ class Session:
         capture.end_flight(self.state)
         for lane in ("draw", "load"):
             self.state.jobs.forget(lane)
+        if self.state.writing:
+            console.say("finishing the GIF")
         while self.state.jobs.busy("write"):
             self.state.jobs.wait()
             self.state.jobs.collect()
+
+    def rescue(self) -> None:
+        """Saves unsaved edits, when the program is ending with no chance to ask."""
+        self._files.rescue()
 
     def close(self) -> None:
         """Abandons whatever is unfinished, leaving no partial file."""
@@ -151,6 +159,8 @@ class Session:
             action = unshifted
         if action is None or not (state.is_open or action in _BEFORE_OPENING):
             return
+        if event.repeated and action not in _REPEATING:
+            return
         if action in HELD_ACTIONS:
             state.steering.press(event.key, action)
             return
@@ -160,7 +170,7 @@ class Session:
 
     def _answer(self, event: Event) -> None:
         answer = None
-        if isinstance(event, KeyDown):
+        if isinstance(event, KeyDown) and not event.repeated:
             saves = self.state.settings.keys.action(event.key, event.modifiers) == "save"
             answer = "save" if saves else None if event.modifiers - {"shift"} else ANSWER_KEYS.get(event.key)
         elif isinstance(event, MouseDown) and event.button == "mouse1":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from raster.arrays import Vector
@@ -122,6 +123,10 @@ class State:
     def ask(self, work: Callable[[], Result], then: Callable[[Result], object], label: str = "Working") -> None:
         """Works something out off the event loop. Input waits for the answer, so the graph holds still meanwhile."""
         self.jobs.start("ask", label, work, then)
+
+    def report_saved(self, file: Path) -> None:
+        self.notices.say(f"Saved {file}", "good")
+        console.say(f"saved {file}")
 
     def complain(self, error: Exception) -> None:
         text = console.describe(error)

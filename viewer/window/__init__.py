@@ -1,10 +1,13 @@
 """The pygame side of the window: the loop, and everything that is drawn over the picture."""
 
 import os
+import sys
 
-# These are read as pygame is imported or starts. The second keeps SDL from presenting our pixels through OpenGL.
+# These are read as pygame is imported or starts.
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-if os.name == "posix" and os.environ.get("DISPLAY") and not os.environ.get("WAYLAND_DISPLAY"):
+if sys.platform not in ("darwin", "win32") and not os.environ.get("WAYLAND_DISPLAY"):
+    # Left to itself, SDL tries every driver, some of them noisily, and presents our pixels through OpenGL.
+    os.environ.setdefault("SDL_VIDEODRIVER", "x11")
     os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
 os.environ.setdefault("SDL_VIDEO_ALLOW_SCREENSAVER", "1")
 os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")

@@ -25,8 +25,10 @@ from viewer.window.display import display, open_window, show_pixels
 from viewer.window.inputs import Inputs
 from viewer.window.overlay import Layout, Overlay
 
-_POLL = 1 / 60
+_POLL, _IDLE_POLL = 1 / 125, 1 / 25
 """Seconds between looks at the event queue. pygame's own wait spins a thousand times a second."""
+_IDLE_AFTER = 1.0
+"""Seconds with no event and nothing new to show."""
 _QUICK_LOAD = 0.25
 """A file that loads within this time opens its window at its own size from the start."""
 _SWITCH_INTERVAL = 0.0003
@@ -46,7 +48,7 @@ def run(
 
     `aim` gives their first camera, `up` holds for every scene that the window opens, and `motion` starts playing.
     """
-    with _responsive_threads(), _heard_warnings() as heard, display():
+    with responsive_threads(), _heard_warnings() as heard, display():
         session = Session(Request(tuple(files), assets, up, aim or Scene.default_camera), settings, motion)
         try:
             session.state.jobs.wait(_QUICK_LOAD)
@@ -59,6 +61,9 @@ def run(
                 window.rest()
             pygame.display.quit()
             session.finish()
+        except BaseException:
+            session.rescue()
+            raise
         finally:
             session.close()
 
@@ -70,6 +75,7 @@ class Window:
         self._title, self._size = title, session.state.size
         self._shown: tuple[Picture | None, Layout] | None = None
         self._holds_cursor = False
+        self._stirred = time.perf_counter()
         open_window(self._size, title)
         self._adopt_size()
         set_compile_notice(self._overlay.note_compiling)
@@ -86,14 +92,18 @@ class Window:
             self._adopt_size()
         self._follow_state()
         showing = self._state.painter.picture, self._overlay.layout()
+        if batch or showing != self._shown:
+            self._stirred = time.perf_counter()
         if showing != self._shown or any(event.type == pygame.WINDOWEXPOSED for event in batch):
             self._shown = showing
             self._present(*showing)
 
     def rest(self) -> None:
         """Until a job finishes, the next frame is allowed, or it is time to look for events."""
-        until_frame = self._state.painter.next_frame(time.perf_counter())
-        self._state.jobs.wait(until_frame if 0 < until_frame < _POLL else _POLL)
+        now = time.perf_counter()
+        poll = _POLL if now - self._stirred < _IDLE_AFTER else _IDLE_POLL
+        until_frame = self._state.painter.next_frame(now)
+        self._state.jobs.wait(until_frame if 0 < until_frame < poll else poll)
 
     def _present(self, picture: Picture | None, layout: Layout) -> None:
         screen = pygame.display.get_surface()
@@ -126,7 +136,7 @@ def _title(request: Request, unsaved: bool) -> str:
 
 
 @contextmanager
-def _responsive_threads() -> Iterator[None]:
+def responsive_threads() -> Iterator[None]:
     before = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_INTERVAL)
     try:

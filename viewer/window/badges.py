@@ -29,7 +29,7 @@ def _path_lines(names: tuple[str, ...], level: int, reach: int, size: int, room:
     first, last = max(0, level - reach), min(len(names), level + reach + 1)
     shown = [(names[index], style.GREEN if index == level else style.WHITE) for index in range(first, last)]
     shown = [("…", style.WHITE)] * (first > 0) + shown + [("…", style.WHITE)] * (last < len(names))
-    arrow = style.text(PATH_SEPARATOR, style.WHITE, size)
+    arrow = style.text(f" {PATH_SEPARATOR} ", style.WHITE, size)
     lines: list[list[Surface]] = [[]]
     for index, (name, color) in enumerate(shown):
         pieces = [*[arrow] * (index > 0), style.text(name, color, size, max(20, room - arrow.get_width()))]

@@ -10,6 +10,8 @@ from viewer.interaction.keymap import BUTTONS, key_name
 
 _MODIFIERS = {"ctrl": pygame.KMOD_CTRL | pygame.KMOD_GUI, "alt": pygame.KMOD_LALT, "shift": pygame.KMOD_SHIFT}
 """A Mac's Command key counts as Ctrl. The right Alt does not count, since many layouts type symbols with it."""
+_REPEAT = (400, 60)
+"""Milliseconds until a held key repeats, and between repeats."""
 
 
 class Inputs:
@@ -17,6 +19,8 @@ class Inputs:
         self._modifiers: frozenset[str] = frozenset()
         """Followed event by event: pygame's own record is of the present, which may be after a quick Ctrl+click."""
         self._dropped: list[Path] = []
+        self._down: set[int] = set()
+        pygame.key.set_repeat(*_REPEAT)
 
     def translate(self, batch: Iterable[pygame.event.Event]) -> Iterator[events.Event]:
         for event in batch:
@@ -34,9 +38,12 @@ class Inputs:
     def _translate(self, event: pygame.event.Event) -> events.Event | None:
         match event.type:
             case pygame.KEYDOWN:
-                return events.KeyDown(_key(event.key), self._modifiers, event.unicode)
+                repeated = event.key in self._down
+                self._down.add(event.key)
+                return events.KeyDown(_key(event), self._modifiers, event.unicode, repeated)
             case pygame.KEYUP:
-                return events.KeyUp(_key(event.key), self._modifiers)
+                self._down.discard(event.key)
+                return events.KeyUp(_key(event), self._modifiers)
             case pygame.MOUSEBUTTONDOWN if event.button <= len(BUTTONS):
                 return events.MouseDown(BUTTONS[event.button - 1], event.pos, self._modifiers)
             case pygame.MOUSEBUTTONUP if event.button <= len(BUTTONS):
@@ -48,13 +55,17 @@ class Inputs:
             case pygame.WINDOWSIZECHANGED:
                 return events.Resize((max(1, event.x), max(1, event.y)))
             case pygame.WINDOWFOCUSLOST:
+                self._down.clear()
                 return events.FocusLost()
             case pygame.QUIT:
                 return events.Close()
         return None
 
 
-def _key(code: int) -> str:
-    name = pygame.key.name(code)
+def _key(event: pygame.event.Event) -> str:
+    name = pygame.key.name(event.key)
+    if not (name and name.isascii()) and pygame.KSCAN_A <= event.scancode <= pygame.KSCAN_Z:
+        # A layout with another alphabet: go by the key's place.
+        return chr(ord("a") + event.scancode - pygame.KSCAN_A)
     # The keypad's keys are named in brackets, and do what their twins do.
     return key_name(name[1:-1] if len(name) > 2 and name[0] == "[" else name)

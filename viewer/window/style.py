@@ -1,6 +1,7 @@
 """The overlay's colours, type and shapes. Pieces are cached, since nearly all are the same from frame to frame."""
 
 import io
+import warnings
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
@@ -26,20 +27,31 @@ SHEET = (19, 22, 30, 246)
 MARGIN = 10
 _LONGEST_TEXT = 400
 _SUPERSAMPLING = 4
+_WESTERN_FONTS = "notosans,segoeui,helveticaneue,dejavusans,liberationsans,arial"
+_EASTERN_FONTS = f"notosanscjksc,notosanscjkjp,microsoftyahei,arialunicodems,wenquanyimicrohei,{_WESTERN_FONTS}"
+_FIRST_EASTERN = "\u2e80"
 
 
 @cache
-def _font(size: int, plain: bool) -> pygame.font.Font:
-    """Pillow's Aileron is the better looking, but pygame's own font has more than ASCII."""
-    if not plain:
-        return pygame.font.Font(None, round(size * 1.35))
+def _own_font(size: int) -> pygame.font.Font:
+    """Aileron, which comes with Pillow, so that the window looks the same everywhere. It has little beyond ASCII."""
     from PIL import ImageFont
 
     return pygame.font.Font(io.BytesIO(getattr(ImageFont.load_default(size), "font_bytes")), size)  # noqa: B009
 
 
+@cache
+def _system_font(families: str, size: int) -> pygame.font.Font:
+    with warnings.catch_warnings(action="ignore"):
+        file = pygame.font.match_font(families)
+    # pygame shrinks its own font by a third.
+    return pygame.font.Font(file, size if file else round(size * 1.35))
+
+
 def _font_for(words: str, size: int) -> pygame.font.Font:
-    return _font(size, words.isascii() or all(letter.isascii() or letter in "·…°" for letter in words))
+    if all(letter.isascii() or letter in "·…°" for letter in words):
+        return _own_font(size)
+    return _system_font(_EASTERN_FONTS if max(words) >= _FIRST_EASTERN else _WESTERN_FONTS, size)
 
 
 def width_of(words: str, size: int = 14) -> int:

@@ -29,10 +29,13 @@ class Driver:
         self.wait(0.05)
 
     def settle(self):
-        self.session.tick(self.now)
+        self.tick()
         while self.state.jobs.pending:
             self.state.jobs.wait()
-            self.session.tick(self.now)
+            self.tick()
+
+    def tick(self):
+        self.session.tick(self.now)
 
     def wait(self, seconds, step=0.05):
         self.settle()

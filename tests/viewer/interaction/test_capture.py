@@ -7,6 +7,7 @@ from PIL import Image, ImageSequence
 
 import raster
 from raster.options import SHADINGS
+from tests.viewer.interaction.fixtures import written
 from viewer import cli
 from viewer.interaction import capture, events
 
@@ -40,6 +41,15 @@ def test_the_printed_command_reproduces_the_view(user, capsys, keys):
     words = shlex.split(capsys.readouterr().out)
     assert cli.main(words[1:]) == 0
     assert np.array_equal(read(words[-1]), user.picture())
+
+
+def test_the_printed_command_holds_whatever_the_settings_and_the_last_save_say(open_files, folder, capsys):
+    (folder / "settings.toml").write_text("[render]\nedges = true")
+    user = open_files(written(folder, "fourcubes"))
+    for keys in (("f2",), ("f3", "ctrl+s", "f3")):
+        user.press(*keys, "c")
+        assert cli.main(shlex.split(capsys.readouterr().out)[1:]) == 0
+        assert np.array_equal(read("view.png"), user.picture())
 
 
 def test_g_records_one_whole_loop_of_the_playing_motion(cubes):

@@ -7,7 +7,7 @@ import pytest
 
 import raster
 from tests.viewer.interaction.fixtures import written
-from viewer.interaction import document, events, files
+from viewer.interaction import document, events, saving
 from viewer.interaction.notices import prompt_buttons
 from viewer.paths import MODELS
 
@@ -84,6 +84,12 @@ def test_the_answers_to_closing(cubes, folder, key, runs, saves):
     assert (cubes.state.running, len(list(folder.glob("*.scene")))) == (runs, saves)
 
 
+def test_a_key_that_was_already_held_answers_nothing(cubes):
+    edit(cubes)
+    cubes.send(events.Close(), events.KeyDown("n", repeated=True))
+    assert cubes.state.prompt and cubes.state.running
+
+
 def test_the_question_has_buttons(cubes):
     edit(cubes)
     cubes.send(events.Close())
@@ -92,7 +98,7 @@ def test_the_question_has_buttons(cubes):
 
 
 def test_a_failed_save_keeps_the_window_and_the_edits(cubes, monkeypatch):
-    monkeypatch.setattr(files, "fresh_name", lambda *_: Path("absent/a.scene"))
+    monkeypatch.setattr(saving, "fresh_name", lambda *_: Path("absent/a.scene"))
     edit(cubes)
     cubes.send(events.Close())
     cubes.press("enter")

@@ -1,0 +1,30 @@
+"""The driver, with the pygame window round its session."""
+
+from viewer.window.app import Window  # isort: skip (it silences pygame's banner)
+
+import pygame
+
+from tests.viewer.interaction.driver import Driver
+
+
+class Screen(Driver):
+    window = None
+
+    def tick(self):
+        self.window = self.window or Window(self.session, "")
+        self.window.step(self.now)
+
+    def post(self, kind, **attributes):
+        pygame.event.post(pygame.event.Event(kind, attributes))
+
+    def post_key(self, kind, key, mod=0, unicode="", scancode=0):
+        self.post(kind, key=key, mod=mod, unicode=unicode, scancode=scancode)
+
+    def resize(self, size):
+        pygame.display.set_mode(size, pygame.RESIZABLE)
+        self.post(pygame.WINDOWSIZECHANGED, x=size[0], y=size[1])
+
+    def pixels(self):
+        """(h, w, 3): the picture and its overlay, at rest."""
+        self.wait(0.7, 0.35)
+        return pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1).astype(int)

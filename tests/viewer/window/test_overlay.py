@@ -1,0 +1,112 @@
+import numpy as np
+import pygame
+import pytest
+
+from tests.viewer.interaction.fixtures import written
+from viewer.interaction import events
+from viewer.interaction.outline import LINE, TOP
+from viewer.settings import load_settings
+from viewer.window import badges, style, tree_panel
+
+
+def columns_of(color, pixels):
+    return np.nonzero(np.abs(pixels - color).max(axis=2) < 30)[1]
+
+
+def test_the_window_has_the_files_size_name_and_picture(screen):
+    assert pygame.display.get_window_size() == (300, 300)
+    assert pygame.display.get_caption()[0] == "fourcubes.scene - Zoetrope"
+    assert np.array_equal(screen.pixels()[60:240], screen.picture()[60:240, :, :3])
+    screen.press("]", "x")
+    assert pygame.display.get_caption()[0] == "*fourcubes.scene - Zoetrope"
+
+
+def test_a_resized_window_is_filled_by_a_picture_of_its_size(screen):
+    screen.resize((420, 200))
+    assert np.array_equal(screen.pixels()[60:140], screen.picture()[60:140, :, :3])
+    assert screen.picture().shape == (200, 420, 4)
+
+
+@pytest.mark.parametrize("background", ["white", "black", "#54eb7a"])
+def test_the_path_is_in_the_upper_right_corner_with_the_current_node_green(open_screen, folder, background):
+    screen = open_screen(written(folder, "fourcubes"), settings=load_settings().with_flags({"background": background}))
+    screen.pick("left", "leftright")
+    width, height = badges.path(screen.selected, 2, False, 280).get_size()
+    assert width <= 280 and height < 40
+    spans = []
+    for key in "<<>":
+        inside = screen.pixels()[14 : 6 + height, 294 - width : 286]
+        green, white = columns_of(style.GREEN, inside), columns_of(style.WHITE, inside)
+        assert len(green) > 10 and len(white) > 10 and np.median(inside) < 70
+        assert not ((white > green.min()) & (white < green.max())).any()
+        spans.append((green.min(), green.max()))
+        screen.press(key)
+    assert spans[2][1] < spans[1][0] and spans[1][1] < spans[0][0]
+
+
+def test_a_long_path_fits_a_small_window_and_keeps_its_current_node(screen):
+    names = tuple(f"a_rather_long_name_{number}" for number in range(200))
+    for level in (0, 100, 199):
+        badge = badges.path(names, level, False, 280)
+        assert badge.get_width() <= 280 and badge.get_height() < 80
+        assert len(columns_of(style.GREEN, pygame.surfarray.array3d(badge).astype(int))) > 10
+
+
+def test_the_readout_gives_the_triangles_drawn(screen, monkeypatch):
+    shown, readout = [], badges.readout
+    monkeypatch.setattr(badges, "readout", lambda *figures: shown.append(figures) or readout(*figures))
+    screen.pixels()
+    fps, triangles = shown[-1]
+    assert fps > 0 and 0 < triangles <= 48
+    screen.press("]", "x")
+    screen.pixels()
+    assert shown[-1][1] < triangles
+
+
+def test_the_help_shows_the_users_own_keys(open_screen, folder, monkeypatch):
+    (folder / "settings.toml").write_text('[keys]\nhide = "alt+delete"')
+    caps, keycap = [], style.keycap
+    monkeypatch.setattr(style, "keycap", lambda label: caps.append(label) or keycap(label))
+    screen = open_screen(written(folder, "fourcubes"))
+    before = screen.pixels()
+    screen.press("h")
+    top = screen.pixels()
+    assert "Alt+Delete" in caps and "X" not in caps and (top != before).mean() > 0.5
+    screen.send(events.Wheel(-3))
+    assert not np.array_equal(screen.pixels(), top)
+    screen.press("esc")
+    assert np.array_equal(screen.pixels()[:240], before[:240])
+
+
+def test_the_tree_of_100_000_nodes_draws_only_the_lines_in_sight(open_screen, folder, monkeypatch):
+    text = f"cube leaf 1 1 1  group empty  group row {'empty ' * 316}  group all leaf {'row ' * 316}"
+    (folder / "big.scene").write_text(f"{text}  window w size 300 300 all")
+    screen, drawn, line = open_screen(folder / "big.scene"), [], tree_panel._line
+    monkeypatch.setattr(tree_panel, "_line", lambda row, width: drawn.append(row) or line(row, width))
+    screen.press("[", "tab")
+    assert screen.state.document.row > 100_000
+    assert len(drawn) == (300 - TOP) // LINE and drawn[-1].selected
+
+
+def test_an_error_on_reload_shows_in_the_window(screen):
+    before = screen.pixels()
+    screen.state.document.request.files[0].write_text("cube")
+    screen.wait(30, 5)
+    assert len(columns_of(style.RED, screen.pixels())) > len(columns_of(style.RED, before)) + 20
+
+
+def test_a_transparent_background_shows_as_a_chequerboard(open_screen, folder):
+    settings = load_settings().with_flags({"background": "transparent"})
+    corner = open_screen(written(folder, "fourcubes"), settings=settings).pixels()[:24, :24]
+    assert len(np.unique(corner.reshape(-1, 3), axis=0)) == 2
+
+
+def test_an_idle_window_presents_nothing_until_it_is_uncovered(screen, monkeypatch):
+    screen.wait(2, 0.5)
+    flips = []
+    monkeypatch.setattr(pygame.display, "flip", lambda: flips.append(1))
+    screen.wait(5, 0.5)
+    assert flips == []
+    screen.post(pygame.WINDOWEXPOSED)
+    screen.settle()
+    assert flips == [1]

@@ -1,0 +1,78 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import raster
+from benchmarks.virtual_display import virtual_display
+from tests.viewer.window.desktop import MAIN, PATIENCE, Program, until
+from viewer.paths import MODELS
+
+CLEAR = np.s_[50:200]
+"""Rows that the overlay leaves alone."""
+
+
+@pytest.fixture(scope="module")
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("Xvfb or xdotool is absent")
+    with virtual_display() as name:
+        yield name
+
+
+def wait_for_picture(program, scene, **options):
+    expected = raster.render(scene, **options).color[..., :3]
+    until(lambda: np.array_equal(program.grab(expected.shape[1::-1])[CLEAR], expected[CLEAR]))
+
+
+def test_pick_move_hide_save_and_reopen(display, folder):
+    original = raster.load(MODELS / "fourcubes.scene")
+    x, y = original.camera.project((-2, 0, 0), (300, 300)).astype(int)
+    with Program(display, "fourcubes") as program:
+        program.attach("fourcubes.scene")
+        wait_for_picture(program, original)
+        program.do(f"mousemove {x} {y} keydown ctrl click 1 keyup ctrl")
+        assert program.line() == "grid -> left -> leftright"
+        program.do(f"key less mousedown 2 mousemove {x} {y - 20} mousemove {x} {y - 40} mouseup 2")
+        until(lambda: program.title == "*fourcubes.scene - Zoetrope")
+        program.do("key bracketright bracketright x Escape ctrl+s F12")
+        until((folder / "fourcubes-1-1.png").exists)
+        saved = raster.load("fourcubes-1.scene")
+        wait_for_picture(program, saved)
+        program.do("key ctrl+q")
+        assert program.ending() == (0, ["zoetrope: saved fourcubes-1.scene", "zoetrope: saved fourcubes-1-1.png"])
+    left, right = saved.root.edges[:2]
+    moved = saved.camera.project(saved.bounds((saved.root_edge, left)).mean(axis=0), (300, 300))
+    assert np.allclose(moved, original.camera.project((-2, 0, 0), (300, 300)) - (0, 40)) and not right.visible
+    with Image.open("fourcubes-1-1.png") as screenshot:
+        assert np.array_equal(screenshot.convert("RGBA"), raster.render(saved).color)
+    with Program(display, "fourcubes-1.scene") as program:
+        program.attach("fourcubes-1.scene")
+        wait_for_picture(program, saved)
+        program.do("windowsize WINDOW 420 330")
+        wait_for_picture(program, saved, size=(420, 330))
+
+
+def test_an_interrupt_keeps_unsaved_edits(display):
+    with Program(display, "fourcubes") as program:
+        program.attach("fourcubes.scene")
+        wait_for_picture(program, MODELS / "fourcubes.scene")
+        program.do("key bracketright x")
+        until(lambda: program.title.startswith("*"))
+        program.process.send_signal(signal.SIGTERM)
+        assert program.ending()[1][0] == "zoetrope: your unsaved edits are in fourcubes-1.scene"
+    assert raster.load("fourcubes-1.scene").summary().objects == 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_with_no_display_one_line_names_the_way_out():
+    kept = {name: value for name, value in os.environ.items() if not ("DISPLAY" in name or name.startswith("SDL_"))}
+    kept.pop("XDG_RUNTIME_DIR", None)
+    ended = subprocess.run([sys.executable, MAIN, "cube"], env=kept, capture_output=True, text=True, timeout=PATIENCE)
+    (line,) = ended.stderr.splitlines()
+    assert ended.returncode == 1 and "no display" in line and " -o " in line and ended.stdout == ""

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 
 from raster.arrays import Array, Matrix, finite
 from raster.camera.camera import Camera
-from raster.camera.transforms import IDENTITY, rotate, scale, transform_points, translate
+from raster.camera.transforms import IDENTITY, rotate, transform_points
+from raster.camera.transforms import scale as scale
+from raster.camera.transforms import translate as translate
 from raster.options import Size, parse_size
 
 

@@ -76,10 +76,9 @@ class Comparison:
         return picture
 
     def __str__(self) -> str:
-        lines = [
-            f"{'match' if self.passed else 'different'}: {self.count:,} of {self.wrong.size:,} pixels "
-            f"({100 * self.count / self.wrong.size:.3f}%) differ by more than {self.tolerance}/255; {self.allowed:,} may"
-        ]
+        verdict = "match" if self.passed else "different"
+        share = f"{self.count:,} of {self.wrong.size:,} pixels ({self.count / self.wrong.size:.3%})"
+        lines = [f"{verdict}: {share} differ by more than {self.tolerance}/255; up to {self.allowed:,} may"]
         if self.count:
             columns, rows = (np.flatnonzero(self.wrong.any(axis=axis)) for axis in (0, 1))
             x, y = self.worst

@@ -46,6 +46,14 @@ class _Run:
     normals: list[Array] = field(default_factory=list)
     colors: list[Array] = field(default_factory=list)
 
+    def transformed(self, shader: int) -> tuple[Array, Array, Array, Array, Array]:
+        """For each triangle: the instance, (3, 4) screen corners before the divide, normals, colour and `shader`."""
+        matrix, colors = self.level.to_screen, np.concatenate(self.colors)
+        corners = np.concatenate(self.positions).reshape(-1, 3) @ matrix[:, :3].T + matrix[:, 3]
+        normals = normalized(np.concatenate(self.normals).reshape(-1, 3) @ self.level.turn.T)
+        instances, shaders = np.full(len(colors), self.instance), np.full(len(colors), shader)
+        return instances, corners.reshape(-1, 3, 4), normals.reshape(-1, 3, 3), colors, shaders
+
 
 class GzRender:
     def __init__(self, width: int = 256, height: int = 256) -> None:
@@ -104,7 +112,7 @@ class GzRender:
     def put_attribute(
         self, *, color: ArrayLike | None = None, background: ArrayLike | None = None, **shader: Any
     ) -> None:
-        """Sets the flat `color` (0 to 1), the `background` (bytes), or fields of `Shader`, for what is put from now on."""
+        """Sets the flat `color` (0 to 1), the `background` (bytes) or fields of `Shader`, from now on."""
         if shader:
             known = [attribute.name for attribute in fields(Shader)]
             for name in shader.keys() - known:
@@ -173,20 +181,11 @@ class GzRender:
         shaders: dict[Shader, int] = {}
         parts = [(np.empty(0, int), np.empty((0, 3, 4)), np.empty((0, 3, 3)), np.empty((0, 3)), np.empty(0, int))]
         for run in self._runs or ():
-            matrix, colors = run.level.to_screen, np.concatenate(run.colors)
-            homogeneous = (np.concatenate(run.positions).reshape(-1, 3) @ matrix[:, :3].T + matrix[:, 3]).reshape(
-                -1, 3, 4
-            )
-            normals = normalized(np.concatenate(run.normals).reshape(-1, 3) @ run.level.turn.T).reshape(-1, 3, 3)
-            shader = shaders.setdefault(run.shader, len(shaders))
-            parts.append(
-                (np.full(len(colors), run.instance), homogeneous, normals, colors, np.full(len(colors), shader))
-            )
+            parts.append(run.transformed(shaders.setdefault(run.shader, len(shaders))))
         instance, homogeneous, normals, colors, shader_of = map(np.concatenate, zip(*parts, strict=True))
         # The sign of z is tested before the divide, which would hide it.
         in_front = (homogeneous[..., 3] > 0) & (self._in_screen_space | (homogeneous[..., 2] >= 0))
         kept = np.flatnonzero(in_front.all(axis=1))
         screen = homogeneous[kept, :, :3] / homogeneous[kept, :, 3:]
-        return ScreenTriangles(kept, instance[kept], screen, normals[kept], colors[kept], shader_of[kept]), list(
-            shaders
-        )
+        triangles = ScreenTriangles(kept, instance[kept], screen, normals[kept], colors[kept], shader_of[kept])
+        return triangles, list(shaders)

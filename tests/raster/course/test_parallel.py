@@ -59,7 +59,7 @@ def test_every_vertex_lands_on_its_pixel(camera, seed):
 
 
 def test_later_faces_paint_over_earlier_ones_whatever_their_depth(camera):
-    camera.display_face(Face(SQUARE + (0, 0, 5), (1, 0, 0)))
+    camera.display_face(Face(np.add(SQUARE, (0, 0, 5)), (1, 0, 0)))
     camera.display_face(Face(SQUARE, (0, 0, 1)))
     assert (camera.drawable.pixels[40:61, 40:61] == (0, 0, 255)).all()
 

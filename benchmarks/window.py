@@ -125,9 +125,7 @@ class Run:
 
 
 def main() -> None:
-    print(
-        "Frames a second are with every sample of every pixel and no cap, but for the default settings of `as it comes`.\n"
-    )
+    print("Frame rates are at full quality with no cap, except `as it comes`, which has the default settings.\n")
     print(f"| scene | {' | '.join(COLUMNS)} |\n|{'---|' * (len(COLUMNS) + 1)}")
     with _screen(), tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for label, file in _scenes():

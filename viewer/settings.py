@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -17,10 +17,6 @@ VERSION = 1
 """Of the settings file's layout. A file that states none has the first."""
 
 
-def _parsed_by(parse: Callable[[Any], Any]) -> Any:
-    return field(metadata={"parse": parse})
-
-
 def _number(least: float, most: float) -> Any:
     def parse(value: Any) -> float:
         with suppress(ValueError):
@@ -28,7 +24,7 @@ def _number(least: float, most: float) -> Any:
                 return number
         raise ValueError(f"expected a number from {least} to {most}, not {value!r}")
 
-    return _parsed_by(parse)
+    return field(metadata={"parse": parse})
 
 
 def _parse_backgrounds(value: Any) -> tuple[Background, ...]:
@@ -39,7 +35,7 @@ def _parse_backgrounds(value: Any) -> tuple[Background, ...]:
 class WindowSettings:
     """config/settings.toml holds the defaults and says what each means."""
 
-    size: Size = _parsed_by(parse_size)
+    size: Size = field(metadata={"parse": parse_size})
     max_fps: float = _number(1, 1000)
     smooth_fps: float = _number(0, 1000)
     fly_speed: float = _number(0, 100)
@@ -50,9 +46,9 @@ class WindowSettings:
     zoom_step: float = _number(0.25, 4)
     glide_seconds: float = _number(0, 10)
     motion_seconds: float = _number(0.1, 600)
-    gif_size: Size = _parsed_by(parse_size)
+    gif_size: Size = field(metadata={"parse": parse_size})
     gif_fps: float = _number(1, 50)
-    backgrounds: tuple[Background, ...] = _parsed_by(_parse_backgrounds)
+    backgrounds: tuple[Background, ...] = field(metadata={"parse": _parse_backgrounds})
 
 
 @dataclass(frozen=True)

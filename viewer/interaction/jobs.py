@@ -70,5 +70,6 @@ class Jobs:
                 job.failed(error)
 
     def close(self) -> None:
-        for lane in self._lanes.values():
-            lane.shutdown(wait=False, cancel_futures=True)
+        """Waits only for the lanes that write files. Nobody wants the result of a load or a frame any more."""
+        for name, lane in self._lanes.items():
+            lane.shutdown(wait=name in ("ask", "write"), cancel_futures=True)

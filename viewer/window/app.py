@@ -61,11 +61,9 @@ def run(
                 window.rest()
             pygame.display.quit()
             session.finish()
-        except BaseException:
-            session.rescue()
-            raise
         finally:
             session.close()
+            session.rescue()
 
 
 class Window:

@@ -37,6 +37,10 @@ def parse_triangles(source: Source) -> Array:
                 raise _error(source, start, index, cause) from None
     if len(words) % _WORDS:
         raise _error(source, start, len(words) - 1, f"the file is cut short, in triangle {len(words) // _WORDS + 1}")
+    # Nothing counts the triangles, so a cut inside a triangle's last number shows only by that number's length.
+    others = words[_WORDS - 1 : -1 : _WORDS]
+    if source.ends_mid_line and len(others) >= 8 and len(words[-1]) < min(map(len, others)):
+        raise _error(source, start, len(words) - 1, f"the file is cut short, at {quoted(words[-1])}")
     return np.array(values).reshape(-1, 3, 8)
 
 

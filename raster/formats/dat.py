@@ -4,6 +4,7 @@ They are small, so they are read in plain Python, which needs no compiling.
 """
 
 import re
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,12 +45,12 @@ class _Numbers:
         self.source = source
         self._lines = ("\n" * source.text.count("\n", 0, start) + source.text[start:]).split("\n")
         self.line = 0
-        self._left: list[float] = []
+        self._left: deque[float] = deque()
 
     def waiting(self) -> int:
         """How many numbers the current line still holds, moving on if it has none. Zero at the end of the file."""
         while not self._left and self.line < len(self._lines):
-            self._left = _leading_numbers(self._lines[self.line])
+            self._left = deque(_leading_numbers(self._lines[self.line]))
             self.line += 1
         return len(self._left)
 
@@ -59,8 +60,7 @@ class _Numbers:
                 raise self.source.error(f"the file is cut short, at {what}", self.line)
             found = quoted(self._lines[self.line - 1])
             raise self.source.error(f"expected {count} numbers for {what}, not {found}", self.line)
-        taken, self._left = self._left[:count], self._left[count:]
-        return taken
+        return [self._left.popleft() for _ in range(count)]
 
     def count(self, what: str) -> int:
         (value,) = self.take(1, what)
@@ -90,14 +90,15 @@ def _leading_numbers(line: str) -> list[float]:
 
 def _format_c_mark(source: Source) -> re.Match[str] | None:
     """The line that holds the `c`, if it comes before any line of numbers."""
-    found = re.search(r"(?im)^[ \t]*(?:(c)[ \t]*(?:$|[#/(|])|[-+.\d])", source.text)
+    found = re.search(r"(?im)^[ \t]*(?:(c)[ \t]*(?:$|[#/(|])|[-+.\d]+(?:[\s,;]|$))", source.text)
     return found if found and found[1] else re.match(r"(?i)\s*(c)\s", source.text)
 
 
 def parse_indexed(source: Source) -> IndexedFaces:
     numbers = _Numbers(source)
     vertices = [numbers.take(3, f"vertex {index}") for index in range(numbers.count("the number of vertices"))]
-    faces, colors = [], []
+    faces = []
+    colors: list[list[float]] = []
     for index in range(numbers.count("the number of faces")):
         faces.append(_face(numbers, index, len(vertices)))
         # Colours are optional: without them the next face's count follows, alone on its line.

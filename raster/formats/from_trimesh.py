@@ -62,7 +62,7 @@ def _material(given: Any, mapped: bool) -> Material:
         texture = image("image")
         # trimesh gives a material with no colour a dark grey, which is not meant to dim its texture.
         color = np.asarray(given.main_color) / 255 if texture is None else np.ones(4)
-        return Material(tuple(color), texture, alpha_mode(texture), name=name)
+        return Material(tuple(color), texture, None if texture is None else alpha_mode(texture), name=name)
     linear = np.asarray(factor("baseColorFactor", [255] * 4)) / 255
     red, green, blue = srgb.from_linear(factor("emissiveFactor", np.zeros(3))).tolist()
     return Material(

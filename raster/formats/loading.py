@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from raster.errors import FormatError
-from raster.formats.source import Source, printable
+from raster.formats.source import Source, noting_files, printable
 from raster.scene.graph import Node
 from raster.scene.scene import Scene
 
@@ -39,12 +39,16 @@ _SIGNATURES = (
     (rb"\x1f\x8b\x08", "a gzip archive", ()),
     (rb"\x89PNG|\xff\xd8\xff", "an image", ()),
     (rb"Kaydara FBX|; FBX", "an FBX file", ()),
+    (rb"BLENDER", "a Blender file", ()),
+    (rb"Rar!|7z\xbc\xaf", "a RAR or 7z archive", ()),
+    (rb"\x00\x05\x16\x07", "a note that macOS keeps beside the file of the same name without its ._", ()),
     (rb"ISO-10303-21", "a STEP file", ()),
     (rb"glTF", "a .glb file", (".glb", ".gltf")),
     (rb"ply\s+(format|comment)", "a .ply file", (".ply",)),
     (rb"C?OFF\s", "an .off file", (".off",)),
     (rb"(?s)solid.{0,200}facet", "an .stl file", (".stl",)),
-    (rb"(?ms).*^v +[-\d.]+ +[-\d.]+ ", "an .obj file", (".obj",)),
+    (rb"(?ms).*^v +[-\d.]+ +[-\d.]+ ", "an .obj file", (".obj", ".scene")),
+    (rb'(?s)\s*\{.*"(asset|accessors)"', "a .gltf file", (".glb", ".gltf")),
     (rb"(?s).{0,200}<COLLADA", "a .dae file", (".dae",)),
 )
 
@@ -55,6 +59,13 @@ def load(what: Any, *, assets: str | Path | None = None) -> Scene:
     Textures and other side files come from the model's own folder and below, a `textures` folder beside that one,
     and the folder `assets`.
     """
+    with noting_files() as files:
+        scene = _load(what, assets)
+    scene.files = files
+    return scene
+
+
+def _load(what: Any, assets: str | Path | None) -> Scene:
     if isinstance(what, str | os.PathLike):
         path = Path(what)
         if path.exists() and not path.is_dir():
@@ -74,13 +85,16 @@ def read(source: Source) -> Scene:
     reader = import_module(f"raster.formats.{_reader_name(source.path)}")
     if not source.data:
         raise source.error("the file is empty")
+    # A point cloud can be made of any lines with numbers in them, so its reader would not notice.
+    if source.path.suffix.lower() in (".xyz", ".asc") and (mislabelled := _mislabelled(source)):
+        raise mislabelled
     try:
         # Numbers that are not finite are dealt with where a mesh or a node is made.
         with np.errstate(all="ignore"):
             scene: Scene = reader.read(source)
         _check(scene, source)
     except (ValueError, OverflowError, MemoryError) as error:
-        raise _explained(error, source) from None
+        raise _mislabelled(source) or _explained(error, source) from None
     return scene
 
 
@@ -100,11 +114,15 @@ def _check(scene: Scene, source: Source) -> None:
         scene.sources[scene.root] = source.path.absolute()
 
 
-def _explained(error: Exception, source: Source) -> FormatError:
+def _mislabelled(source: Source) -> FormatError | None:
     suffix = source.path.suffix.lower()
     for pattern, kind, expected in _SIGNATURES:
         if suffix not in expected and re.match(pattern, source.data[:1000]):
             return source.error(f"despite its name, this is {kind}")
+    return None
+
+
+def _explained(error: Exception, source: Source) -> FormatError:
     if isinstance(error, MemoryError):
         return source.error("there is not enough memory to read it")
     return error if isinstance(error, FormatError) else source.error(str(error))

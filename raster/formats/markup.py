@@ -4,6 +4,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from raster import limits
+from raster.formats.budget import NODE_BYTES
 from raster.formats.source import Source
 
 LINE = " line"
@@ -21,6 +22,8 @@ def parse_xml(source: Source) -> Element:
     """Entities are refused: models do not use them, and they can expand without end or name other files."""
     builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0
     text = source.text.lstrip()
+    elements = text.count("<") - text.count("</")
+    source.budget.spend(NODE_BYTES * elements, f"{elements:,} XML elements")
     skipped = source.text.count("\n", 0, len(source.text) - len(text))
 
     def start(tag: str, given: dict[str, str]) -> None:

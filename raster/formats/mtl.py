@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,10 +10,10 @@ import numpy as np
 
 from raster.arrays import Array, frozen
 from raster.formats.colors import highlight
-from raster.formats.images import Images, alpha_mode, resized
+from raster.formats.images import Images, resized
 from raster.formats.parts import Vertices
 from raster.formats.side_files import SideFileError, locate, read_side_file
-from raster.formats.source import Source, printable, quoted
+from raster.formats.source import Source, decoded, printable, quoted
 from raster.scene.material import PLAIN, WHITE, Material, Texture
 
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*+|[.,]\d+)(?:e[-+]?\d+)?"
@@ -85,12 +86,17 @@ class Library:
 
     def _parse(self, library: Source) -> None:
         entry = _Entry(library.path.parent)
-        for line in library.text.split("\n"):
-            word, rest = [*line.strip().split(maxsplit=1), "", ""][:2]
+        for line in map(decoded, library.utf8.splitlines()):
+            word, rest = [*line.strip(" \t\0\x1a").split(maxsplit=1), "", ""][:2]
             if word.lower() == "newmtl":
-                entry = self._entries[rest] = _Entry(library.path.parent)
+                entry = self._entries[rest.strip()] = _Entry(library.path.parent)
             else:
-                entry.lines[word.lower()] = rest
+                entry.lines[word.lower()] = rest.strip()
+
+    def start_decoding(self, names: Iterable[str]) -> None:
+        """Sets the other cores to work on these materials' colour images."""
+        for entry in filter(None, map(self._entries.get, names)):
+            self._texture(entry, "map_kd", wait=False)
 
     def material(self, name: str, vertices: Vertices) -> Material | None:
         """The material for a mesh with these vertices."""
@@ -116,7 +122,7 @@ class Library:
         return Material(
             (*color, opacity),
             texture,
-            alpha_mode(texture.image if texture else None, opacity),
+            self._images.alpha_mode(texture.image if texture else None, opacity),
             specular=0 if entry.number("illum") in (0, 1) else specular,
             shininess=shininess,
             metallic=None if roughness is None else metallic or 0,
@@ -126,13 +132,13 @@ class Library:
             emissive_map=glow,
         )
 
-    def _texture(self, entry: _Entry, word: str) -> Texture | None:
+    def _texture(self, entry: _Entry, word: str, wait: bool = True) -> Texture | None:
         rest, options = entry.lines.get(word, ""), {}
         while found := _MAP_OPTION.match(rest):
             options[(found[1] or found[3]).lower()] = found[2] or found[4]
             rest = rest[found.end() :]
         name = re.sub(r"\s+(#\s|-bm\s).*", "", rest)
-        image = self._images.named(name, entry.folder) if name.strip(".") else None
+        image = self._images.named(name, entry.folder, wait) if name.strip(".") else None
         if image is None:
             return None
         scale, offset = [*_numbers(options.get("s", "")), 1, 1], [*_numbers(options.get("o", "")), 0, 0]
@@ -158,7 +164,7 @@ class Library:
         """Blender writes normal maps as bump maps. Those are blue; true height maps are grey, and ignored."""
         for word in ("norm", "map_kn", "map_bump", "bump"):
             if texture := self._texture(entry, word):
-                red, green, blue, _ = texture.image[::8, ::8].mean(axis=(0, 1))
+                red, green, blue, _ = texture.image[:: 1 + len(texture.image) // 32, ::8].mean(axis=(0, 1))
                 if blue > 40 + max(red, green):
                     return texture
         return None

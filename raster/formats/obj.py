@@ -18,6 +18,7 @@ from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene
 
 _CLASSES = byte_classes(slashes=b"/")
+_STATED_FACES = re.compile(rb"(?im)^#[ \t]*(?:faces:? *(\d{1,12})|(\d{1,12}) (?:faces|triangles))")
 _Part = tuple[str, str, str]
 """The names of an object, a group and a material."""
 
@@ -37,12 +38,15 @@ class _Reader:
         self.statements = table.rows("o", "g", "usemtl")
         self.parts, self.part_after = self._parts()
         self.meshes: dict[tuple[str, str], list[Mesh]] = {}
+        self.named: list[Array] = []
+        """The vertices that faces, lines and points have named."""
 
     def root(self) -> Node:
         table = self.table
         self._add_faces(table.rows("f", "fo"))
         for word in ("l", "p"):
             self._add_lines_or_points(table.rows(word), joined=word == "l")
+        self._check_curves()
         self._check_whole()
         if not self.meshes and len(self.rows["v"]):
             normals = self.normals[:-1] if len(self.rows["vn"]) == len(self.rows["v"]) else None
@@ -95,6 +99,7 @@ class _Reader:
         if wrong_corner is not None:
             cause = bad_index(values[wrong_corner], len(self.rows["v"]), first=1)
             raise table.error(rows[face_at(sides, wrong_corner)], cause)
+        self.named.append(corners)
         uv, normals = (
             self._optional(extra, rows, sides, word) for extra, word in zip(extras, ("vt", "vn"), strict=True)
         )
@@ -124,7 +129,10 @@ class _Reader:
         widths = {word.count("/") - word.endswith("/") for word in self.table.line(rows[-1]).split()[1:]}
         if self.table.is_cut(rows[-1]) and (sides[-1] < 3 or len(widths) > 1):
             raise self.table.fault(rows[-1], "a face needs three whole corners")
-        for part, faces, places in Faces(corners, sides).grouped(self._part_of(rows)):
+        parts = self._part_of(rows)
+        if uv is not None:
+            self.library.start_decoding(self.parts[part][2] for part in np.flatnonzero(np.bincount(parts)))
+        for part, faces, places in Faces(corners, sides).grouped(parts):
             labels = (None if label is None or label[places].max() < 0 else label[places] for label in (uv, normals))
             self._add(part, *self._dressed(*compacted(self.vertices, faces), *labels))
 
@@ -156,18 +164,31 @@ class _Reader:
         meshes = meshes_of(vertices, faces, self.library.material(material, vertices))
         self.meshes.setdefault((owner, group), []).extend(meshes)
 
-    def _check_whole(self) -> None:
-        """OBJ has no counts and no end mark, but a file that stops before its faces usually gives itself away."""
+    def _check_curves(self) -> None:
         table, source = self.table, self.table.source
         if len(curved := table.rows("surf", "curv")):
             cause = "free-form curves and surfaces cannot be read; export the model as polygons"
             if not self.meshes:
                 raise table.error(curved[0], cause)
             source.warn(cause, table.line_number(curved[0]))
-        elif not self.meshes and len(self.rows["v"]):
-            promised = re.search(rb"(?im)^#\s*(faces:? *[1-9]|[1-9]\d* (faces|triangles))", table.text[:1000])
-            if promised or len(self.rows["vt"]) or table.keys[-1] in (key("usemtl"), key("s")):
-                raise table.error(len(table.keys) - 1, "the file is cut short: it ends before its faces")
+
+    def _check_whole(self) -> None:
+        """OBJ has no counts and no end mark, but a file that stops early usually gives itself away."""
+        table, source, last = self.table, self.table.source, len(self.table.keys) - 1
+        if not len(self.rows["v"]) or (self.meshes and not source.ends_mid_line):
+            return
+        stated = _STATED_FACES.search(table.text, 0, 1000)
+        promised, held = int(stated[1] or stated[2]) if stated else 0, len(table.rows("f", "fo"))
+        if not self.meshes and (promised or len(self.rows["vt"]) or table.keys[-1] in (key("usemtl"), key("s"))):
+            raise table.error(last, "the file is cut short: it ends before its faces")
+        unused = np.ones(len(self.rows["v"]), bool)
+        for corners in self.named:
+            unused[corners] = False
+        if source.ends_mid_line and unused.any():
+            if held < promised:
+                raise table.error(last, f"the file is cut short: it holds {held:,} of {promised:,} faces")
+            cause = f"the file may be cut short: this line has no end, and {unused.sum():,} vertices are in no face"
+            source.warn(cause, table.line_number(last))
 
 
 def _padded(block: Array, width: int) -> Array:

@@ -97,7 +97,7 @@ def node_of(name: str, meshes: Sequence[Mesh]) -> Node:
     for mesh in meshes:
         mesh.name = mesh.name or printable(name)
     if len(meshes) <= 1:
-        return Node(name, *meshes)
+        return Node(name, meshes[0] if meshes else None)
     labels = (mesh.material.name if mesh.material.name not in ("", "default") else mesh.kind for mesh in meshes)
     return Node(name, children=[Node(label, mesh) for label, mesh in zip(distinct(labels), meshes, strict=True)])
 

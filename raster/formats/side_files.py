@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from raster.formats.source import Source, quoted
+from raster.formats.source import Source, note_file, quoted
 
 
 class SideFileError(ValueError):
@@ -28,8 +28,11 @@ def locate(source: Source, name: str, beside: Path | None = None) -> Path:
     escapes = not any(named.is_relative_to(root) for root in roots) or bool(re.match("(?i)[a-z]:", relative))
     for found in _existing(roots, [named, *_guesses(roots, beside or folder, relative)]):
         if any(found.is_relative_to(root) for root in roots):
+            note_file(found)
             return found
         escapes = True
+    if not escapes and str(named).isprintable():
+        note_file(named)
     shown = quoted(name if len(name) < 60 else f"…{name[-58:]}")
     if escapes:
         raise SideFileError(

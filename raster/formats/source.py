@@ -5,6 +5,7 @@ import json
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +13,25 @@ from raster.errors import FormatError, ModelWarning
 from raster.formats.budget import Budget
 
 _LONGEST_QUOTE = 60
+_MOST_WARNINGS = 50
+_files: ContextVar[set[Path]] = ContextVar("files")
+
+
+@contextmanager
+def noting_files() -> Iterator[set[Path]]:
+    """Gathers what `note_file` is told meanwhile, on this thread, and passes it on to an enclosing use."""
+    files: set[Path] = set()
+    token = _files.set(files)
+    try:
+        yield files
+    finally:
+        _files.reset(token)
+        _files.get(set()).update(files)
+
+
+def note_file(path: Path) -> None:
+    """The model being loaded depends on this file, whether or not it is there."""
+    _files.get(set()).add(path.absolute())
 
 
 def printable(text: str) -> str:
@@ -19,6 +39,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(letter if letter.isprintable() else " " if letter.isspace() else "\ufffd" for letter in text)
+
+
+def decoded(name: bytes) -> str:
+    """Keeps bytes that are not UTF-8, so that names in an older encoding stay apart and still find their files."""
+    return name.decode(errors="surrogateescape")
 
 
 def quoted(text: object) -> str:
@@ -34,6 +59,8 @@ class Source:
     def __init__(self, path: str | Path, assets: str | Path | None = None, data: bytes | None = None) -> None:
         self.path = Path(path)
         self.assets = None if assets is None else Path(assets)
+        if data is None:
+            note_file(self.path)
         self.data = self.path.read_bytes() if data is None else data
         self.name = printable(self.path.stem)
         self.budget = Budget(len(self.data))
@@ -48,6 +75,11 @@ class Source:
     def utf8(self) -> bytes:
         """The text as bytes, for scanning. An ordinary file is not copied, so its line ends may be of any kind."""
         return self.data if json.detect_encoding(self.data) == "utf-8" else self.text.encode()
+
+    @property
+    def ends_mid_line(self) -> bool:
+        """As nearly every text that was cut short does, and some whole ones."""
+        return not self.utf8[-256:].rstrip(b" \t").endswith((b"\n", b"\r", b"\x1a"))
 
     def line_at(self, offset: int) -> int:
         """The number of the line that holds this byte of `utf8`."""
@@ -73,6 +105,8 @@ class Source:
 
     def warn(self, cause: str, line: int | None = None) -> None:
         """Says, once, that something was left out."""
+        if len(self._warned) >= _MOST_WARNINGS:
+            cause, line = f"there is more to warn of, after these {_MOST_WARNINGS}", None
         if cause not in self._warned:
             self._warned.add(cause)
             warnings.warn(self._message(cause, line), ModelWarning, stacklevel=2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.formats.parts import distinct
-from raster.formats.source import Source
+from raster.formats.source import Source, printable
 from raster.formats.table import Table, scan
 from raster.scene.graph import Node
 from raster.scene.mesh import Mesh
@@ -16,6 +16,7 @@ _HEADER = 84
 # The corners are one opaque field, since numpy copies that several times as fast as nine floats.
 _FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "<u2")])
 _TEXT = re.compile(rb"(?i)facet\s+normal|outer\s+loop|end\s?solid")
+_BEFORE_KEYWORD = re.compile(rb"(?i)(?<!end)[ \t](?=(?:solid|facet|vertex|end ?(?:loop|facet|solid))\b)")
 
 
 def read(source: Source) -> Scene:
@@ -66,12 +67,15 @@ def _colors(header: bytes, attributes: Array) -> Array | None:
 
 def _read_text(source: Source) -> Node:
     table = scan(source)
+    if not len(table.rows("vertex")):
+        # Line breaks mean nothing in STL, and some programs write a facet or the whole file on one line.
+        table = scan(source, text=_BEFORE_KEYWORD.sub(b"\n", source.utf8))
     rows = table.rows("vertex")
     corners = table.columns(rows, 3, "a vertex")
     _check_facets(table, rows)
     solids = table.rows("solid").tolist()
     pieces = np.split(corners, np.searchsorted(rows, solids))
-    names = ["", *map(table.argument, solids)]
+    names = ["", *(printable(table.argument(row)) for row in solids)]
     filled = [(name, piece) for name, piece in zip(names, pieces, strict=True) if len(piece)]
     if len(filled) <= 1:
         return Node(source.name, _soup(corners, source.name))

@@ -9,7 +9,7 @@ import numpy as np
 from raster.arrays import Array
 from raster.errors import FormatError
 from raster.formats.numbers import COMMENT, NEWLINE, POWERS, SLASH, SPACE, byte_classes, peek, read_number
-from raster.formats.source import Source, quoted
+from raster.formats.source import Source, decoded, quoted
 from raster.jit.kernel import device, kernel
 from raster.jit.threads import core_count, run_parallel
 from raster.jit.types import F64, I32, I64, U8, U32
@@ -17,7 +17,9 @@ from raster.jit.types import F64, I32, I64, U8, U32
 PLAIN = byte_classes()
 _CHUNK = 1 << 18
 """Bytes per call of the kernel, whose output then stays in cache."""
-_LINE_END = re.compile(rb"[^\\\s][ \t]*+[\r\n]")
+_ROW_END = re.compile(rb"(?s)[\r\n](?:(?<![\\\s].)|(?<=[^\\\s][ \t].))")
+"""A line end that no backslash continues."""
+_BLANK = re.compile(rb"\s")
 _LINE = re.compile(rb"[^\r\n]*")
 
 
@@ -79,7 +81,7 @@ class Table:
         return block
 
     def line(self, row: int) -> str:
-        return self._bytes(row).decode(errors="replace").strip(" \t\0\x1a")
+        return decoded(self._bytes(row)).strip(" \t\0\x1a")
 
     def argument(self, row: int) -> str:
         """What follows a row's first word."""
@@ -106,12 +108,17 @@ class Table:
         return found[0] if found else b""
 
 
-def scan(source: Source, classes: Array = PLAIN, start: int = 0, text: bytes | None = None) -> Table:
-    """Reads `text`, by default the file's, from `start` on. `classes` comes from `byte_classes`."""
+def scan(
+    source: Source, classes: Array = PLAIN, start: int = 0, text: bytes | None = None, flat: bool = False
+) -> Table:
+    """Reads `text`, by default the file's, from `start` on. `classes` comes from `byte_classes`.
+
+    With `flat`, a long line may become several rows, which lets the cores share it.
+    """
     text = source.utf8 if text is None else text
     cuts = [start]
     while cuts[-1] < len(text) or len(cuts) == 1:
-        found = _LINE_END.search(text, cuts[-1] + _CHUNK)
+        found = (_BLANK if flat else _ROW_END).search(text, cuts[-1] + _CHUNK)
         cuts.append(found.end() if found else len(text))
     data = np.frombuffer(text, np.uint8)
     if len(cuts) == 2:

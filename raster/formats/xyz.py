@@ -14,6 +14,13 @@ from raster.scene.scene import Scene
 
 _DECIMAL_POINT = byte_classes(spaces=b',;|"', points=b".")
 _DECIMAL_COMMA = byte_classes(spaces=b';|"', points=b".,")
+# A quoted number with a comma among commas, and digits in groups of three.
+_AMBIGUOUS = re.compile(
+    rb"""(?x) (?:^|(?<=,)) "[-+]?\d+,[\d,.]+" (?=,) | (?<=,) "[-+]?\d+,[\d,.]+"
+    | (?<!\d) \d{1,3} (?:\xc2\xa0|\xe2\x80[\xaf\x99]|') \d{3} (?!\d)
+    | (?:^|(?<=;)) [-+]?\d{1,3} (?:(?:\ \d{3})+ (?:[.,]\d+)? | (?:\.\d{3})+ ,\d+ | (?:,\d{3})+ \.\d+) (?=;)"""
+)
+_ERROR_CELL = re.compile(rb"#(?:N/A|DIV/0!|NAME\?|NUM!|REF!|VALUE!)")
 _NAMES = {
     "positions": (("x", "y", "z"), ("easting", "northing", "elevation"), ("easting", "northing", "height")),
     "colors": (("r", "g", "b"), ("red", "green", "blue"), ("rf", "gf", "bf")),
@@ -22,6 +29,9 @@ _NAMES = {
 
 
 def read(source: Source) -> Scene:
+    # It would pass for a comment.
+    if cell := _ERROR_CELL.search(source.utf8):
+        raise source.error(f"a spreadsheet left {quoted(cell[0])} in place of a number", source.line_at(cell.start()))
     table = scan(source, _separators(source))
     rows = _point_rows(table)
     width = int(table.counts[rows[0]])
@@ -39,8 +49,8 @@ def _separators(source: Source) -> Array:
     """A comma is a decimal mark where something else already parts a line into three numbers."""
     lines = [line for line in source.utf8[: 1 << 16].splitlines() if re.match(rb'[\s"]*[-+.,]?\d', line)]
     for line in lines:
-        if found := re.search(rb'(?:^|,)("[-+]?\d+,[\d,.]+")(?=,)|,("[-+]?\d+,[\d,.]+")', line):
-            cause = f"the comma in {quoted(found[1] or found[2])} is ambiguous; save the numbers with a decimal point"
+        if found := _AMBIGUOUS.search(line):
+            cause = f"{quoted(found[0])} is ambiguous; save the numbers with a decimal point and no thousands marks"
             raise source.error(cause, source.line_at(source.utf8.find(line)))
     three = re.compile(rb'[\s"]*+(?:[-+]?\d*+(?:,\d++)?(?:[eE][-+]?\d++)?(?<=\d)(?:[\s;|"]++|$)){3}')
     return (
@@ -53,6 +63,9 @@ def _point_rows(table: Table) -> Array:
     full = table.counts >= 3
     plain = full & (table.keys == 0)
     rows = np.flatnonzero(plain if 2 * plain.sum() >= full.sum() else full)
+    if 2 * table.wordy[rows].sum() < len(rows):
+        # A title may start with numbers, such as a date.
+        rows = rows[table.wordy[rows].argmin() :]
     if not len(rows):
         raise table.source.error("no line has the three numbers of a point", 1)
     others = np.ones(len(full), bool)
@@ -62,7 +75,18 @@ def _point_rows(table: Table) -> Array:
     broken[: rows[-1]] |= (others & (table.counts >= 2))[: rows[-1]]
     if broken.any():
         raise table.fault(int(broken.argmax()), "a point needs three numbers")
+    _warn_of_losses(table, rows)
     return rows
+
+
+def _warn_of_losses(table: Table, rows: Array) -> None:
+    """A damaged first or last point passes for a title or a footer, and only a count on top can show a cut."""
+    for row in (rows[0] - 1, rows[-1] + 1):
+        if 0 <= row < len(table.keys) and table.counts[row] >= table.counts[rows[0]] - 1:
+            table.source.warn(f"{quoted(table.line(row))} is left out: it is not a point", table.line_number(row))
+    if table.counts[0] == 1 and not table.keys[0] and not table.wordy[0] and table.values[0] > len(rows):
+        cause = f"the file may be cut short: it holds {len(rows):,} of {table.values[0]:,.0f} points"
+        table.source.warn(cause, table.line_number(rows[-1]))
 
 
 def _named_columns(table: Table, first: int, width: int) -> dict[str, list[int]] | None:

@@ -11,6 +11,9 @@ _CHUNK = 1 << 14
 _SLACK = 1e-9
 """A fan's triangle that points backward by less than this share of the polygon's area is a rounding error."""
 
+CONCAVE_CORNERS = 50_000
+"""The most in a polygon that needs its ears clipped, which takes the square of that where the outline is tangled."""
+
 
 def triangulate(vertices: Array, corners: Array, counts: Array) -> tuple[Array, Array]:
     """Flat `corners`, with `counts` of them to each polygon → (t, 3) vertex indices and (t,) the polygon of each.
@@ -59,6 +62,8 @@ def clip_ears(points: Array, ring_ends: ArrayLike) -> Array:
     """(n, 3) an outline and then its holes, ending at `ring_ends` → (t, 3) rows of `points`, wound as the outline."""
     from mapbox_earcut import triangulate_float64
 
+    if len(points) > CONCAVE_CORNERS:
+        raise ValueError(f"a concave polygon has {len(points):,} corners, past the limit of {CONCAVE_CORNERS:,}")
     ends, points = np.asarray(ring_ends, np.uint32), points.astype(np.float64) - points[0]
     outline = points[: ends[0]].T
     normal = cross(outline[:, :-1], outline[:, 1:]).sum(axis=1)

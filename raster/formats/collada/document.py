@@ -9,7 +9,7 @@ from raster.arrays import Array
 from raster.formats.markup import line_of, parse_xml
 from raster.formats.numbers import byte_classes
 from raster.formats.source import Source, quoted
-from raster.formats.table import scan
+from raster.formats.table import Table, scan
 
 _CLASSES = byte_classes(comments=b"")
 
@@ -26,6 +26,7 @@ class Document:
             if "id" in element.attrib:
                 self._by_id.setdefault((element.tag, element.attrib["id"]), element)
         self._sources: dict[Element, Array] = {}
+        self.tool = self.root.findtext("asset/contributor/authoring_tool", "")
 
     def find(self, tag: str, url: str | None) -> Element | None:
         name = (url or "").strip().removeprefix("#")
@@ -41,10 +42,21 @@ class Document:
         """Those in an element's text."""
         if element is None or not element.text:
             return np.zeros(0)
-        table = scan(self.source, _CLASSES, text=element.text.encode())
+        return self._scan(element.text, element, flat=True).values
+
+    def lists(self, elements: list[Element]) -> tuple[Array, Array]:
+        """The numbers of each element in turn, and how many each has. Many short ones are read in one pass."""
+        if len(elements) <= 1:
+            numbers = self.numbers(elements[0] if elements else None)
+            return numbers, np.full(len(elements), len(numbers))
+        table = self._scan("\n".join(" ".join((item.text or "").split()) for item in elements), elements[0], flat=False)
+        return table.values, table.counts
+
+    def _scan(self, text: str, element: Element, flat: bool) -> Table:
+        table = scan(self.source, _CLASSES, text=text.encode(), flat=flat)
         if table.keys.any() or table.wordy.any():
             raise self.source.error(f"<{element.tag}> must hold only numbers", line_of(element))
-        return table.values
+        return table
 
     def rows(self, url: str | None, least: int) -> Array:
         """(n, `least` or more): the values of a <source>."""

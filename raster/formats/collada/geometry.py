@@ -1,5 +1,6 @@
 """A COLLADA <mesh>: lists of primitives, whose corners index each of several sources apart."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
@@ -43,7 +44,7 @@ def surfaces(document: Document, geometry: Element) -> list[Surface]:
         inputs = {given.get("semantic"): given.get("source") for given in shared}
         colors = unit_colors(document.rows(inputs["COLOR"], 3)[:, :4]) if "COLOR" in inputs else None
         found.append(Surface("", Vertices(document.rows(inputs["POSITION"], 3)[:, :3], colors=colors), None))
-    return _with_backs_marked(found) if "SketchUp" in document.root.findtext(".//authoring_tool", "") else found
+    return _with_backs_marked(found) if "SketchUp" in document.tool else found
 
 
 def _with_backs_marked(found: list[Surface]) -> list[Surface]:
@@ -54,7 +55,8 @@ def _with_backs_marked(found: list[Surface]) -> list[Surface]:
         return (len(used), *used.min(axis=0, initial=np.inf).tolist(), *used.max(axis=0, initial=-np.inf).tolist())
 
     outlines = [outline(surface) for surface in found]
-    return [replace(item, one_sided=outlines.count(own) == 2) for item, own in zip(found, outlines, strict=True)]
+    uses = Counter(outlines)
+    return [replace(item, one_sided=uses[own] == 2) for item, own in zip(found, outlines, strict=True)]
 
 
 def _inputs(document: Document, element: Element) -> tuple[dict[str, tuple[int, Array]], int]:
@@ -113,12 +115,10 @@ class _Primitives:
 
     def read(self, element: Element) -> tuple[Array, Array]:
         """(corners, places) indices, and how many corners each face has."""
-        lists = [self._corners(item) for item in element.iterfind("p")]
-        sides = np.array([len(corners) for corners in lists], int)
+        corners, sides = self._corners(element.findall("p"))
         if element.tag == "polygons":
             holed = [self._with_holes(item) for item in element.iterfind("ph")]
-            return np.concatenate([*lists, *holed]), np.append(sides, np.full(sum(map(len, holed)) // 3, 3))
-        corners = np.concatenate(lists)
+            return np.concatenate([corners, *holed]), np.append(sides, np.full(sum(map(len, holed)) // 3, 3))
         if element.tag == "polylist":
             sides, wrong = as_indices(self.document.numbers(element.find("vcount")), len(corners) + 1)
             if wrong is not None or sides.sum() != len(corners):
@@ -142,14 +142,16 @@ class _Primitives:
             raise ValueError(f"its count is {declared:,}, but its <p> holds {len(rows):,} corners")
         return rows.reshape(-1, width)
 
-    def _corners(self, element: Element) -> Array:
-        numbers = self.document.numbers(element)
-        if len(numbers) % self.places:
-            raise ValueError(f"a <{element.tag}> holds {len(numbers):,} indices, and each corner needs {self.places}")
-        return numbers.reshape(-1, self.places)
+    def _corners(self, elements: list[Element]) -> tuple[Array, Array]:
+        """(corners, places) indices, and how many corners each element has."""
+        numbers, counts = self.document.lists(elements)
+        if len(uneven := counts[counts % self.places != 0]):
+            raise ValueError(f"a list holds {uneven[0]:,} indices, and each corner needs {self.places}")
+        return numbers.reshape(-1, self.places), counts // self.places
 
     def _with_holes(self, element: Element) -> Array:
-        rings = [ring for ring in map(self._corners, element) if len(ring) >= 3]
-        corners: Array = np.concatenate(rings)
+        corners, sides = self._corners(list(element))
+        if len(corners) < 3:
+            return corners[:0]
         points = self.positions[_checked(corners[:, self.place], self.positions)]
-        return corners.take(clip_ears(points, np.cumsum([len(ring) for ring in rings])).ravel(), axis=0)
+        return corners.take(clip_ears(points, np.cumsum(sides)).ravel(), axis=0)

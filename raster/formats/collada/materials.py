@@ -9,7 +9,7 @@ import numpy as np
 from raster.arrays import Array
 from raster.formats.collada.document import Document
 from raster.formats.colors import highlight
-from raster.formats.images import Images, alpha_mode
+from raster.formats.images import Images
 from raster.formats.markup import where
 from raster.formats.source import printable, quoted
 from raster.scene.material import PLAIN, Material, Texture
@@ -57,7 +57,7 @@ class Materials:
         return Material(
             (*color[:3].tolist(), opacity),
             texture,
-            alpha_mode(texture.image if texture else None, opacity),
+            self._images.alpha_mode(texture.image if texture else None, opacity),
             specular=0 if shader.tag == "lambert" else specular,
             shininess=shininess,
             emissive=(red, green, blue),

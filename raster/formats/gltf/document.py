@@ -24,6 +24,7 @@ _EXTENSIONS = (
     "KHR_draco_mesh_compression",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
@@ -69,7 +70,7 @@ class Document:
     def item(self, kind: str, index: Any) -> Json:
         items = self.json.get(kind, [])
         if not (isinstance(index, int | float) and 0 <= index < len(items) and index % 1 == 0):
-            raise ValueError(f"it names {kind}[{quoted(index)[1:-1]}], but there are {len(items)}")
+            raise ValueError(f"it names {kind}[{json.dumps(index)[:40]}], but there are {len(items)}, numbered from 0")
         found: Json = items[int(index)]
         return found
 

@@ -15,6 +15,11 @@ from raster.formats.source import printable, quoted
 from raster.scene.material import Material, Texture
 
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+_GLOSSY = "KHR_materials_pbrSpecularGlossiness"
+_MAPS = [
+    f"{name}Texture"
+    for name in ("baseColor", "metallicRoughness", "normal", "occlusion", "emissive", "diffuse", "specularGlossiness")
+]
 _NEAREST = 9728
 _FLIP_V = np.array([[1.0, 0, 0], [0, -1, 1], [0, 0, 1]])
 _DIELECTRIC = 0.04
@@ -30,6 +35,14 @@ class Materials:
         self._made: dict[int, tuple[Material, list[int]]] = {}
         self._uv_sets: list[int] = []
 
+    def start_decoding(self, index: int) -> None:
+        """Sets the other cores to work on a material's images."""
+        given = self._document.item("materials", index)
+        with self._document.source.place(f"materials[{index}]"):
+            for holder in (given, extension(given, _GLOSSY) or given.get("pbrMetallicRoughness", {})):
+                for use in filter(None, map(holder.get, _MAPS)):
+                    self._pixels(self._document.item("textures", use["index"]), use["index"], wait=False)
+
     def get(self, index: int) -> tuple[Material, list[int]]:
         """A material, and the TEXCOORD sets that it expects as a mesh's `uv` and `uv2`."""
         given = self._document.item("materials", index)
@@ -40,7 +53,7 @@ class Materials:
         return self._made[index]
 
     def _make(self, given: Json, index: int) -> Material:
-        glossy = extension(given, "KHR_materials_pbrSpecularGlossiness")
+        glossy = extension(given, _GLOSSY)
         base = self._metallic(given.get("pbrMetallicRoughness", {})) if glossy is None else self._glossy(glossy)
         strength = (extension(given, "KHR_materials_emissive_strength") or {}).get("emissiveStrength", 1)
         emissive = _encoded(finite(given.get("emissiveFactor", (0, 0, 0))[:3], (3,), "its emissiveFactor") * strength)
@@ -110,7 +123,7 @@ class Materials:
         nearest = sampler.get("magFilter") == _NEAREST
         return Texture(image, (wrap_s, wrap_t), nearest, _uv_transform(placing), self._uv_sets.index(uv_set))
 
-    def _pixels(self, texture: Json, number: int) -> Array | None:
+    def _pixels(self, texture: Json, number: int, wait: bool = True) -> Array | None:
         document = self._document
         holders = [texture, *(extension(texture, name) or {} for name in ("EXT_texture_webp", "EXT_texture_avif"))]
         index = next((holder["source"] for holder in holders if "source" in holder), None)
@@ -119,11 +132,12 @@ class Materials:
             document.source.warn(f"textures[{number}] is left out: it has only {kinds}")
             return None
         image = document.item("images", index)
+        label = f"images[{index}]"
         if "bufferView" in image:
-            return self._images.embedded(index, f"images[{index}]", lambda: bytes(document.view(image["bufferView"])))
+            return self._images.embedded(index, label, lambda: bytes(document.view(image["bufferView"])), wait)
         if image["uri"][:5].lower() == "data:":
-            return self._images.embedded(index, f"images[{index}]", lambda: document.fetch(image["uri"]))
-        return self._images.named(unquote(image["uri"]))
+            return self._images.embedded(index, label, lambda: document.fetch(image["uri"]), wait)
+        return self._images.named(unquote(image["uri"]), wait=wait)
 
 
 def _as_glass(material: Material, transmission: Json) -> Material:

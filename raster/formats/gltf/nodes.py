@@ -49,6 +49,7 @@ class _Builder:
                     if not (extension(given, "KHR_node_visibility") or {}).get("visible", True):
                         parent.edges[-1].visible = False
         scene = Scene(root=root)
+        self._start_decoding()
         world = world_matrices(scene) if self.document.json.get("skins") else {}
         for index, node in self.nodes.items():
             with self.source.place(f"nodes[{index}]"):
@@ -58,6 +59,14 @@ class _Builder:
                 root.add(node_of(self._mesh_name(index), self._meshes(index, None, None)))
         scene.cameras = placed_cameras(scene, self._lenses())
         return scene
+
+    def _start_decoding(self) -> None:
+        shown = dict.fromkeys(self.document.item("nodes", index).get("mesh") for index in self.nodes)
+        primitives = (self.document.item("meshes", index)["primitives"] for index in shown if index is not None)
+        for index in dict.fromkeys(
+            given["material"] for listed in primitives for given in listed if "material" in given
+        ):
+            self.materials.start_decoding(index)
 
     def _roots(self) -> list[int]:
         """Those of the default scene. Where there is none, or it is empty, all the nodes that have no parent."""

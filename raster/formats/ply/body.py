@@ -128,7 +128,7 @@ def _read_ragged(source: Source, element: Element, order: str, offset: int) -> t
 
     def fetch(kind: str, places: Array) -> Array:
         everywhere: Array = np.ndarray(len(data) - np.dtype(kind).itemsize + 1, order + kind, data, 0, (1,))
-        return everywhere[places]  # type: ignore[no-any-return]
+        return everywhere[places]
 
     records = Records(element.count)
     for item, (count_size, size) in zip(element.properties, layout, strict=True):
@@ -158,7 +158,8 @@ def _walk(data: U8, at: int, layout: I64x2, big_endian: bool, starts: I64) -> in
             if at + width > len(data):
                 return -1
             for place in range(width):
-                length = 256 * length + np.int64(data[at + (place if big_endian else width - 1 - place)])
+                byte = np.int64(data[at + (place if big_endian else width - 1 - place)])
+                length = 256 * length + byte  # type: ignore[assignment]
                 if length > len(data):
                     return -1
             at += width + length * layout[index, 1]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from raster.formats.source import Source, quoted
+from raster.formats.source import Source, decoded, quoted
 
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPES = {
@@ -61,7 +61,7 @@ def parse_header(source: Source) -> Header:
     header = Header(end.end())
     for number, line in enumerate(data[: end.start()].splitlines(), 1):
         try:
-            _parse_line(header, line.decode(errors="replace").strip())
+            _parse_line(header, decoded(line).strip())
         except (KeyError, IndexError, ValueError):
             raise source.error(f"the header line {quoted(line)} cannot be read", number) from None
     if header.order is None:

@@ -7,7 +7,7 @@ import numpy as np
 from raster.arrays import Array, ranges
 from raster.formats.colors import unit_colors, visible
 from raster.formats.corners import as_indices, bad_index, face_at, split_seams, strip_triangles
-from raster.formats.images import Images, alpha_mode
+from raster.formats.images import Images
 from raster.formats.parts import Faces, Vertices, compacted, meshes_of, node_of
 from raster.formats.ply.body import Records, read_body
 from raster.formats.ply.header import Element, parse_header
@@ -114,7 +114,8 @@ class _Model:
             image = self.images.named(self.textures[texture])
         if image is not None:
             # MeshLab writes a default grey beside a texture, which would only darken it.
-            material = Material(texture=image, alpha_mode=alpha_mode(image), name=printable(self.textures[texture]))
+            name = printable(self.textures[texture])
+            material = Material(texture=image, alpha_mode=self.images.alpha_mode(image), name=name)
             return meshes_of(replace(vertices, colors=None), replace(faces, colors=None), material)
         # It also writes white faces beside coloured vertices, or the same colours in both; they must not multiply.
         if vertices.colors is not None and faces.colors is not None:

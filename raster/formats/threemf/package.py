@@ -53,7 +53,9 @@ class Package:
 
     def member(self, name: str, data: bytes | None = None) -> Source:
         """One whose messages name both the archive and the member."""
-        return Source(f"{self.source.path}: {normal_name(name)}", data=self.read(name) if data is None else data)
+        member = Source(f"{self.source.path}: {normal_name(name)}", data=self.read(name) if data is None else data)
+        member.budget = self.source.budget
+        return member
 
     def main_part(self) -> str:
         """The one that the archive's relationships name or, where they fail, the first that there is."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
+from raster.formats.budget import LimitError
 from raster.formats.markup import parse_xml
 from raster.formats.threemf.package import Package
 
@@ -39,6 +40,8 @@ def slicer_notes(package: Package) -> dict[str, Note]:
                 for element in parse_xml(settings).iterfind("object"):
                     volumes = [_volume(part) for part in element if part.tag in ("part", "volume")]
                     notes[element.get("id", "")] = Note(_setting(element, "name") or "", volumes)
+            except LimitError:
+                raise
             except ValueError:
                 package.source.warn(f"the names of its parts are left out: {name} is damaged")
     return notes

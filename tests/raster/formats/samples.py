@@ -95,7 +95,8 @@ def _colladas():
 <lines count="1">{w.VERTEX}<p>0 1</p></lines><linestrips>{w.VERTEX}<p>0 1 2</p></linestrips>"""
     shader = """<blinn><diffuse><color>1 0 0 1</color></diffuse><shininess><float>20</float></shininess>
 <transparent opaque="RGB_ZERO"><color>.5 .5 .5 1</color></transparent></blinn>"""
-    more = f"""<asset><contributor><authoring_tool>SketchUp</authoring_tool></contributor><up_axis>Z_UP</up_axis></asset>
+    more = f"""<asset><contributor><authoring_tool>SketchUp</authoring_tool></contributor>
+<up_axis>Z_UP</up_axis></asset>
 <library_cameras><camera id="eye"><optics><technique_common><perspective><xfov>40</xfov></perspective>
 </technique_common></optics></camera></library_cameras><library_controllers><controller id="body"><skin source="#shape">
 <bind_shape_matrix>1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</bind_shape_matrix></skin></controller></library_controllers>

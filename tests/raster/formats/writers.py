@@ -101,7 +101,9 @@ class Gltf:
         packed = DracoPy.encode(SQUARE, HALVES, **encoding)
         kinds = {0: "POSITION", 2: "COLOR_0", 3: "TEXCOORD_0"}
         ids = {kinds[item["attribute_type"]]: item["unique_id"] for item in DracoPy.decode(packed).attributes}
-        self.primitive["extensions"] = {"KHR_draco_mesh_compression": {"bufferView": self.view(packed), "attributes": ids}}
+        self.primitive["extensions"] = {
+            "KHR_draco_mesh_compression": {"bufferView": self.view(packed), "attributes": ids}
+        }
         self.json["extensionsRequired"] = ["KHR_draco_mesh_compression"]
         for accessor in self.json["accessors"]:
             del accessor["bufferView"]
@@ -146,7 +148,9 @@ def threemf_model(resources=None, build='<item objectid="1"/>', attributes=""):
 
 
 def threemf(model=None, members=()):
-    link = '<Relationship Target="/3D/3dmodel.model" Type="http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/>'
+    link = (
+        '<Relationship Target="/3D/3dmodel.model" Type="http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/>'
+    )
     main = {"_rels/.rels": f"<Relationships>{link}</Relationships>", "3D/3dmodel.model": model or threemf_model()}
     return archive(main | dict(members))
 
@@ -161,7 +165,8 @@ def collada_source(name, rows):
 VERTEX = '<input semantic="VERTEX" source="#corners" offset="0"/>'
 MAPPED = f'{VERTEX}<input semantic="TEXCOORD" source="#uv" offset="0"/>'
 TRIANGLES = f'<triangles count="2" material="coat">{MAPPED}<p>0 1 2 0 2 3</p></triangles>'
-BINDING = '<bind_material><technique_common><instance_material symbol="coat" target="#paint"/></technique_common></bind_material>'
+BINDING = """<bind_material><technique_common>
+<instance_material symbol="coat" target="#paint"/></technique_common></bind_material>"""
 INSTANCE = f'<instance_geometry url="#shape">{BINDING}</instance_geometry>'
 
 

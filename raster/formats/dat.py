@@ -54,6 +54,10 @@ class _Numbers:
             self.line += 1
         return len(self._left)
 
+    def is_counted_list(self) -> bool:
+        """Whether what waits is a count of three or more, and then just that many numbers."""
+        return self.waiting() > 3 and self._left[0] == len(self._left) - 1
+
     def take(self, count: int, what: str) -> list[float]:
         if self.waiting() < count:
             if not "".join(self._lines[self.line :]).strip():
@@ -101,8 +105,8 @@ def parse_indexed(source: Source) -> IndexedFaces:
     colors: list[list[float]] = []
     for index in range(numbers.count("the number of faces")):
         faces.append(_face(numbers, index, len(vertices)))
-        # Colours are optional: without them the next face's count follows, alone on its line.
-        if colors or (index == 0 and numbers.waiting() > 1):
+        # Colours are optional: without them the next face follows.
+        if colors or (index == 0 and numbers.waiting() > 1 and not numbers.is_counted_list()):
             colors.append(numbers.take(3, f"the colour of face {index}"))
     numbers.finish()
     return IndexedFaces(np.array(vertices).reshape(-1, 3), faces, unit_colors(np.array(colors)) if colors else None)

@@ -18,7 +18,7 @@ from raster.scene.material import PLAIN, WHITE, Material, Texture
 
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*+|[.,]\d+)(?:e[-+]?\d+)?"
 _MAP_OPTION = re.compile(
-    rf"(?i)-(?:(blend[uv]|cc|clamp|imfchan|type|colorspace)\s+(\S+)|(bm|boost|mm|o|s|t|texres)((?:\s+{_NUMBER}){{1,3}}))\s+"
+    rf"(?i)-(?:(blend[uv]|bm|boost|cc|clamp|colorspace|imfchan|texres|type)\s+(\S+)|(mm|o|s|t)((?:\s+{_NUMBER}){{1,3}}))\s+"
 )
 
 

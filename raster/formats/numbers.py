@@ -8,6 +8,9 @@ from raster.jit.kernel import device
 # What a byte means to a scanner. A number ends at any class from SPACE up.
 OTHER, POINT, SPACE, NEWLINE, SLASH, COMMENT = range(6)
 
+BACKSLASH = 92
+"""Continues a line, and so ends a number too."""
+
 _LARGEST_POWER = 308
 POWERS = frozen(np.array([float(f"1e{power}") for power in range(_LARGEST_POWER + 1)]))
 
@@ -58,7 +61,7 @@ def read_number(text: Array, start: int, end: int, classes: Array, powers: Array
     if byte | _LOWER_CASE == 101:
         power, at = _read_exponent(text, at, end)
         exponent += power
-    if classes[peek(text, at, end)] < SPACE:
+    if classes[peek(text, at, end)] < SPACE and peek(text, at, end) != BACKSLASH:
         return 0.0, start
     if exponent < 0:
         return (sign * mantissa / powers[-exponent] if exponent >= -_LARGEST_POWER else 0.0), at

@@ -8,7 +8,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.errors import FormatError
-from raster.formats.numbers import COMMENT, NEWLINE, POWERS, SLASH, SPACE, byte_classes, peek, read_number
+from raster.formats.numbers import BACKSLASH, COMMENT, NEWLINE, POWERS, SLASH, SPACE, byte_classes, peek, read_number
 from raster.formats.source import Source, decoded, quoted
 from raster.jit.kernel import device, kernel
 from raster.jit.threads import core_count, run_parallel
@@ -174,7 +174,7 @@ def _scan(
                 if after > at:
                     values[np.uint64(total)], slots[np.uint64(total)] = value, slot
                     total += 1
-                elif byte == 92:
+                elif byte == BACKSLASH:
                     after = _continuation(text, at, end, classes)
                 if after == at == start:
                     word, after = _keyword(text, at, end, classes)

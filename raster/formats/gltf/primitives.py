@@ -8,7 +8,8 @@ import numpy as np
 from raster import srgb
 from raster.arrays import Array
 from raster.formats.corners import as_indices, bad_index, fan_triangles, segments, strip_triangles
-from raster.formats.gltf.document import Document, Json, as_floats, extension, whole
+from raster.formats.gltf import draco
+from raster.formats.gltf.document import Document, Json, as_floats, extension
 from raster.formats.gltf.materials import Materials
 from raster.formats.parts import Faces, Vertices, compacted, meshes_of
 from raster.scene.mesh import Mesh
@@ -22,8 +23,11 @@ class Primitive:
         self._document, self._given = document, given
         self._decoded: dict[str, Array] = {}
         self._indices: Array | None = None
-        if draco := extension(given, "KHR_draco_mesh_compression"):
-            self._decode(draco)
+        if packed := extension(given, draco.NAME):
+            data = bytes(document.view(packed["bufferView"]))
+            self._decoded, self._indices = draco.decode(data, packed["attributes"], document.source.budget)
+            # Draco gives a list of triangles, even for a strip.
+            self._given = given if self._indices is None else {**given, "mode": _TRIANGLES}
         elif "indices" in given:
             self._indices = document.accessor(given["indices"])[:, 0]
 
@@ -110,27 +114,6 @@ class Primitive:
             if normals is not None:
                 normals[rows] = np.einsum("vab,vb->va", linear, normals[rows])
         return replace(vertices, positions=positions, normals=normals)
-
-    def _decode(self, draco: Json) -> None:
-        import DracoPy
-
-        document = self._document
-        declared = whole(document.item("accessors", self._given["attributes"]["POSITION"]), "count")
-        document.source.budget.spend(12 * declared, "this primitive")
-        data = bytes(document.view(draco["bufferView"]))
-        try:
-            decoded = DracoPy.decode(data)
-        except Exception as error:  # The library's own exceptions share no base.
-            raise ValueError(f"its KHR_draco_mesh_compression data is damaged ({error})") from None
-        for name, number in draco["attributes"].items():
-            attribute = decoded.get_attribute_by_unique_id(number)
-            if attribute is None or attribute["data"] is None:
-                raise ValueError(f"its KHR_draco_mesh_compression data has no {name}")
-            values = attribute["data"].reshape(len(attribute["data"]), -1)
-            self._decoded[name] = values
-        if isinstance(decoded, DracoPy.DracoMesh):
-            # Draco gives a list of triangles, even for a strip.
-            self._indices, self._given = np.asarray(decoded.faces).ravel(), {**self._given, "mode": _TRIANGLES}
 
 
 def _upward(uv: Array | None) -> Array | None:

@@ -6,6 +6,7 @@ An input that raises anything but FormatError is saved in FOLDER/findings, once 
 """
 
 import random
+import subprocess
 import sys
 import traceback
 import warnings
@@ -16,8 +17,13 @@ import atheris
 
 from tests.raster.formats.samples import SAMPLES, SIDE_FILES, damaged
 
+# numba cannot compile instrumented code, so another process fills the kernel cache first.
+_COMPILE = """from raster.formats import table, ply, threemf
+for kernel in (table._scan, ply.body._walk, threemf.package._read_attributes): kernel.address"""
+
 
 def main(kind, folder, *flags):
+    subprocess.run([sys.executable, "-c", _COMPILE], check=True)
     with atheris.instrument_imports(include=["raster.formats", "raster.scene"]):
         from raster.errors import FormatError
         from raster.formats import loading

@@ -156,7 +156,7 @@ def threemf(model=None, members=()):
 
 
 def collada_source(name, rows):
-    numbers = " ".join(f"{value:g}" for value in np.ravel(rows))
+    numbers = " ".join(map(str, np.ravel(rows).tolist()))
     accessor = f'<accessor source="#{name}-array" count="{len(rows)}" stride="{len(rows[0])}"/>'
     array = f'<float_array id="{name}-array" count="{np.size(rows)}">{numbers}</float_array>'
     return f'<source id="{name}">{array}<technique_common>{accessor}</technique_common></source>\n'
@@ -196,3 +196,67 @@ def collada_texture(name):
 <newparam sid="sampler"><sampler2D><source>surface</source><wrap_s>CLAMP</wrap_s></sampler2D></newparam>"""
     images = f'<library_images><image id="picture"><init_from>{name}</init_from></image></library_images>'
     return images + collada_paint('<phong><diffuse><texture texture="sampler"/></diffuse></phong>', parameters)
+
+
+def _lines(rows, start=""):
+    return "".join(f"{start}{' '.join(map(str, row))}\n" for row in rows)
+
+
+def in_every_format(vertices, faces):
+    """By file name. Formats that hold only triangles, or no indices, are left out where the faces need more."""
+    counted, flat = [[len(face), *face] for face in faces], [corner for face in faces for corner in face]
+    listed = ("vertex", XYZ.replace("float", "double"), vertices), ("face", CORNERS, [[face] for face in faces])
+    sides = f"<vcount>{_lines([map(len, faces)])}</vcount>"
+    files = {
+        "a.obj": _lines(vertices, "v ") + _lines([[corner + 1 for corner in face] for face in faces], "f "),
+        "a.off": f"OFF\n{len(vertices)} {len(faces)} 0\n{_lines(vertices)}{_lines(counted)}",
+        "a.dat": f"{len(vertices)}\n{_lines(vertices)}{len(faces)}\n{_lines(counted)}",
+        "a.dae": collada(f"<polylist>{VERTEX}{sides}<p>{_lines([flat])}</p></polylist>", positions=vertices),
+        "text.ply": ply("", *listed).decode(),
+        "little.ply": ply("<", *listed),
+        "big.ply": ply(">", *listed),
+    }
+    is_sound = all(0 <= corner < len(vertices) for corner in flat)
+    if is_sound:
+        polygons = "".join(f"{len(face)}\n{_lines([*vertices[at], 0, 0, 1] for at in face)}" for face in faces)
+        files["c.dat"] = f"c\n1\n{len(faces)}\n{polygons}1 0 0\n"
+    if all(len(face) == 3 for face in faces):
+        points = "".join('<vertex x="{}" y="{}" z="{}"/>'.format(*point) for point in vertices)
+        triangles = "".join('<triangle v1="{}" v2="{}" v3="{}"/>'.format(*face) for face in faces)
+        mesh = f'<object id="1"><mesh><vertices>{points}</vertices><triangles>{triangles}</triangles></mesh></object>'
+        model = Gltf()
+        model.attributes["POSITION"] = model.accessor(vertices)
+        model.primitive["indices"] = model.accessor(np.array(flat).astype(np.uint32))
+        files |= {"a.3mf": threemf(threemf_model(mesh)), "a.glb": model.binary(), "a.gltf": model.text()}
+        if is_sound:
+            soup = np.array(vertices)[faces]
+            asc = "".join(f"triangle\n{_lines([*point, 0, 0, 1, 0, 0] for point in corners)}" for corners in soup)
+            files |= {"text.stl": text_stl(soup), "binary.stl": binary_stl(soup), "a.asc": asc}
+    return files
+
+
+def textured(name):
+    """In each format that has side files, the square under the image `name`: the model's contents and its library."""
+    corners = _lines(SQUARE, "v ") + _lines(SQUARE[:, :2], "vt ")
+    mapped = ("vertex", f"{XYZ}, float s, float t", [[*point, *point[:2]] for point in SQUARE.tolist()])
+    obj = f"mtllib a.mtl\n{corners}usemtl tiles\nf 1/1 2/2 3/3 4/4\n"
+    return {
+        "a.obj": (obj, {"a.mtl": f"newmtl tiles\nmap_Kd {name}\n"}),
+        "a.ply": (ply("<", mapped, PLY_FACES, comment=f"comment TextureFile {name}"), {}),
+        "a.gltf": (Gltf().textured({"uri": name}).text(), {}),
+        "a.dae": (collada(more=collada_texture(name)), {}),
+    }
+
+
+QUARTERS = (0.25, 0.75), (0.75, 0.75), (0.25, 0.25), (0.75, 0.25)
+"""Where an upright `image()` on the square is red, green, blue and white."""
+
+
+def meshes(scene):
+    return scene.flat().tree.meshes
+
+
+def paths(scene):
+    """The names below the root of everything drawn, joined by slashes."""
+    tree = scene.flat().tree
+    return ["/".join(edge.node.name for edge in tree.path(row)[1:]) for row in tree.instances]

@@ -1,0 +1,25 @@
+import pytest
+
+from tests.raster.formats import writers as w
+
+BODY = "0 0 0\n1 0 0\n1 1 0\n3 0 1 2\n"
+
+
+@pytest.mark.parametrize("header", ["OFF3 1 0", "OFF 3 1 0", "OFF\n# note\n3 1", "# made by\nOFF\n3 1 3", "3 1 0"])
+def test_headers(opened, header):
+    assert opened("a.off", f"{header}\n{BODY}").summary().area == 0.5
+
+
+def test_the_prefixes_add_columns(opened):
+    rows = "".join(f"{x} {y} 0 0 0 1 255 0 0 255 {y} {x}\n" for x, y in ((0, 0), (1, 0), (1, 1)))
+    (mesh,) = w.meshes(opened("a.off", f"STCNOFF\n3 1 0\n{rows}3 0 1 2\n"))
+    assert [array[1].tolist() for array in (mesh.normals, mesh.colors, mesh.uv)] == [[0, 0, 1], [*w.RED, 255], [0, 1]]
+
+
+def test_some_faces_have_a_colour(opened):
+    (mesh,) = w.meshes(opened("a.off", f"OFF\n3 2 0\n{BODY}3 2 1 0 0 0 1\n"))
+    assert mesh.face_colors.tolist() == [[179, 179, 179, 255], [*w.BLUE, 255]]
+
+
+def test_binary_is_refused_by_name(refusal):
+    assert "binary OFF" in refusal("a.off", b"OFF BINARY\n\0\0\0\3")

@@ -1,0 +1,66 @@
+import pytest
+
+from tests.raster.formats import writers as w
+from tests.raster.formats.samples import SAMPLES
+
+MOVED = 'transform="0 1 0 -1 0 0 0 0 1 5 0 0"'
+
+
+def test_items_share_their_object_and_keep_its_name(opened):
+    model = w.threemf_model(w.threemf_object(1, 'name="lid"'), f'<item objectid="1"/><item objectid="1" {MOVED}/>')
+    scene = opened("a.3mf", w.threemf(model))
+    assert (w.paths(scene), len(w.meshes(scene)), scene.up.tolist()) == (["lid", "lid_2"], 1, [0, 0, 1])
+    assert scene.bounds().tolist() == [[0, 0, 0], [5, 1, 0]]
+
+
+def test_a_slicers_project_with_names_and_a_modifier(opened):
+    uses = "".join(f'<component p:path="/3D/Objects/Part%201.model" objectid="{number}"/>' for number in (1, 2))
+    main = w.threemf_model(f'<object id="3"><components>{uses}</components></object>', '<item objectid="3"/>')
+    parts = '<part id="1"><metadata key="name" value="hull"/></part><part id="2" subtype="modifier_part"/>'
+    members = {
+        "3D/Objects/part 1.model": w.threemf_model(w.threemf_object(1) + w.threemf_object(2), ""),
+        "Metadata/model_settings.config": f'<c><object id="3"><metadata key="name" value="boat"/>{parts}</object></c>',
+    }
+    scene = opened("a.3mf", w.threemf(main, members))
+    assert (w.paths(scene)[0], scene.summary().objects) == ("boat/hull", 1)
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: text.replace('"', "'"),
+        lambda text: text.replace('x="1" y="0" z="0"/>', 'z = "0"\r\n y="0" x=" 1,0 "></vertex>'),
+        lambda text: text.replace("<vertices>", '<vertices><!-- <vertex x="9" y="9" z="9"/> -->'),
+        lambda text: text.replace("<vert", "<m:vert").replace("</vert", "</m:vert"),
+        lambda text: text.replace("<vertices>", '<vertices note="">'),
+        lambda text: text.encode("utf-16"),
+    ],
+)
+def test_however_the_xml_is_spelled(opened, respell):
+    summary = opened("a.3mf", w.threemf(respell(w.threemf_model()))).summary()
+    assert (summary.area, summary.bounds.tolist()) == (1, [[0, 0, 0], [1, 1, 0]])
+
+
+def test_materials_colours_and_textures(opened):
+    base, colored, mapped, layered = w.meshes(opened("a.3mf", SAMPLES["3mf"][0]))
+    assert (base.material.name, base.material.color) == ("red", (1, 0, 0, 1))
+    assert colored.colors[colored.faces[0]].tolist() == [[*w.GREEN, 255], [*w.BLUE, 128], [*w.BLUE, 128]]
+    assert mapped.uv[mapped.faces[0]].tolist() == [[0, 0], [1, 1], [0, 0]]
+    assert mapped.material.texture.wrap == ("clamp", "repeat")
+    assert layered.face_colors.tolist() == [[*w.BLUE, 128]]
+
+
+def test_what_cannot_be_read_is_named(refusal):
+    lattice = 'xmlns:b="http://schemas.microsoft.com/3dmanufacturing/beamlattice/2017/02" requiredextensions="b"'
+    cycle = '<object id="1"><components><component objectid="1"/></components></object>'
+    faults = {
+        "beamlattice": w.threemf_model(attributes=lattice),
+        "no object '7'": w.threemf_model(build='<item objectid="7"/>'),
+        "has no 'gone.model'": w.threemf_model(build='<item objectid="1" p:path="/gone.model"/>'),
+        "vertex 1 needs a number": w.threemf_model().replace('x="1"', 'x="one"'),
+        "cut short": w.threemf_model()[:400],
+        "contains itself": w.threemf_model(cycle),
+    }
+    for words, model in faults.items():
+        assert words in refusal("a.3mf", w.threemf(model))
+    assert "no 3D model" in refusal("a.3mf", w.archive({"a.gcode": "G1"}))

@@ -1,0 +1,59 @@
+import pytest
+
+from tests.raster.formats import writers as w
+
+POINTS = [[1234.5, 2, -3], [4, 5.25, 6]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1234.5,2,-3\n4,5.25,6\n",
+        "1234.5, 2, -3,\n4, 5.25, 6,\n",
+        "Survey\n\nX;Y;Z\n1234,5;2;-3\n;;\n4;5,25;6\n",
+        '"x","y","z"\n"1234.5","2","-3"\n"4","5.25","6"\n',
+        "id,Z (m),X (m),Y (m)\n1,-3,1234.5,2\n2,6,4,5.25\n",
+        "2\nwater\nO 1234.5 2 -3\nH 4 5.25 6\n",
+        "//X Y Z\n1234.5 2 -3\n# 7 8 9\n4 5.25 6\n",
+    ],
+)
+def test_as_spreadsheets_and_scanners_save_it(opened, text):
+    assert w.meshes(opened("a.xyz", text))[0].vertices.tolist() == POINTS
+
+
+def test_a_title_that_starts_with_a_date_is_not_a_point(opened):
+    scene = opened("a.xyz", "2024 01 05 survey\n1234.5 2 -3\n4 5.25 6\n", warns=["line 1"])
+    assert w.meshes(scene)[0].vertices.tolist() == POINTS
+
+
+@pytest.mark.parametrize(
+    "more",
+    [("255 0 0", "0 0 255"), ("1 0 0", "0 0 1"), ("-9 255 0 0", "7 0 0 255"), ("0 .6 .8 255 0 0", "0 0 -1 0 0 255")],
+)
+def test_colours_are_told_from_normals_and_intensity(opened, more):
+    (mesh,) = w.meshes(opened("a.xyz", "0 0 0 {}\n1 1 1 {}\n".format(*more)))
+    assert mesh.colors[:, :3].tolist() == [w.RED, w.BLUE]
+
+
+@pytest.mark.parametrize("line", ['"1,234.5",2,3', "1 234,5;2;3", "1.234,5;2;3", "1\u00a0234,5\t2\t3", "7;8;1 234,5"])
+def test_thousands_marks_are_refused(refusal, line):
+    assert "line 1" in (message := refusal("a.xyz", f"{line}\n")) and "ambiguous" in message
+
+
+@pytest.mark.parametrize("cell", ["", "n/a", "about 4"])
+def test_a_damaged_point_never_goes_unmentioned(opened, refusal, cell):
+    sound = "1,2,3\n4,5,6\n"
+    assert "line 3" in refusal("a.xyz", f"{sound}{cell},5,6\n{sound}")
+    opened("a.xyz", f"x,y,z\n{cell},5,6\n{sound}", warns=["line 2"])
+
+
+def test_a_spreadsheets_error_is_not_a_comment(refusal):
+    assert "line 2: a spreadsheet left '#N/A'" in refusal("a.xyz", "1,2,3\n#N/A,5,6\n7,8,9\n")
+
+
+def test_fewer_points_than_the_count_on_top(opened):
+    opened("a.xyz", "3\n1 2 3\n4 5 6\n", warns=["2 of 3 points"])
+
+
+def test_a_point_cloud_saved_as_asc(opened):
+    assert opened("a.asc", "1 2 3\n4 5 6\n7 8 9\n1 1 1\n").summary().points == 4

@@ -110,6 +110,13 @@ def gather_rows(array: Any, rows: Ints, stride: Any = 4, column: Any = 0) -> tup
 
 
 @inline
+def gather_named_rows(array: Any, names: Any, first: Any) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Rows of four columns, whose numbers are every fourth byte of `names` from `first` on."""
+    rows = [Emitter.builder.load(names.pointer(first + 4 * lane)) for lane in range(LANES)]
+    return _read_rows(array, [Lanes(Emitter.builder.zext(row, LONG)) * 4 for row in rows])
+
+
+@inline
 def load_rows(array: Any, first: Any, stride: Any = 4) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """The first four columns of eight consecutive rows."""
     return _read_rows(array, [first * stride + lane * stride for lane in range(LANES)])

@@ -104,8 +104,16 @@ class Flat:
             for part in parts
             for index in (tree.edges_above[part] if isinstance(part, Node) else [tree.edge_index[part]])
         ]
-        local, switched_on = self.local.copy(), self.switched_on.copy()
-        local[changed], switched_on[changed] = _read([tree.edges[index] for index in changed])
+        return self._with(changed, *_read([tree.edges[index] for index in changed]))
+
+    def posed(self, edge: Edge, transform: Array) -> "Flat":
+        """As if an edge had another transform. The graph is left alone."""
+        changed = [self.tree.edge_index[edge]]
+        return self._with(changed, transform @ edge.node.transform, self.switched_on[changed])
+
+    def _with(self, changed: list[int], transforms: Array, switches: Array) -> "Flat":
+        tree, local, switched_on = self.tree, self.local.copy(), self.switched_on.copy()
+        local[changed], switched_on[changed] = transforms, switches
         flat = replace(
             self, local=local, switched_on=switched_on, world=self.world.copy(), visible=self.visible.copy(), derived={}
         )

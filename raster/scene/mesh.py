@@ -61,6 +61,8 @@ class Mesh:
         self.name = name
         self.derived: dict[Any, Any] = {}
         """What the pipeline has worked out about this geometry."""
+        self.surface: Any = None
+        """And about it in this material."""
         self._set_faces(faces, sides, face_colors, copy)
 
     def _set_faces(self, faces: Any, sides: ArrayLike | None, face_colors: ArrayLike | None, copy: bool) -> None:
@@ -97,7 +99,7 @@ class Mesh:
 
     def __getstate__(self) -> dict[str, Any]:
         # What is derived holds addresses in this process.
-        return {**self.__dict__, "derived": {}}
+        return {**self.__dict__, "derived": {}, "surface": None}
 
     def __repr__(self) -> str:
         return f"<Mesh {self.name!r}: {len(self.faces)} {self.kind}>"

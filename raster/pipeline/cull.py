@@ -1,0 +1,125 @@
+"""Cull: the clusters that are in the frustum and face the eye become items, each with its box in the image."""
+
+from typing import Any
+
+import numpy as np
+
+from raster.jit.kernel import device, kernel
+from raster.jit.lanes import Floats, Ints, Mask, Triple, inline
+from raster.jit.memory import load, load_triple
+from raster.jit.simd import any_lane, bits_of, clamp, dot, floats, ints, lane_numbers, select, sqrt, triple, truncated
+from raster.jit.types import F32, LANES
+from raster.pipeline.layout import (
+    AXIS,
+    BOTTOM,
+    CENTRE,
+    CLUSTER,
+    CLUSTER_BITS,
+    DRAW,
+    FIRST_PRIMITIVE,
+    FIRST_VERTEX,
+    HALF,
+    HALO,
+    ITEM,
+    LEFT,
+    NEAREST,
+    RADIUS,
+    RIGHT,
+    SPREAD,
+    TOP,
+    VOLUME,
+    Draw,
+    Job,
+)
+from raster.pipeline.scan.strokes import LINE_WIDTH
+from raster.pipeline.vectors import row_times
+
+_ROUNDING = 0.05
+"""Pixels by which snapping and float32 may move a vertex."""
+
+
+@inline
+def _triple_at(volumes: Any, at: Any) -> Triple:
+    return Triple(*(load(volumes, at + axis * LANES) for axis in range(3)))
+
+
+@inline
+def _reach(matrix: Any, row: Any, ratio: Any, half: Triple) -> Floats:
+    """How far a clip coordinate, less `ratio` times W, strays over a box from its value at the centre."""
+    slopes = load_triple(matrix, 4 * row) - load_triple(matrix, 12) * floats(ratio)
+    return dot(Triple(*map(abs, slopes.parts)), half)
+
+
+@inline
+def _pixels(middle: Floats, reach: Floats, size: Any, is_bounded: Mask) -> tuple[Ints, Ints]:
+    low = select(is_bounded, truncated(clamp(middle - reach, 0.0, size)), 0)
+    return low, select(is_bounded, truncated(clamp(middle + reach + 1.0, 0.0, size)), size)
+
+
+@device
+def _minor(m: F32, a: int, b: int, c: int) -> float:
+    """Of three columns of the rows X, Y and W."""
+    d, e, f = np.float64(m[12 + a]), np.float64(m[12 + b]), np.float64(m[12 + c])
+    return float(
+        m[a] * (m[4 + b] * f - m[4 + c] * e) - m[b] * (m[4 + a] * f - m[4 + c] * d) + m[c] * (m[4 + a] * e - m[4 + b] * d)
+    )
+
+
+@device
+def _line_of_sight(draw: Draw) -> tuple[Triple, Floats]:
+    """(d, w): a face through p with normal n is dropped if n · (d + w p) > 0. By the Cauchy-Binet formula."""
+    m = draw.to_clip
+    x, y, z, w = _minor(m, 1, 2, 3), -_minor(m, 0, 2, 3), _minor(m, 0, 1, 3), _minor(m, 0, 1, 2)
+    scale = draw.cull / (abs(x) + abs(y) + abs(z) + abs(w) + 1e-300)
+    return triple(x * scale, y * scale, z * scale), floats(w * scale)
+
+
+@kernel
+def cull(job: Job) -> None:
+    lens, items, count, primitives = job.lens, job.items, 0, 0
+    for index in range(job.draw_count):
+        draw = job.draws[index]
+        geometry, matrix = job.surfaces[draw.surface].geometry, draw.to_clip
+        volumes, starts = geometry.volumes, geometry.starts
+        stroke = 0.0 if geometry.sides == 3 else LINE_WIDTH if geometry.sides == 2 else job.largest_point / 2
+        margin = floats(stroke + _ROUNDING)
+        sight, sight_scale = _line_of_sight(draw)
+        draw.first_id = count << CLUSTER_BITS
+        for first in range(0, geometry.cluster_count, LANES):
+            at = first // LANES * VOLUME
+            centre, half = _triple_at(volumes, at + CENTRE), _triple_at(volumes, at + HALF)
+            # The cone: does every face point away from every point of the sphere?
+            away = sight + centre * sight_scale
+            slack = load(volumes, at + SPREAD) * sqrt(dot(away, away)) + load(volumes, at + RADIUS) * abs(sight_scale)
+            kept = ~(dot(_triple_at(volumes, at + AXIS), away) > slack)
+            kept &= lane_numbers() < geometry.cluster_count - first
+            # The frustum: is the box wholly outside one of its planes?
+            x, y = row_times(matrix, 0, centre), row_times(matrix, 1, centre)
+            q, w = row_times(matrix, 2, centre), row_times(matrix, 3, centre)
+            right, bottom = margin + lens.width, margin + lens.height
+            kept &= (x + margin * w >= -_reach(matrix, 0, -margin, half)) & (x - right * w <= _reach(matrix, 0, right, half))
+            kept &= (y + margin * w >= -_reach(matrix, 1, -margin, half)) & (y - bottom * w <= _reach(matrix, 1, bottom, half))
+            kept &= q - w * lens.nearest <= _reach(matrix, 2, lens.nearest, half)
+            kept &= q - w * lens.farthest >= -_reach(matrix, 2, lens.farthest, half)
+            if not any_lane(kept):
+                continue
+            # A box that reaches the eye's plane may be anywhere in the image.
+            least_w = w - _reach(matrix, 3, 0.0, half)
+            is_bounded, spread = least_w > w * 1e-3, 1.001 / least_w
+            x, y, q = x / w, y / w, q / w
+            lefts, rights = _pixels(x, _reach(matrix, 0, x, half) * spread + margin, lens.width, is_bounded)
+            tops, bottoms = _pixels(y, _reach(matrix, 1, y, half) * spread + margin, lens.height, is_bounded)
+            nearest = bits_of(select(is_bounded, (q + _reach(matrix, 2, q, half) * spread) * 1.00001, np.inf))
+            flags = ints(kept & (lefts < rights) & (tops < bottoms))
+            for lane in range(min(LANES, geometry.cluster_count - first)):
+                if flags[lane]:
+                    item, cluster = count * ITEM, first + lane
+                    items[item + FIRST_VERTEX], items[item + FIRST_PRIMITIVE] = starts[2 * cluster], starts[2 * cluster + 1]
+                    items[item + DRAW], items[item + CLUSTER], items[item + NEAREST] = index, cluster, nearest[lane]
+                    items[item + LEFT], items[item + RIGHT] = lefts[lane], rights[lane]
+                    items[item + TOP], items[item + BOTTOM] = tops[lane], bottoms[lane]
+                    count += 1
+                    if draw.group != HALO:
+                        primitives += starts[2 * cluster + 3] - starts[2 * cluster + 1]
+        draw.end_id = count << CLUSTER_BITS
+    job.item_count, job.primitive_count = count, primitives

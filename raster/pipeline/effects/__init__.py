@@ -1,0 +1,1 @@
+"""Shadows, ambient occlusion, the floor and the halo."""

@@ -1,0 +1,316 @@
+"""The records that the stages share, and the sizes that shape them.
+
+Clip space is (X, Y, Q, W). X/W and Y/W are image coordinates. Q/W is *nearness*: it is positive, grows toward the eye
+and is linear across the image, and so the Z-buffer holds it. Camera space is scaled so that the scene is about 1 away.
+"""
+
+from typing import Annotated
+
+from raster.jit.lanes import Floats, Ints, Triple
+from raster.jit.struct import Struct, Table
+from raster.jit.types import F32, F64, I32, I64, LANES, U8
+
+TILE_WIDTH, TILE_HEIGHT = 128, 64
+"""Larger tiles see fewer clusters twice; smaller ones stay in cache and share out more evenly."""
+STRIDE = TILE_WIDTH + LANES
+PLANE = STRIDE * TILE_HEIGHT + 5 * LANES
+"""Elements in a row and in a plane of a tile. Neither is a power of two, which would crowd the cache's sets."""
+BLOCK_WIDTH, BLOCK_HEIGHT = 4, 2
+"""The pixels in one vector."""
+BANDS = TILE_HEIGHT // BLOCK_HEIGHT
+"""Rows of blocks in a tile."""
+
+SUBPIXEL_BITS = 8
+PIXEL = 1 << SUBPIXEL_BITS
+MOST_SAMPLES = 16
+
+CLUSTER_BITS = 7
+CLUSTER_PRIMITIVES = 1 << CLUSTER_BITS
+CLUSTER_VERTICES = 256
+"""So that a corner is a byte."""
+CENTRE, HALF, RADIUS, AXIS, SPREAD, VOLUME = (LANES * field for field in (0, 3, 6, 7, 10, 11))
+"""Where each field starts in the bounding volumes of eight clusters, and their length."""
+FIRST_VERTEX, FIRST_PRIMITIVE, DRAW, CLUSTER, LEFT, TOP, RIGHT, BOTTOM, NEAREST, ITEM = range(10)
+"""The columns of an item, which is a cluster in view, and their number. A primitive's id is item × 128 + its place."""
+
+OPAQUE, LAYERED, HALO, GROUPS = range(4)
+"""Each tile has a bin of items for each group."""
+LAYERS = 8
+"""See-through surfaces that a sample keeps in one pass. More take more passes."""
+BATCH = 32
+"""Packets shaded by one call of a stage."""
+MOST_STAGES = 24
+
+
+class Geometry(Struct):
+    """A mesh in clusters of neighbouring primitives, each with its own copy of the vertices that it uses."""
+
+    sides: int
+    scan: int
+    """The kernel that scans one of its clusters."""
+    cluster_count: int
+    is_closed: int
+    spacing: float
+    """Between neighbouring points of a cloud."""
+    placement: Annotated[F64, (4,)]
+    """The origin and the unit of `vertices`, in the mesh's coordinates."""
+    box: Annotated[F32, (6,)]
+    """Centre and half-size."""
+    vertices: I32
+    """The bits of x, y and z, and a packed normal."""
+    corners: U8
+    """Three vertices, counted from the cluster's first, and whether their normals oppose their winding."""
+    corner_words: I32
+    faces: I32
+    """Each primitive's row in the mesh's faces."""
+    starts: I32
+    """Each cluster's first vertex and first primitive."""
+    volumes: F32
+    uv: F32
+    """Both sets, per vertex."""
+    colors: I32
+    face_colors: I32
+    diagonals: I32
+    """Per primitive, a bit for each corner whose opposite side only splits a polygon."""
+
+
+class Map(Struct):
+    texels: I32
+    level_starts: Annotated[I32, (16,)]
+    last_level: int
+    width: int
+    height: int
+    wrap_u: int
+    wrap_v: int
+    is_nearest: int
+    transform: Annotated[F32, (8,)]
+    """From both sets of coordinates to s and t, which run from the image's top-left corner."""
+    offset: Annotated[F32, (2,)]
+
+
+class Surface(Struct):
+    """A mesh with its material. Colours are linear."""
+
+    geometry: Geometry
+    maps: Table[Map]
+    color: Annotated[F32, (4,)]
+    emissive: Annotated[F32, (3,)]
+    is_layered: int
+    is_one_sided: int
+    cutoff: float
+    """Negative if it blends."""
+    specular: float
+    shininess: float
+    metallic: float
+    roughness: float
+    normal_scale: float
+    occlusion_strength: float
+
+
+class Draw(Struct):
+    """An instance, as this frame's camera sees it."""
+
+    to_clip: Annotated[F32, (16,)]
+    to_camera: Annotated[F32, (12,)]
+    normal_matrix: Annotated[F32, (12,)]
+    instance: int
+    surface: int
+    group: int
+    cull: int
+    """The sign of the image area of the triangles to drop, or zero."""
+    first_id: int
+    end_id: int
+    point_scale: float
+    """A point's width in pixels, times W."""
+
+
+class Packet(Struct):
+    """A block of pixels that show one draw. Lanes of no weight hold harmless values."""
+
+    draw: int
+    at: int
+    ids: Ints
+    samples: Ints
+    """A bit for each sample that shows the primitive."""
+    weight: Floats
+    x: Floats
+    y: Floats
+    nearness: Floats
+    """With x and y, the centroid of those samples."""
+    normal: Triple
+    color: Triple
+    alpha: Floats
+    sunlit: Floats
+    primitive: Ints
+    vertex_a: Ints
+    vertex_b: Ints
+    vertex_c: Ints
+    shares: Triple
+    """Barycentric coordinates, perspective-correct."""
+    shares_dx: Triple
+    shares_dy: Triple
+    side: Floats
+    """−1 where the vertices' normals have been turned round to face the eye."""
+    texel: Triple
+    texel_alpha: Floats
+    metallic: Floats
+    roughness: Floats
+    openness: Floats
+
+
+class Lamp(Struct):
+    place: Annotated[F32, (4,)]
+    """In camera space: a unit direction and 0, or a position and 1."""
+    color: Annotated[F32, (4,)]
+    """The last is 1 if it makes highlights."""
+
+
+class Lens(Struct):
+    width: int
+    height: int
+    to_camera: Annotated[F64, (2, 4, 4)]
+    """From the world: for the scene, and for the halo."""
+    to_clip: Annotated[F64, (4, 4)]
+    is_perspective: int
+    nearest: float
+    farthest: float
+    """The nearness of the clip planes."""
+    ray: Annotated[F32, (4,)]
+    """Scale and offset from image x, and from image y, to camera space at W = 1."""
+    backdrop: float
+    """The depth at which an orthographic camera's nearness is zero."""
+    unit: float
+    """Scene units in one of camera space."""
+    front: float
+    back: float
+    """The depths that the scene spans."""
+
+
+class Shadow(Struct):
+    depths: F32
+    silhouette: F32
+    side: int
+    to_map: Annotated[F32, (16,)]
+    """From camera space to the map's (x·w, y·w, depth, w)."""
+    texel: float
+    """Its size in camera space, at w = 1."""
+
+
+class Floor(Struct):
+    to_floor: Annotated[F32, (12,)]
+    """From camera space to right, up and front, from the point under the scene's centre."""
+    radius: float
+    pool: Annotated[F32, (4,)]
+    """The colour and opacity of the lit ground."""
+    grid_origin: Annotated[F32, (2,)]
+    axis_origin: Annotated[F32, (2,)]
+    grid_step: float
+    grid_shade: float
+
+
+class Job(Struct):
+    """One frame."""
+
+    lens: Lens
+    surfaces: Table[Surface]
+    world: F64
+    placements: I64
+    """Per draw: its instance, its row of `world` and its surface."""
+    draw_count: int
+    halo_start: int
+    cull_mode: int
+    layers_all: int
+    point_size: float
+    largest_point: float
+    scratch: Annotated[F64, (3, 4, 4)]
+
+    draws: Table[Draw]
+    items: I32
+    item_count: int
+    primitive_count: int
+    order: I32
+    bin_starts: I32
+    bins: I32
+
+    samples: int
+    sample_x: Annotated[I32, (MOST_SAMPLES,)]
+    sample_y: Annotated[I32, (MOST_SAMPLES,)]
+    stages: Annotated[I64, (MOST_STAGES,)]
+    programs: I64
+    """Rows of shading stages, each ended by a zero. The first row writes normals."""
+    program_of: I32
+    """Per surface."""
+    scan_bin: int
+    fill_triangle: int
+    clip_triangle: int
+    shade_plane: int
+    """The addresses of kernels that others call."""
+
+    lamps: Table[Lamp]
+    ambient: Annotated[F32, (3,)]
+    sky: Annotated[F32, (4,)]
+    """Up in camera space, and how much brighter the ambient light is from there."""
+    needs_detail: int
+    """Whether any stage reads a packet's corners and their shares."""
+    glass_cutoff: float
+    shadow: Shadow
+    floor: Floor
+    backgrounds: F32
+    """Per row: linear red, green, blue and alpha."""
+    background_words: I32
+    taps: I32
+    tap_scales: F32
+    margin: int
+
+    color: I32
+    depth: F32
+    ids: I32
+    triangles: I32
+    normals: F32
+    nearness: F32
+    hits: F64
+    ticket: Annotated[I64, (16,)]
+
+
+class Tile(Struct):
+    """One thread's working space. Between tiles, `keys` is clear and `light` is zero."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+    first_bin: int
+    group: int
+    item: int
+    primitive_id: int
+    cull: int
+    a: int
+    b: int
+    c: int
+    """The rows of `screen` that the next triangle joins."""
+    is_veiled: int
+    """Whether `clearness` holds for this tile."""
+    overflowed: int
+    layer: int
+    """To shade: 0 is the opaque one."""
+    writes_normals: int
+    packet_count: int
+    map: int
+    lefts: Annotated[I32, (BANDS + LANES,)]
+    rights: Annotated[I32, (BANDS + LANES,)]
+    """The pixels that have been touched in each band."""
+    spans: Annotated[I32, (2 * LANES,)]
+    edge_offsets: Annotated[I32, (MOST_SAMPLES, 3)]
+    nearness_offsets: Annotated[F32, (MOST_SAMPLES,)]
+    polygons: Annotated[F64, (2, 12, 5)]
+    screen: I32
+    """Per vertex: x and y in 256ths of a pixel from the tile's corner, the bits of nearness, and flags."""
+    screen_floats: F32
+    keys: F64
+    """Nearness in the upper word and a primitive's id in the lower, so that one `max` is the whole Z-test."""
+    layer_counts: I32
+    clearness: F32
+    """Per sample, the share of light that gets through the layers shaded so far."""
+    light: F32
+    """Planes of linear red, green, blue, each times alpha, and alpha."""
+    packets: Annotated[Table[Packet], (BATCH,)]

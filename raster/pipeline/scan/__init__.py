@@ -1,0 +1,1 @@
+"""Scan conversion: which primitive is nearest at each sample of a tile."""

@@ -1,0 +1,87 @@
+"""A cluster's vertices in a tile: projected, and snapped once, so that every triangle agrees on where they are."""
+
+from raster.jit.kernel import device
+from raster.jit.lanes import Floats, Ints
+from raster.jit.memory import load, load_rows, store, store_rows
+from raster.jit.simd import bits_of, clamp, from_bits, lane_numbers, maximum, minimum, rounded, select, triple
+from raster.jit.types import LANES
+from raster.pipeline.layout import (
+    BOTTOM,
+    CLUSTER,
+    CLUSTER_VERTICES,
+    DRAW,
+    ITEM,
+    LEFT,
+    PIXEL,
+    RIGHT,
+    TILE_WIDTH,
+    TOP,
+    Draw,
+    Geometry,
+    Job,
+    Tile,
+)
+from raster.pipeline.vectors import row_times
+
+GUARD_BAND = 8000
+"""Pixels from a tile's corner. Within it, an edge function stepped over the tile fits in 32 bits."""
+NEEDS_CLIPPING, BEHIND = 1, 2
+SPARE_ROW = CLUSTER_VERTICES + LANES
+"""From here on, `tile.screen` holds the corners that clipping and strokes make."""
+SCREEN_ROWS = SPARE_ROW + 16
+
+
+@device
+def current_cluster(job: Job, tile: Tile) -> tuple[Draw, Geometry, int, int, int, int]:
+    """Of `tile.item`: its first vertex, their number, its first primitive and their number follow."""
+    draw = job.draws[job.items[tile.item * ITEM + DRAW]]
+    geometry, at = job.surfaces[draw.surface].geometry, 2 * job.items[tile.item * ITEM + CLUSTER]
+    first_vertex, first_primitive = geometry.starts[at], geometry.starts[at + 1]
+    vertices, primitives = geometry.starts[at + 2] - first_vertex, geometry.starts[at + 3] - first_primitive
+    return draw, geometry, first_vertex, vertices, first_primitive, primitives
+
+
+@device
+def item_box(job: Job, tile: Tile) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom of `tile.item`, within the tile."""
+    items, at = job.items, tile.item * ITEM
+    left, top = max(items[at + LEFT] - tile.x, 0), max(items[at + TOP] - tile.y, 0)
+    return left, top, min(items[at + RIGHT] - tile.x, tile.width), min(items[at + BOTTOM] - tile.y, tile.height)
+
+
+@device
+def touch(tile: Tile, band: int, lefts: Ints, rights: Ints) -> None:
+    """Records the pixels that may have changed in eight bands. Later stages look only at those."""
+    is_empty = lefts >= rights
+    store(tile.lefts, band, minimum(load(tile.lefts, band), select(is_empty, TILE_WIDTH, lefts & -LANES)))
+    store(tile.rights, band, maximum(load(tile.rights, band), select(is_empty, 0, rights)))
+
+
+@device
+def touch_item(job: Job, tile: Tile) -> None:
+    left, top, right, bottom = item_box(job, tile)
+    for band in range(top >> 1, (bottom + 1) >> 1, LANES):
+        is_inside = lane_numbers() < ((bottom + 1) >> 1) - band
+        touch(tile, band, select(is_inside, left, 0), select(is_inside, right, 0))
+
+
+@device
+def projected(job: Job, tile: Tile, draw: Draw, geometry: Geometry, first: int) -> tuple[Ints, Ints, Floats, Ints, Floats]:
+    """Eight vertices' x and y in the tile, their nearness, their flags, and 1/W."""
+    x, y, z, _ = load_rows(geometry.vertices, first)
+    position, matrix = triple(from_bits(x), from_bits(y), from_bits(z)), draw.to_clip
+    inverse_w = 1.0 / row_times(matrix, 3, position)
+    nearness, scale = row_times(matrix, 2, position) * inverse_w, inverse_w * PIXEL
+    x = rounded(clamp(row_times(matrix, 0, position) * scale, -1e9, 1e9)) - tile.x * PIXEL
+    y = rounded(clamp(row_times(matrix, 1, position) * scale, -1e9, 1e9)) - tile.y * PIXEL
+    flags = select(maximum(abs(x), abs(y)) < GUARD_BAND * PIXEL, 0, NEEDS_CLIPPING)
+    is_in_front = (inverse_w > 0.0) & (nearness <= job.lens.nearest)
+    return x, y, nearness, select(is_in_front, flags, NEEDS_CLIPPING | BEHIND), inverse_w
+
+
+@device
+def project_cluster(job: Job, tile: Tile, draw: Draw, geometry: Geometry, first: int, count: int) -> None:
+    screen = tile.screen
+    for vertex in range(0, count, LANES):
+        x, y, nearness, flags, _ = projected(job, tile, draw, geometry, first + vertex)
+        store_rows(screen, vertex, x, y, bits_of(nearness), flags)

@@ -1,0 +1,1 @@
+"""From the primitives that are visible in a tile to their colours."""

@@ -160,6 +160,12 @@ class Camera:
         matrix[1] += (0.5 + self.shift[1]) * height * w_row
         return matrix
 
+    def to_opencv(self, size: Size) -> tuple[Array, Matrix]:
+        """The K and world_to_camera of `opencv`. If orthographic, K takes (x, y, 1) rather than (x, y, z)."""
+        fx, fy = abs(self.projection(size).diagonal()[:2])
+        cx, cy = (0.5 + np.array(self.shift)) * size - 0.5
+        return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), np.diag([1.0, -1, -1, 1]) @ self.view_matrix
+
     def project(self, points: ArrayLike, size: Size | None = None) -> Array:
         """(n, 3) world points → (n, 2) image coordinates, where pixel (i, j) has its centre at (i + 0.5, j + 0.5)."""
         size = size or self.size

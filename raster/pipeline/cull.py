@@ -61,7 +61,9 @@ def _minor(m: F32, a: int, b: int, c: int) -> float:
     """Of three columns of the rows X, Y and W."""
     d, e, f = np.float64(m[12 + a]), np.float64(m[12 + b]), np.float64(m[12 + c])
     return float(
-        m[a] * (m[4 + b] * f - m[4 + c] * e) - m[b] * (m[4 + a] * f - m[4 + c] * d) + m[c] * (m[4 + a] * e - m[4 + b] * d)
+        m[a] * (m[4 + b] * f - m[4 + c] * e)
+        - m[b] * (m[4 + a] * f - m[4 + c] * d)
+        + m[c] * (m[4 + a] * e - m[4 + b] * d)
     )
 
 
@@ -97,8 +99,12 @@ def cull(job: Job) -> None:
             x, y = row_times(matrix, 0, centre), row_times(matrix, 1, centre)
             q, w = row_times(matrix, 2, centre), row_times(matrix, 3, centre)
             right, bottom = margin + lens.width, margin + lens.height
-            kept &= (x + margin * w >= -_reach(matrix, 0, -margin, half)) & (x - right * w <= _reach(matrix, 0, right, half))
-            kept &= (y + margin * w >= -_reach(matrix, 1, -margin, half)) & (y - bottom * w <= _reach(matrix, 1, bottom, half))
+            kept &= (x + margin * w >= -_reach(matrix, 0, -margin, half)) & (
+                x - right * w <= _reach(matrix, 0, right, half)
+            )
+            kept &= (y + margin * w >= -_reach(matrix, 1, -margin, half)) & (
+                y - bottom * w <= _reach(matrix, 1, bottom, half)
+            )
             kept &= q - w * lens.nearest <= _reach(matrix, 2, lens.nearest, half)
             kept &= q - w * lens.farthest >= -_reach(matrix, 2, lens.farthest, half)
             if not any_lane(kept):
@@ -114,7 +120,10 @@ def cull(job: Job) -> None:
             for lane in range(min(LANES, geometry.cluster_count - first)):
                 if flags[lane]:
                     item, cluster = count * ITEM, first + lane
-                    items[item + FIRST_VERTEX], items[item + FIRST_PRIMITIVE] = starts[2 * cluster], starts[2 * cluster + 1]
+                    items[item + FIRST_VERTEX], items[item + FIRST_PRIMITIVE] = (
+                        starts[2 * cluster],
+                        starts[2 * cluster + 1],
+                    )
                     items[item + DRAW], items[item + CLUSTER], items[item + NEAREST] = index, cluster, nearest[lane]
                     items[item + LEFT], items[item + RIGHT] = lefts[lane], rights[lane]
                     items[item + TOP], items[item + BOTTOM] = tops[lane], bottoms[lane]

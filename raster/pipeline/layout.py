@@ -204,6 +204,7 @@ class Floor(Struct):
     """The colour and opacity of the lit ground."""
     grid_origin: Annotated[F32, (2,)]
     axis_origin: Annotated[F32, (2,)]
+    axis_colors: Annotated[F32, (6,)]
     grid_step: float
     grid_shade: float
 
@@ -214,7 +215,7 @@ class Job(Struct):
     lens: Lens
     surfaces: Table[Surface]
     world: F64
-    placements: I64
+    placements: I32
     """Per draw: its instance, its row of `world` and its surface."""
     draw_count: int
     halo_start: int
@@ -237,8 +238,9 @@ class Job(Struct):
     sample_y: Annotated[I32, (MOST_SAMPLES,)]
     stages: Annotated[I64, (MOST_STAGES,)]
     programs: I64
-    """Rows of shading stages, each ended by a zero. The first row writes normals."""
+    """Rows of shading stages, each ended by a zero."""
     program_of: I32
+    normal_program_of: I32
     """Per surface."""
     scan_bin: int
     fill_triangle: int
@@ -247,6 +249,7 @@ class Job(Struct):
     """The addresses of kernels that others call."""
 
     lamps: Table[Lamp]
+    has_point_lamps: int
     ambient: Annotated[F32, (3,)]
     sky: Annotated[F32, (4,)]
     """Up in camera space, and how much brighter the ambient light is from there."""

@@ -31,7 +31,9 @@ def _set_normal_matrix(draw: Draw, to_camera: F64x2) -> float:
         below, last = (row + 1) % 3, (row + 2) % 3
         for column in range(3):
             after, final = (column + 1) % 3, (column + 2) % 3
-            cofactor = to_camera[below, after] * to_camera[last, final] - to_camera[below, final] * to_camera[last, after]
+            cofactor = (
+                to_camera[below, after] * to_camera[last, final] - to_camera[below, final] * to_camera[last, after]
+            )
             draw.normal_matrix[4 * row + column] = cofactor * (1 / largest**2)
             determinant += cofactor * to_camera[row, column] / 3
     return determinant

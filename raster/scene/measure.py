@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from raster.arrays import Array
+from raster.arrays import Array, frozen
 from raster.scene.flat import Flat
 from raster.scene.mesh import Mesh
 
 _AXES = np.vstack([-np.eye(3), np.eye(3)])
+_CORNERS = np.indices((2, 2, 2)).reshape(3, 8)
 _CHUNK = 1 << 16
 
 
@@ -43,6 +44,23 @@ def bounds(flat: Flat, row: int = 0) -> Array:
         flat.derived["bounds", row] = np.array([0.0 - reach[:3], reach[3:]])
     box: Array = flat.derived["bounds", row].copy()
     return box
+
+
+def enclosure(flat: Flat, row: int = 0) -> Array:
+    """(2, 3): the box round the boxes of the instances at and below a row. Looser than `bounds`, and reads no vertex."""
+    if ("enclosure", row) not in flat.derived:
+        ids = flat.shown(row)
+        box = np.array([[np.inf] * 3, [-np.inf] * 3]) if len(ids) else np.zeros((2, 3))
+        for chunk in (ids[start : start + _CHUNK] for start in range(0, len(ids), _CHUNK)):
+            world, boxes = flat.world[flat.tree.instances[chunk]], flat.tree.mesh_bounds[flat.tree.mesh[chunk]]
+            corners = world[:, :, :3] @ boxes[:, _CORNERS, np.arange(3)[:, None]] + world[:, :, 3:]
+            corners = np.ascontiguousarray(corners.transpose(1, 0, 2)).reshape(4, -1)
+            # Under a projective transform, what lies at or past infinity is not drawn.
+            corners = corners[:3] / np.where(corners[3] > 0, corners[3], 1)
+            box = np.array([np.minimum(box[0], corners.min(axis=1)), np.maximum(box[1], corners.max(axis=1))])
+        flat.derived["enclosure", row] = frozen(box)
+    enclosing: Array = flat.derived["enclosure", row]
+    return enclosing
 
 
 def support(flat: Flat, directions: Array, row: int = 0) -> Array:

@@ -29,9 +29,7 @@ class Clusters(NamedTuple):
     volumes: Array
 
 
-def cluster(
-    positions: Array, box: Array, faces: Array, facing: Array, normals: Array, normal_of: Array
-) -> Clusters:
+def cluster(positions: Array, box: Array, faces: Array, facing: Array, normals: Array, normal_of: Array) -> Clusters:
     """`box` (2, 3) encloses the positions, and `facing` holds the faces' normals if they are triangles."""
     count = len(faces)
     keys, face_mask = np.empty(count, np.int64), (1 << count.bit_length()) - 1
@@ -43,7 +41,20 @@ def cluster(
     copies = np.full(len(normals), -1, np.int32)
     words = vertices.view(np.int32)
     clusters = _cut(
-        keys, face_mask, positions, faces, facing, normals, normal_of, copies, vertices, words, origins, corners, order, starts
+        keys,
+        face_mask,
+        positions,
+        faces,
+        facing,
+        normals,
+        normal_of,
+        copies,
+        vertices,
+        words,
+        origins,
+        corners,
+        order,
+        starts,
     )
     used = starts[clusters, 0]
     vertices[used : used + LANES] = 0
@@ -92,7 +103,7 @@ def _end_of_run(keys: I64, start: int) -> int:
     end, longest_jump = start, 0
     for cut in range(start + _SHORTEST, start + CLUSTER_PRIMITIVES + 1):
         jump = keys[cut - 1] ^ keys[cut]
-        if 2 * jump > longest_jump:
+        if jump > longest_jump >> 1:
             end, longest_jump = cut, max(jump, longest_jump)
     return max(end, start + _SHORTEST)
 
@@ -126,7 +137,7 @@ def _cut(
                 # A line or a point repeats its last corner.
                 side = min(corner, sides - 1)
                 vertex, normal = faces[face, side], normal_of[face * sides + side]
-                if copies[normal] < first or origins[copies[normal]] != vertex:
+                if copies[normal] < first or origins[copies[normal]] != vertex or (sides == 1 and corner == 0):
                     set_row(vertices, used, row(positions, vertex))
                     words[used, 3], origins[used], copies[normal] = _packed(row(normals, normal)), vertex, used
                     used += 1
@@ -151,7 +162,11 @@ def _enclose(vertices: F32x2, facing: F32x2, order: I32, starts: I32x2, volumes:
             volumes[at + CENTRE + axis * LANES] = (low + high) / 2
             # Widened by the rounding of its centre.
             volumes[at + HALF + axis * LANES] = (high - low) / 2 + 1e-7 * abs(low + high)
-        centre = (float(volumes[at + CENTRE]), float(volumes[at + CENTRE + LANES]), float(volumes[at + CENTRE + 2 * LANES]))
+        centre = (
+            float(volumes[at + CENTRE]),
+            float(volumes[at + CENTRE + LANES]),
+            float(volumes[at + CENTRE + 2 * LANES]),
+        )
         farthest = 0.0
         for vertex in range(starts[index, 0], starts[index + 1, 0]):
             offset = plus(row(vertices, vertex), centre, -1.0)

@@ -46,7 +46,11 @@ def corner_normals(mesh: Mesh, positions: Array, welded: Array, facing: Array) -
 @kernel
 def _face_normals(positions: F32x2, corners: I32, normals: F32x2) -> None:
     for face in range(len(normals)):
-        a, b, c = row(positions, corners[3 * face]), row(positions, corners[3 * face + 1]), row(positions, corners[3 * face + 2])
+        a, b, c = (
+            row(positions, corners[3 * face]),
+            row(positions, corners[3 * face + 1]),
+            row(positions, corners[3 * face + 2]),
+        )
         set_row(normals, face, direction(outer(plus(b, a, -1.0), plus(c, a, -1.0))))
 
 

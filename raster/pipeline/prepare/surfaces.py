@@ -1,6 +1,7 @@
 """A mesh's material in the form that the pipeline shades, and the surfaces of a whole scene."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from raster.pipeline.layout import Map, Surface
 from raster.pipeline.prepare.geometry import geometry_of
 from raster.pipeline.prepare.mipmaps import map_of
 from raster.scene.flat import Tree
-from raster.scene.material import MAPS
+from raster.scene.material import MAPS, PLAIN
 from raster.scene.mesh import Mesh
 from raster.srgb import to_linear
 
@@ -29,6 +30,8 @@ class Traits:
     is_lit: bool
     is_physical: bool
     glows: bool
+    is_bare_cloud: bool
+    """Points with no colour of any kind."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Surfaces:
     traits_of: Array
     cluster_counts: Array
     any_layered: bool
+    programs: dict[Any, Any] = field(default_factory=dict)
 
 
 def surfaces_of(tree: Tree) -> Surfaces:
@@ -85,6 +89,7 @@ def _traits(mesh: Mesh) -> Traits:
         is_lit=not material.unlit and (mesh.kind == "triangles" or mesh.normals is not None),
         is_physical=material.metallic is not None or material.roughness is not None,
         glows=any(material.emissive),
+        is_bare_cloud=mesh.kind == "points" and material is PLAIN,
     )
 
 

@@ -53,7 +53,16 @@ def _at_block(edge: Any, x: Any, y: Any) -> Ints:
 
 @device
 def _fill_span(
-    job: Job, tile: Tile, edges: tuple[Edge, Edge, Edge], nearness: Floats, slope: float, y: int, left: int, right: int, samples: int, is_layered: bool
+    job: Job,
+    tile: Tile,
+    edges: tuple[Edge, Edge, Edge],
+    nearness: Floats,
+    slope: float,
+    y: int,
+    left: int,
+    right: int,
+    samples: int,
+    is_layered: bool,
 ) -> None:
     """`nearness` is that of the band's first block."""
     first, second, third = _at_block(edges[0], left, y), _at_block(edges[1], left, y), _at_block(edges[2], left, y)

@@ -84,7 +84,9 @@ def _splat(job: Job, tile: Tile, x: Ints, y: Ints, nearness: Floats, radius: Int
             down = ((top + row) << SUBPIXEL_BITS) + offset_y - y
             for column in range(columns):
                 across = ((left + column) << SUBPIXEL_BITS) + offset_x - x
-                inside = is_live & (last_row >= row) & (last_column >= column) & (across * across + down * down <= reach)
+                inside = (
+                    is_live & (last_row >= row) & (last_column >= column) & (across * across + down * down <= reach)
+                )
                 scatter_maximum(keys, select(inside, at + (row * STRIDE + column), lane_numbers() + UNUSED_KEYS), key)
 
 
@@ -94,7 +96,9 @@ def scan_points(job: Job, tile: Tile) -> None:
     draw, geometry, first_vertex, _, _, count = current_cluster(job, tile)
     for start in range(0, count, LANES):
         x, y, nearness, flags, inverse_w = projected(job, tile, draw, geometry, first_vertex + start)
-        width = floats(job.point_size) if job.point_size else clamp(inverse_w * draw.point_scale, 1.0, job.largest_point)
+        width = (
+            floats(job.point_size) if job.point_size else clamp(inverse_w * draw.point_scale, 1.0, job.largest_point)
+        )
         radius, first_id = rounded(width * (PIXEL / 2)), (tile.item << CLUSTER_BITS) + start
         shown = (flags == 0) & (lane_numbers() < count - start)
         if tile.group != LAYERED:

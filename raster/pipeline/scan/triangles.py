@@ -112,7 +112,11 @@ def scan_triangles(job: Job, tile: Tile) -> None:
     earliest, latest = (PIXEL // 2, PIXEL // 2) if job.samples == 1 else (0, PIXEL - 1)
     for start in range(0, count, LANES):
         at = 4 * (first_primitive + start)
-        a, b, c = gather_named_rows(screen, corners, at), gather_named_rows(screen, corners, at + 1), gather_named_rows(screen, corners, at + 2)
+        a, b, c = (
+            gather_named_rows(screen, corners, at),
+            gather_named_rows(screen, corners, at + 1),
+            gather_named_rows(screen, corners, at + 2),
+        )
         low_x, high_x = minimum(a[0], b[0], c[0]), maximum(a[0], b[0], c[0])
         low_y, high_y = minimum(a[1], b[1], c[1]), maximum(a[1], b[1], c[1])
         columns = last_pixel(high_x, earliest, tile.width) - first_pixel(low_x, latest)
@@ -132,7 +136,11 @@ def scan_triangles(job: Job, tile: Tile) -> None:
             lanes = total(select(others, ints(1) << lane_numbers(), 0))
             for lane in range(LANES):
                 if lanes >> lane & 1:
-                    tile.a, tile.b, tile.c = corners[at + 4 * lane], corners[at + 4 * lane + 1], corners[at + 4 * lane + 2]
+                    tile.a, tile.b, tile.c = (
+                        corners[at + 4 * lane],
+                        corners[at + 4 * lane + 1],
+                        corners[at + 4 * lane + 2],
+                    )
                     tile.primitive_id = first_id + start + lane
                     call_kernel(job.clip_triangle if flags[lane] else job.fill_triangle, job, tile)
     if has_small:

@@ -66,7 +66,9 @@ def touch_item(job: Job, tile: Tile) -> None:
 
 
 @device
-def projected(job: Job, tile: Tile, draw: Draw, geometry: Geometry, first: int) -> tuple[Ints, Ints, Floats, Ints, Floats]:
+def projected(
+    job: Job, tile: Tile, draw: Draw, geometry: Geometry, first: int
+) -> tuple[Ints, Ints, Floats, Ints, Floats]:
     """Eight vertices' x and y in the tile, their nearness, their flags, and 1/W."""
     x, y, z, _ = load_rows(geometry.vertices, first)
     position, matrix = triple(from_bits(x), from_bits(y), from_bits(z)), draw.to_clip

@@ -1,0 +1,81 @@
+"""The scene's depth as the main light sees it. It is kept until the scene or the light moves."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from raster.arrays import Array, Matrix, unit
+from raster.camera.camera import Camera
+from raster.pipeline.canvas import canvas
+from raster.pipeline.layout import Job, Shadow
+from raster.pipeline.lens import View, view_of
+from raster.pipeline.outputs import write_depth
+from raster.pipeline.scan.bins import clear
+from raster.pipeline.scan.layers import merge_front
+from raster.pipeline.shade.programs import Look
+from raster.scene.flat import Flat
+from raster.scene.light import Light
+from raster.scene.measure import enclosure
+
+SILHOUETTE_STEP = 4
+"""Texels of the map in one of the blurred silhouette that falls on the ground."""
+_MARGIN = 1.08
+"""Leaves the map's rim empty, with room for the blur."""
+_BLUR = 2.2
+_WIDEST_FOV = 150.0
+
+
+@dataclass(frozen=True, eq=False)
+class _ShadowMap:
+    depths: Array
+    from_world: Matrix
+    texel: float
+
+    @cached_property
+    def silhouette(self) -> Array:
+        """The ground is under everything, so what shades it is simply the scene's outline."""
+        from PIL import Image, ImageFilter
+
+        outline = Image.fromarray(np.isfinite(self.depths).view(np.uint8) * np.uint8(255)).reduce(SILHOUETTE_STEP)
+        blurred = outline.filter(ImageFilter.GaussianBlur(_BLUR * len(self.depths) / 1024))
+        return np.asarray(blurred).ravel() * np.float32(1 / 255)
+
+
+def set_shadow(job: Job, flat: Flat, view: View, light: Light, threads: int, for_ground: bool) -> None:
+    place = np.array([*light.direction, 0] if light.direction else [*light.position or (), 1], float)
+    to_world = np.linalg.inv(view.camera.view_matrix)
+    if light.on_camera:
+        place = to_world @ place
+    # A side that suits the picture, in few enough steps that resizing a window rarely redraws the map.
+    side = 512 if max(view.size) <= 320 else 1024 if max(view.size) <= 1400 else 2048
+    key, held = flat.derived.get(_ShadowMap, (None, None))
+    if key != (*place, side):
+        held = _render(flat, _light_camera(enclosure(flat), place), side, threads)
+        flat.derived[_ShadowMap] = (*place, side), held
+    to_map = held.from_world @ to_world * [view.unit, view.unit, view.unit, 1]
+    job.shadow = Shadow(depths=held.depths.ravel(), side=side, to_map=to_map.ravel(), texel=held.texel / view.unit)
+    if for_ground:
+        job.shadow.silhouette = held.silhouette
+
+
+def _light_camera(box: Array, place: Array) -> Camera:
+    centre, half = box.mean(axis=0), (box[1] - box[0]) / 2
+    radius = math.hypot(*half) or 1.0
+    if not place[3]:
+        camera = Camera.orthographic(centre + 2 * radius * unit(place[:3]), centre)
+        span = 2 * _MARGIN * float((abs(camera.axes[:2]) @ half).max()) or 1.0
+        return Camera.orthographic(camera.eye, centre, height=span)
+    distance = math.dist(place[:3], centre)
+    fov = min(2 * _MARGIN * math.degrees(math.asin(min(radius / (distance or radius), 1))), _WIDEST_FOV)
+    return Camera.perspective(place[:3], centre if distance else centre - (0, radius, 0), fov=fov)
+
+
+def _render(flat: Flat, camera: Camera, side: int, threads: int) -> _ShadowMap:
+    depths = np.empty((side, side), np.float32)
+    with canvas(flat, view_of(flat, camera, (side, side)), "none", threads=threads) as binned:
+        # Glass that is mostly clear casts no shadow.
+        binned.job.depth, binned.job.glass_cutoff = depths.ravel(), 0.5
+        binned.run(Look("solidity"), 1, [*binned.scan, *[merge_front] * binned.surfaces.any_layered, write_depth, clear])
+    return _ShadowMap(depths, camera.projection((side, side)) @ camera.view_matrix, camera.extent / side)

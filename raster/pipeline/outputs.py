@@ -1,0 +1,195 @@
+"""From a tile to the frame's arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from raster.jit.kernel import device, kernel
+from raster.jit.lanes import Floats, Ints, Lanes
+from raster.jit.memory import gather, load, load_triple, store
+from raster.jit.simd import (
+    clamp,
+    floats,
+    from_bits,
+    ints,
+    maximum,
+    rounded,
+    select,
+    triple,
+    unpaired,
+)
+from raster.jit.struct import call_kernel
+from raster.jit.types import LANES
+from raster.pipeline.layout import (
+    BLOCK_WIDTH,
+    CLUSTER_BITS,
+    CLUSTER_PRIMITIVES,
+    DRAW,
+    FIRST_PRIMITIVE,
+    ITEM,
+    PLANE,
+    STRIDE,
+    Job,
+    Tile,
+)
+from raster.pipeline.vectors import depth_at, encoded
+
+
+@device
+def _put(array: Any, at: int, values: Lanes, room: int) -> None:
+    """Stores as many lanes as there is room for."""
+    if room >= LANES:
+        store(array, at, values)
+    else:
+        for lane in range(room):
+            array[at + lane] = values[lane]
+
+
+@device
+def _blank_margins(tile: Tile, array: Any, start: int, y: int, blank: Lanes) -> tuple[int, int]:
+    """Fills the untouched ends of a row, which begins at `start`, and returns the span between them."""
+    width = tile.width
+    right = min(tile.rights[y >> 1] + LANES - 1 & -LANES, width)
+    left = min(tile.lefts[y >> 1], right)
+    for x in range(0, left, LANES):
+        store(array, start + x, blank)
+    for x in range(right, width - LANES + 1, LANES):
+        store(array, start + x, blank)
+    if right < width:
+        _put(array, start + (width & -LANES), blank, width & LANES - 1)
+    return left, right
+
+
+@device
+def _row_start(job: Job, tile: Tile, y: int) -> int:
+    return (tile.y + y) * job.lens.width + tile.x
+
+
+@device
+def _visible(tile: Tile, x: int, y: int) -> tuple[Floats, Ints]:
+    nearness, ids = unpaired(load(tile.keys, y * STRIDE + x))
+    return from_bits(nearness), ids
+
+
+@kernel
+def resolve(job: Job, tile: Tile) -> None:
+    """Lays the tile's light over the background, in sRGB, and leaves the tile dark for the next."""
+    light, color = tile.light, job.color
+    for y in range(tile.height + (tile.height & 1)):
+        row = tile.y + min(y, tile.height - 1)
+        start, blank = row * job.lens.width + tile.x, ints(job.background_words[row])
+        background, is_opaque = load_triple(job.backgrounds, 4 * row), job.backgrounds[4 * row + 3] > 0
+        # The row under an odd height holds light too, and is only cleared.
+        room = tile.width if y < tile.height else 0
+        left, right = (tile.lefts[y >> 1] + 0, tile.rights[y >> 1] + 0)
+        if room:
+            left, right = _blank_margins(tile, color, start, y, blank)
+        for x in range(left, right, LANES):
+            at = y * STRIDE + x
+            alpha = load(light, at + 3 * PLANE)
+            lit = triple(load(light, at), load(light, at + PLANE), load(light, at + 2 * PLANE))
+            for channel in range(4):
+                store(light, at + channel * PLANE, 0.0)
+            if is_opaque:
+                words = encoded(lit + background * (1.0 - alpha)) | -(1 << 24)
+            else:
+                opacity = rounded(clamp(alpha, 0.0, 1.0) * 255.0)
+                words = select(opacity > 0, encoded(clamp(lit * (1.0 / alpha), 0.0, 1.0)) | opacity << 24, 0)
+            _put(color, start + x, select(alpha > 0.0, words, blank), room - x)
+
+
+@kernel
+def write_depth(job: Job, tile: Tile) -> None:
+    for y in range(tile.height):
+        start = _row_start(job, tile, y)
+        left, right = _blank_margins(tile, job.depth, start, y, floats(np.inf))
+        for x in range(left, right, LANES):
+            nearness, ids = _visible(tile, x, y)
+            depth = select(ids >= 0, depth_at(job.lens, nearness) * job.lens.unit, np.inf)
+            _put(job.depth, start + x, depth, tile.width - x)
+
+
+@kernel
+def write_nearness(job: Job, tile: Tile) -> None:
+    """Into an image with a margin all round, for ambient occlusion."""
+    for y in range(tile.height):
+        start = (tile.y + y + job.margin) * (job.lens.width + 2 * job.margin) + tile.x + job.margin
+        left, right = _blank_margins(tile, job.nearness, start, y, floats(0.0))
+        for x in range(left, right, LANES):
+            nearness, ids = _visible(tile, x, y)
+            _put(job.nearness, start + x, select(ids >= 0, nearness, 0.0), tile.width - x)
+
+
+@kernel
+def write_ids(job: Job, tile: Tile) -> None:
+    for y in range(tile.height):
+        start = _row_start(job, tile, y)
+        left, right = _blank_margins(tile, job.ids, start, y, ints(-1))
+        for x in range(left, right, LANES):
+            ids = _visible(tile, x, y)[1]
+            draws = gather(job.items, (maximum(ids, 0) >> CLUSTER_BITS) * ITEM + DRAW)
+            _put(job.ids, start + x, select(ids >= 0, gather(job.placements, draws * 3), -1), tile.width - x)
+
+
+@device
+def _face_of(job: Job, primitive_id: int) -> int:
+    at = (primitive_id >> CLUSTER_BITS) * ITEM
+    faces = job.surfaces[job.draws[job.items[at + DRAW]].surface].geometry.faces
+    return int(faces[job.items[at + FIRST_PRIMITIVE] + (primitive_id & CLUSTER_PRIMITIVES - 1)])
+
+
+@kernel
+def write_triangles(job: Job, tile: Tile) -> None:
+    for y in range(tile.height):
+        start = _row_start(job, tile, y)
+        left, right = _blank_margins(tile, job.triangles, start, y, ints(-1))
+        for x in range(left, right):
+            primitive_id = _visible(tile, x, y)[1][0]
+            job.triangles[start + x] = _face_of(job, primitive_id) if primitive_id >= 0 else -1
+
+
+@kernel
+def write_normals(job: Job, tile: Tile) -> None:
+    for y in range(tile.height):
+        start = 3 * _row_start(job, tile, y)
+        for at in range(start, start + 3 * tile.width, LANES):
+            _put(job.normals, at, floats(0.0), start + 3 * tile.width - at)
+    tile.layer, tile.writes_normals = 0, 1
+    call_kernel(job.shade_plane, job, tile)
+    tile.writes_normals = 0
+
+
+@device
+def _pixel_of(tile: Tile, at: int, lane: int) -> tuple[int, int]:
+    return at % STRIDE + lane % BLOCK_WIDTH, at // STRIDE + lane // BLOCK_WIDTH
+
+
+@kernel
+def store_normals(job: Job, tile: Tile) -> None:
+    """A shading stage."""
+    for index in range(tile.packet_count):
+        packet = tile.packets[index]
+        for lane in range(LANES):
+            x, y = _pixel_of(tile, packet.at, lane)
+            if packet.samples[lane] and x < tile.width and y < tile.height:
+                at, normal = 3 * (_row_start(job, tile, y) + x), packet.normal
+                job.normals[at], job.normals[at + 1], job.normals[at + 2] = (
+                    normal.x[lane],
+                    normal.y[lane],
+                    normal.z[lane],
+                )
+
+
+@kernel
+def record_hits(job: Job, tile: Tile) -> None:
+    """A shading stage that keeps each draw's nearest pixel: its depth, x, y and face."""
+    for index in range(tile.packet_count):
+        packet = tile.packets[index]
+        is_layered = job.surfaces[job.draws[packet.draw].surface].is_layered
+        at, depths = 4 * packet.draw, depth_at(job.lens, packet.nearness) * job.lens.unit
+        for lane in range(LANES):
+            x, y = _pixel_of(tile, packet.at, lane)
+            is_hit = packet.samples[lane] and x < tile.width and y < tile.height
+            if is_hit and (not is_layered or packet.alpha[lane] > 0) and depths[lane] < job.hits[at]:
+                job.hits[at], job.hits[at + 1], job.hits[at + 2] = depths[lane], packet.x[lane], packet.y[lane]
+                job.hits[at + 3] = _face_of(job, packet.ids[lane])

@@ -1,0 +1,73 @@
+"""Running stages over every tile of the image. A tile belongs to one thread, so threads cannot change the picture."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.jit.kernel import Kernel, kernel
+from raster.jit.memory import store, take_ticket
+from raster.jit.struct import call_kernel
+from raster.jit.threads import run_parallel
+from raster.jit.types import LANES
+from raster.pipeline.binning import tile_count, tiles_across
+from raster.pipeline.layout import BANDS, GROUPS, MOST_SAMPLES, PIXEL, PLANE, TILE_HEIGHT, TILE_WIDTH, Job, Tile
+from raster.pipeline.scan.bins import clear_rows
+from raster.pipeline.scan.layers import KEY_COUNT
+from raster.pipeline.scan.vertices import SCREEN_ROWS
+from raster.pipeline.shade.programs import addresses
+
+_ROWS_OF_COLUMNS = {1: [0], 4: [2, 0, 3, 1], 16: [(5 * column + 10) % 16 for column in range(16)]}
+"""Where a pixel's samples are: one in each row and each column of a grid over it."""
+
+
+def new_tile() -> Tile:
+    """Pages that a frame never touches, such as those of the layers, cost nothing."""
+    screen = np.zeros(4 * SCREEN_ROWS, np.int32)
+    return Tile(
+        screen=screen,
+        screen_floats=screen.view(np.float32),
+        keys=_aligned(KEY_COUNT, np.float64),
+        layer_counts=_aligned(PLANE, np.int32),
+        clearness=_aligned(MOST_SAMPLES * PLANE, np.float32),
+        light=_aligned(4 * PLANE, np.float32),
+    )
+
+
+def _aligned(count: int, dtype: type) -> Array:
+    memory: Array = np.zeros(count + 16, dtype)
+    return memory[-memory.ctypes.data % 64 // memory.itemsize :][:count]
+
+
+@functools.cache
+def _sample_positions(samples: int) -> Array:
+    cells = np.array([range(samples), _ROWS_OF_COLUMNS[samples]])
+    return np.pad((2 * cells + 1) * PIXEL // (2 * samples), [(0, 0), (0, MOST_SAMPLES - samples)])
+
+
+def run_tiles(job: Job, tiles: list[Tile], samples: int, stages: list[Kernel[..., Any]]) -> None:
+    """On one thread for each of `tiles`."""
+    job.samples, job.stages, job.ticket[0] = samples, addresses(tuple(stages)), 0
+    job.sample_x, job.sample_y = _sample_positions(samples)
+    _take_tiles.address  # noqa: B018, so that one thread compiles it
+    run_parallel(lambda thread: _take_tiles(job, tiles[thread]), len(tiles))
+
+
+@kernel
+def _take_tiles(job: Job, tile: Tile) -> None:
+    width, height = job.lens.width, job.lens.height
+    for band in range(min(BANDS, (height + 1) >> 1)):
+        clear_rows(job, tile, band, 0, min(TILE_WIDTH, width))
+    index = take_ticket(job.ticket)
+    while index < tile_count(width, height):
+        tile.x, tile.y = index % tiles_across(width) * TILE_WIDTH, index // tiles_across(width) * TILE_HEIGHT
+        tile.width, tile.height = min(TILE_WIDTH, width - tile.x), min(TILE_HEIGHT, height - tile.y)
+        tile.first_bin, tile.is_veiled = index * GROUPS, 0
+        for band in range(0, BANDS, LANES):
+            store(tile.lefts, band, TILE_WIDTH)
+            store(tile.rights, band, 0)
+        for stage in job.stages:
+            if stage:
+                call_kernel(stage, job, tile)
+        index = take_ticket(job.ticket)

@@ -44,7 +44,7 @@ class _ShadowMap:
 
 
 def set_shadow(job: Job, flat: Flat, view: View, light: Light, threads: int, for_ground: bool) -> None:
-    place = np.array([*light.direction, 0] if light.direction else [*light.position or (), 1], float)
+    place = np.array([*light.direction, 0] if light.direction else [*(light.position or ()), 1], float)
     to_world = np.linalg.inv(view.camera.view_matrix)
     if light.on_camera:
         place = to_world @ place
@@ -77,5 +77,7 @@ def _render(flat: Flat, camera: Camera, side: int, threads: int) -> _ShadowMap:
     with canvas(flat, view_of(flat, camera, (side, side)), "none", threads=threads) as binned:
         # Glass that is mostly clear casts no shadow.
         binned.job.depth, binned.job.glass_cutoff = depths.ravel(), 0.5
-        binned.run(Look("solidity"), 1, [*binned.scan, *[merge_front] * binned.surfaces.any_layered, write_depth, clear])
+        binned.run(
+            Look("solidity"), 1, [*binned.scan, *[merge_front] * binned.surfaces.any_layered, write_depth, clear]
+        )
     return _ShadowMap(depths, camera.projection((side, side)) @ camera.view_matrix, camera.extent / side)

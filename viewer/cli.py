@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
@@ -51,5 +52,9 @@ def run() -> NoReturn:
     status = main()
     if status == 128 + 13:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # A closed window may leave a load or a compilation running, and Python would wait for it.
+    if any(thread.name.startswith(("zoetrope-load", "zoetrope-draw")) for thread in threading.enumerate()):
+        sys.stdout.flush()
+        os._exit(status)
     gc.freeze()
     sys.exit(status)

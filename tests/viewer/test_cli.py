@@ -78,7 +78,9 @@ def test_a_file_wins_over_a_bundled_name(capsys):
     ],
 )
 def test_camera_flags_give_the_still_and_an_animations_first_frame(flags, camera):
-    expected = raster.render("a.obj", camera, size=(64, 48)).color
+    scene = raster.load("a.obj")
+    scene.up = camera.up
+    expected = raster.render(scene, camera, size=(64, 48)).color
     assert (picture(f"a.obj {SMALL} {flags}") == expected).all()
     assert run(f"a.obj {SMALL} {flags} --frames 2 -o f%d.png") == 0
     assert (np.asarray(Image.open("f0.png").convert("RGBA")) == expected).all()

@@ -17,14 +17,14 @@ VERSION = 1
 """Of the settings file's layout. A file that states none has the first."""
 
 
-def _number(least: float, most: float) -> Any:
+def _number(least: float, most: float) -> dict[str, Any]:
     def parse(value: Any) -> float:
         with suppress(ValueError):
             if least <= (number := float(str(value))) <= most:
                 return number
         raise ValueError(f"expected a number from {least} to {most}, not {value!r}")
 
-    return field(metadata={"parse": parse})
+    return {"parse": parse}
 
 
 def _parse_backgrounds(value: Any) -> tuple[Background, ...]:
@@ -36,18 +36,18 @@ class WindowSettings:
     """config/settings.toml holds the defaults and says what each means."""
 
     size: Size = field(metadata={"parse": parse_size})
-    max_fps: float = _number(1, 1000)
-    smooth_fps: float = _number(0, 1000)
-    fly_speed: float = _number(0, 100)
-    shift_boost: float = _number(0, 100)
-    turn_speed: float = _number(0, 1000)
-    drag_speed: float = _number(0, 10)
-    look_speed: float = _number(-10, 10)
-    zoom_step: float = _number(0.25, 4)
-    glide_seconds: float = _number(0, 10)
-    motion_seconds: float = _number(0.1, 600)
+    max_fps: float = field(metadata=_number(1, 1000))
+    smooth_fps: float = field(metadata=_number(0, 1000))
+    fly_speed: float = field(metadata=_number(0, 100))
+    shift_boost: float = field(metadata=_number(0, 100))
+    turn_speed: float = field(metadata=_number(0, 1000))
+    drag_speed: float = field(metadata=_number(0, 10))
+    look_speed: float = field(metadata=_number(-10, 10))
+    zoom_step: float = field(metadata=_number(0.25, 4))
+    glide_seconds: float = field(metadata=_number(0, 10))
+    motion_seconds: float = field(metadata=_number(0.1, 600))
     gif_size: Size = field(metadata={"parse": parse_size})
-    gif_fps: float = _number(1, 50)
+    gif_fps: float = field(metadata=_number(1, 50))
     backgrounds: tuple[Background, ...] = field(metadata={"parse": _parse_backgrounds})
 
 

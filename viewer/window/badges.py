@@ -42,8 +42,8 @@ def _path_lines(names: tuple[str, ...], level: int, reach: int, size: int, room:
 @lru_cache(maxsize=4)
 def readout(fps: float, triangles: int) -> Surface:
     rate = f"{fps:.0f}" if fps >= 1 else f"{fps:.1f}"
-    pieces = ((rate, style.WHITE), ("fps  ·", style.DIM), (f"{triangles:,}", style.WHITE), ("triangles", style.DIM))
-    return style.card([style.row([style.text(words, color, 13) for words, color in pieces], 5)])
+    pieces = ((rate, style.WHITE), ("fps  ·", style.SOFT), (f"{triangles:,}", style.WHITE), ("triangles", style.SOFT))
+    return style.card([style.row([style.text(words, color, 13) for words, color in pieces], 5, style.KEY_HEIGHT)])
 
 
 @lru_cache(maxsize=8)

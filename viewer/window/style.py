@@ -25,6 +25,7 @@ GLASS = (*INK, 214)
 SHEET = (19, 22, 30, 246)
 
 MARGIN = 10
+KEY_HEIGHT = 20
 _LONGEST_TEXT = 400
 _SUPERSAMPLING = 4
 _WESTERN_FONTS = "notosans,segoeui,helveticaneue,dejavusans,liberationsans,arial"
@@ -107,9 +108,9 @@ def plate(size: tuple[int, int], color: Color = GLASS, radius: int = 8) -> Surfa
     return surface
 
 
-def row(pieces: Sequence[Surface], gap: int = 0) -> Surface:
+def row(pieces: Sequence[Surface], gap: int = 0, least_height: int = 0) -> Surface:
     """Side by side, centred on one line."""
-    height = max((piece.get_height() for piece in pieces), default=0)
+    height = max([least_height, *(piece.get_height() for piece in pieces)])
     surface = Surface((max(0, sum(piece.get_width() + gap for piece in pieces) - gap), height), pygame.SRCALPHA)
     left = 0
     for piece in pieces:
@@ -132,7 +133,7 @@ def card(lines: Sequence[Surface], color: Color = GLASS, align_right: bool = Fal
 @lru_cache(maxsize=128)
 def keycap(label: str) -> Surface:
     letters = text(label, WHITE, 13)
-    cap = plate((max(21, letters.get_width() + 12), 20), (62, 69, 88, 255), 5)
+    cap = plate((max(21, letters.get_width() + 12), KEY_HEIGHT), (62, 69, 88, 255), 5)
     cap.blit(letters, letters.get_rect(center=cap.get_rect().center))
     return cap
 

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ImageGrab
 
 MAIN = Path(__file__).resolve().parents[3] / "main.py"
-PATIENCE = 120
+PATIENCE = 60
 """Seconds, enough for a first run's compiling on a busy machine. Nothing waits longer than it has to."""
 
 
@@ -48,9 +48,9 @@ class Program:
         command = ["xdotool", *(self.window if word == "WINDOW" else word for word in words.split())]
         return subprocess.run(command, env=self._environment, capture_output=True, text=True).stdout.strip()
 
-    def attach(self, title):
+    def attach(self):
         """Waits for the window, and does what a window manager would."""
-        self.window = until(lambda: self.do(f"search --onlyvisible --name {title}"))
+        self.window = until(lambda: self.do(f"search --onlyvisible --pid {self.process.pid}"))
         self.do("windowmove --sync WINDOW 0 0 windowfocus --sync WINDOW")
 
     @property

@@ -23,7 +23,9 @@ from viewer.settings import load_settings
 from viewer.window.display import display
 
 SETTINGS = "[window]\nmotion_seconds = 0.4\ngif_size = '40x30'\ngif_fps = 5"
-FORESEEN = re.compile(r"bad\.stl|absent\.obj|no model in this folder|changing\.scene|needs a perspective camera")
+FORESEEN = re.compile(
+    r"bad\.stl|absent\.obj|no model in this folder|Is a directory|changing\.scene|needs a perspective camera"
+)
 """What this use gives the window good cause to complain of."""
 _MODIFIERS = {"ctrl": pygame.KMOD_LCTRL, "alt": pygame.KMOD_LALT, "shift": pygame.KMOD_LSHIFT}
 _KEY_NAMES = {"esc": "escape", "enter": "return", "pageup": "page up", "pagedown": "page down"}

@@ -34,7 +34,7 @@ def test_pick_move_hide_save_and_reopen(display, folder):
     original = raster.load(MODELS / "fourcubes.scene")
     x, y = original.camera.project((-2, 0, 0), (300, 300)).astype(int)
     with Program(display, "fourcubes") as program:
-        program.attach("fourcubes.scene")
+        program.attach()
         wait_for_picture(program, original)
         program.do(f"mousemove {x} {y} keydown ctrl click 1 keyup ctrl")
         assert program.line() == "grid -> left -> leftright"
@@ -52,7 +52,7 @@ def test_pick_move_hide_save_and_reopen(display, folder):
     with Image.open("fourcubes-1-1.png") as screenshot:
         assert np.array_equal(screenshot.convert("RGBA"), raster.render(saved).color)
     with Program(display, "fourcubes-1.scene") as program:
-        program.attach("fourcubes-1.scene")
+        program.attach()
         wait_for_picture(program, saved)
         program.do("windowsize WINDOW 420 330")
         wait_for_picture(program, saved, size=(420, 330))
@@ -60,7 +60,7 @@ def test_pick_move_hide_save_and_reopen(display, folder):
 
 def test_an_interrupt_keeps_unsaved_edits(display):
     with Program(display, "fourcubes") as program:
-        program.attach("fourcubes.scene")
+        program.attach()
         wait_for_picture(program, MODELS / "fourcubes.scene")
         program.do("key bracketright x")
         until(lambda: program.title.startswith("*"))

@@ -7,9 +7,8 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.errors import FormatError
+from raster.formats.parts import Faces, Vertices, meshes_of, node_of
 from raster.formats.source import Source, quoted
-from raster.scene.graph import Node
-from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene
 
 _WORDS = 25
@@ -56,4 +55,5 @@ def read(source: Source) -> Scene:
         return xyz.read(source)
     corners = parse_triangles(source).reshape(-1, 8)
     faces = np.arange(len(corners)).reshape(-1, 3)
-    return Scene(root=Node(source.name, Mesh(corners[:, :3], faces, corners[:, 3:6], corners[:, 6:], name=source.name)))
+    vertices = Vertices(corners[:, :3], corners[:, 3:6], corners[:, 6:])
+    return Scene(root=node_of(source.name, meshes_of(vertices, Faces.alike(faces))))

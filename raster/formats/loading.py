@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 from raster.errors import FormatError
 from raster.formats.source import Source, noting_files, printable
 from raster.scene.graph import Node
+from raster.scene.mesh import not_finite
 from raster.scene.scene import Scene
 
 _READERS = {
@@ -109,8 +111,14 @@ def _check(scene: Scene, source: Source) -> None:
     for edge in tree.edges:
         edge.node.name = printable(edge.node.name)
     if source.path.suffix.lower() in MODEL_SUFFIXES:
+        dropped: Counter[str] = Counter()
+        for mesh in filter(None, dict.fromkeys(edge.node.mesh for edge in tree.edges)):
+            dropped[mesh.kind] += mesh.left_out
+        losses = [not_finite(count, kind) for kind, count in dropped.items() if count]
         if not tree.meshes:
-            raise source.error("the file holds no faces, lines or points to draw")
+            raise source.error("; ".join(["the file holds no faces, lines or points to draw", *losses]))
+        for loss in losses:
+            source.warn(loss)
         scene.sources[scene.root] = source.path.absolute()
 
 

@@ -75,6 +75,7 @@ def meshes_of(
             sides=sides,
             crease_angle=crease_angle,
             copy=False,
+            quiet=True,
         )
 
     if faces is None:

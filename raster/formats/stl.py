@@ -34,7 +34,7 @@ def _is_text(source: Source) -> bool:
 
 def _soup(corners: Array, name: str, colors: Array | None = None) -> Mesh:
     faces = np.arange(len(corners), dtype=np.int32).reshape(-1, 3)
-    return Mesh(corners, faces, face_colors=colors, name=name, copy=False)
+    return Mesh(corners, faces, face_colors=colors, name=name, copy=False, quiet=True)
 
 
 def _read_binary(source: Source, declared: int) -> Mesh:

@@ -27,6 +27,7 @@ class Mesh:
     face_colors   (m, 3 or 4), likewise
     sides         (m,): `faces` is then flat, and lists this many corners for each polygon in turn
     copy          False adopts the caller's arrays where their type is right, and freezes them
+    quiet         True gives no warning of faces with coordinates that are not finite; `.left_out` counts them
 
     `.faces` holds (t, 3), (t, 2) or (t, 1) int32. Where polygons were split, `.polygons` (t,) gives each triangle's.
     """
@@ -46,6 +47,7 @@ class Mesh:
         crease_angle: float = 40.0,
         name: str = "",
         copy: bool = True,
+        quiet: bool = False,
     ) -> None:
         points = np.asarray(vertices)
         self.vertices = _rows(points, np.float32 if points.dtype == np.float32 else np.float64, 3, "vertices", copy)
@@ -64,12 +66,14 @@ class Mesh:
         self.surface: Any = None
         """And about it in this material."""
         self._set_faces(faces, sides, face_colors, copy)
+        if self.left_out and not quiet:
+            warnings.warn(not_finite(self.left_out, self.kind), ModelWarning, stacklevel=2)
 
     def _set_faces(self, faces: Any, sides: ArrayLike | None, face_colors: ArrayLike | None, copy: bool) -> None:
         corners, counts = _corners(faces, sides, len(self.vertices), copy)
         self.face_colors = _colors(face_colors, len(corners if counts is None else counts), "face_colors")
         self.polygons: Array | None = None
-        source = None
+        self.left_out, source = 0, None
         if counts is not None:
             from raster.scene.polygons import triangulate
 
@@ -77,10 +81,7 @@ class Mesh:
             self.polygons = frozen(source)
         if not np.isfinite(self.vertices).all():
             keep = np.isfinite(self.vertices).all(axis=1)[corners].all(axis=1)
-            if not keep.all():
-                kind = ("points", "lines", "triangles")[corners.shape[1] - 1]
-                message = f"left out {(~keep).sum()} of {len(keep)} {kind} for coordinates that are not finite"
-                warnings.warn(message, ModelWarning, stacklevel=3)
+            self.left_out = int((~keep).sum())
             corners, source = corners[keep], np.flatnonzero(keep) if source is None else source[keep]
             self.polygons = None if counts is None else frozen(source)
         if source is not None and self.face_colors is not None:
@@ -131,6 +132,10 @@ class Mesh:
         for start in range(0, len(points), step):
             np.maximum(reach, (directions @ points[start : start + step].astype(np.float64).T).max(axis=1), out=reach)
         return reach
+
+
+def not_finite(count: int, kind: str) -> str:
+    return f"left out {count:,} {kind[:-1] if count == 1 else kind} for coordinates that are not finite"
 
 
 def _rows(value: ArrayLike, dtype: type, width: int, what: str, copy: bool, count: int | None = None) -> Array:

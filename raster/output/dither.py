@@ -8,7 +8,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.jit.kernel import device, kernel
-from raster.jit.types import F32, I64, U8, U64, F32x2, U8x2, U32x2
+from raster.jit.types import I64, U8, U64, F32x2, U8x2, U32x2
 from raster.output.palette import COLORS, SPARE, VISIBLE
 from raster.output.pixels import words
 
@@ -16,16 +16,20 @@ CLEAR = COLORS
 """The index of transparency."""
 
 _BAYER = (0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5)
-_NOISE_COST = 0.2
+_NOISE_COST = 0.35
 """What a pattern's variance costs beside an error in its mean, which the eye sees much better."""
 _CACHE_BITS = 18
+_SETTLED = 1 << 23
+"""Marks a mix whose second entry has been looked for, which only a smooth area needs."""
+_NO_ENTRY = 2**31 - 1
+_GAIN_STEPS = 16
 _REACH = 3
 """A pixel's contrast is the lesser of its differences from the pixels this far to each side."""
 
 # Differences between colours are squared levels, summed over the channels.
 _LEAST_GAIN = 1.5
 """A pattern that gains less is not worth its bytes."""
-_BUSY = 100
+_BUSY = 30
 """Past this contrast there can be no bands to hide."""
 _LEAST_SLACK, _MOST_SLACK = 14, 200
 """The error that a pixel with any contrast hides, and the most that one with much contrast does."""
@@ -39,7 +43,6 @@ class Ditherer:
         self._palette[:, : len(palette)] = palette.T
         self._used = np.array([len(palette)], np.int64)
         self._thresholds = np.array(_BAYER, np.uint8)
-        self._scratch = np.empty(COLORS, np.float32)
         self._mixes = np.zeros(1 << _CACHE_BITS, np.uint64)
 
     @property
@@ -50,24 +53,16 @@ class Ditherer:
     def update(self, indices: Array, rgba: Array, before: Array) -> Array:
         """Changes (h, w) `indices` from those of the picture `before` to those of `rgba`, and returns their slack."""
         slack = np.zeros_like(indices)
-        tables = self._palette, self._used, self._thresholds, self._mixes, self._scratch
+        tables = self._palette, self._used, self._thresholds, self._mixes
         _dither(words(rgba), words(before), *tables, indices, slack)
         return slack
 
 
 @kernel
 def _dither(
-    pixels: U32x2,
-    before: U32x2,
-    palette: F32x2,
-    used: I64,
-    thresholds: U8,
-    mixes: U64,
-    scratch: F32,
-    indices: U8x2,
-    slack: U8x2,
+    pixels: U32x2, before: U32x2, palette: F32x2, used: I64, thresholds: U8, mixes: U64, indices: U8x2, slack: U8x2
 ) -> None:
-    """`mixes` remembers recent colours: a pixel's word, shifted up by 24, over its mix."""
+    """`mixes` remembers recent colours: from the low byte up, the nearest entry, the other, its share and the word."""
     height, width = pixels.shape
     for y in range(height):
         for x in range(width):
@@ -80,11 +75,13 @@ def _dither(
             slot = ((word & 0xFFFFFF) * 0x9E3779B1 & 0xFFFFFFFF) >> (32 - _CACHE_BITS)
             mix = np.int64(mixes[slot])
             if mix >> 24 != word:
-                mix = word << 24 | _best_mix(word, palette, used, scratch)
-                mixes[slot] = mix
+                mix = word << 24 | _nearest(word, palette, used)
             left, right = np.int64(pixels[y, max(x - _REACH, 0)]), np.int64(pixels[y, min(x + _REACH, width - 1)])
             contrast = min(_difference(word, left), _difference(word, right))
-            takes_other = (contrast < _BUSY) & (thresholds[(y & 3) * 4 + (x & 3)] < (mix >> 16 & 0xFF))
+            if (contrast < _BUSY) & (mix & _SETTLED == 0):
+                mix |= _partner(word, int(mix & 0xFF), palette, int(used[0])) << 8 | _SETTLED
+            mixes[slot] = mix
+            takes_other = (contrast < _BUSY) & (thresholds[(y & 3) * 4 + (x & 3)] < (mix >> 16 & 0x1F))
             indices[y, x] = mix >> 8 * takes_other & 0xFF
             slack[y, x] = min(_LEAST_SLACK + 2 * contrast, _MOST_SLACK) if contrast else 0
 
@@ -96,40 +93,42 @@ def _difference(a: np.int64, b: np.int64) -> np.int64:
 
 
 @device
-def _best_mix(word: np.int64, palette: F32x2, used: I64, scratch: F32) -> int:
-    """Three bytes: the nearest entry, the other, and how many pixels in 16 take the other."""
-    red, green, blue = np.float32(word & 0xFF), np.float32(word >> 8 & 0xFF), np.float32(word >> 16 & 0xFF)
-    count = int(used[0])
+def _nearest(word: np.int64, palette: F32x2, used: I64) -> int:
+    """An entry, which may be a new one. With `_SETTLED` set, no mix can do better."""
+    red, green, blue = _channels(word)
+    count, best = int(used[0]), np.int32(_NO_ENTRY)
+    # With the index in its low byte, the search is a plain minimum, which vectorizes.
     for i in range(count):
         r, g, b = palette[0, i] - red, palette[1, i] - green, palette[2, i] - blue
-        scratch[i] = r * r + g * g + b * b
-    nearest = _least(scratch, count)
-    if scratch[nearest] <= _LEAST_GAIN:
-        return nearest
-    if count < COLORS and scratch[nearest] > (_WORTH_AN_ENTRY if count < COLORS - SPARE else _WORTH_A_SPARE):
+        best = min(best, np.int32(np.int32(r * r + g * g + b * b) << 8 | i))
+    error = best >> 8
+    if count < COLORS and error > (_WORTH_AN_ENTRY if count < COLORS - SPARE else _WORTH_A_SPARE):
         palette[0, count], palette[1, count], palette[2, count], used[0] = red, green, blue, count + 1
-        return count
-    # With a share s of a step d from the nearest entry, and e wanted: cost = |e − s·d|² + noise · s(1 − s)|d|².
-    from_red, from_green, from_blue = palette[0, nearest], palette[1, nearest], palette[2, nearest]
-    noise, zero = np.float32(_NOISE_COST), np.float32(0)
-    for i in range(count):
-        r, g, b = palette[0, i] - from_red, palette[1, i] - from_green, palette[2, i] - from_blue
-        length = r * r + g * g + b * b + np.float32(1e-6)
-        along = r * (red - from_red) + g * (green - from_green) + b * (blue - from_blue)
-        pull = max(along - noise * np.float32(0.5) * length, zero)
-        scratch[i] = -pull * pull / ((np.float32(1) - noise) * length)
-    other = _least(scratch, count)
-    if -scratch[other] < _LEAST_GAIN:
-        return nearest
-    r, g, b = palette[0, other] - from_red, palette[1, other] - from_green, palette[2, other] - from_blue
-    share = (r * (red - from_red) + g * (green - from_green) + b * (blue - from_blue)) / (r * r + g * g + b * b)
-    return nearest | other << 8 | int(16 * share + 0.5) << 16
+        return count | _SETTLED
+    return int(best & 0xFF) | (_SETTLED if error <= _LEAST_GAIN else 0)
 
 
 @device
-def _least(values: F32, count: int) -> int:
-    where, least = 0, values[0]
+def _partner(word: np.int64, nearest: int, palette: F32x2, count: int) -> int:
+    """Two bytes: the entry to mix with the nearest, and how many pixels in 16 take it."""
+    red, green, blue = _channels(word)
+    from_red, from_green, from_blue = palette[0, nearest], palette[1, nearest], palette[2, nearest]
+    red, green, blue = red - from_red, green - from_green, blue - from_blue
+    # With a share s of a step d from the nearest entry, and e wanted: cost = |e − s·d|² + noise · s(1 − s)|d|².
+    best = np.int32(0)
     for i in range(count):
-        if values[i] < least:
-            where, least = i, values[i]
-    return where
+        r, g, b = palette[0, i] - from_red, palette[1, i] - from_green, palette[2, i] - from_blue
+        length = r * r + g * g + b * b + np.float32(1e-6)
+        pull = max(r * red + g * green + b * blue - np.float32(_NOISE_COST / 2) * length, np.float32(0))
+        gain = np.float32(_GAIN_STEPS / (1 - _NOISE_COST)) * pull * pull / length
+        best = max(best, np.int32(np.int32(gain) << 8 | i))
+    if best >> 8 < _GAIN_STEPS * _LEAST_GAIN:
+        return 0
+    other = int(best & 0xFF)
+    r, g, b = palette[0, other] - from_red, palette[1, other] - from_green, palette[2, other] - from_blue
+    return other | int(16 * (r * red + g * green + b * blue) / (r * r + g * g + b * b) + 0.5) << 8
+
+
+@device
+def _channels(word: np.int64) -> tuple[np.float32, np.float32, np.float32]:
+    return np.float32(word & 0xFF), np.float32(word >> 8 & 0xFF), np.float32(word >> 16 & 0xFF)

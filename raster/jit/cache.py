@@ -47,7 +47,10 @@ def entry_name(module: str, function: str, target: str) -> str:
 def _user_folder() -> Path:
     import platformdirs
 
-    return Path(os.environ.get("ZOETROPE_CACHE") or platformdirs.user_cache_dir("zoetrope"))
+    try:
+        return Path(os.environ.get("ZOETROPE_CACHE") or platformdirs.user_cache_dir("zoetrope"))
+    except RuntimeError:  # a user with no home folder, as in many containers
+        return _BESIDE_INSTALL
 
 
 def read(name: str) -> bytes | None:

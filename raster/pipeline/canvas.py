@@ -131,7 +131,8 @@ def canvas(
 def _placements(flat: Flat, row: int) -> Array:
     """(draws, 3): the id, the row and the mesh of each visible instance at or below a row."""
     if ("placements", row) not in flat.derived:
-        ids = flat.shown(row)
+        # Backward: the higher id wins a tie in depth, and it should be the one that came first.
+        ids = flat.shown(row)[::-1]
         columns = [ids, flat.tree.instances[ids], flat.tree.mesh[ids]]
         flat.derived["placements", row] = np.column_stack(columns).astype(np.int32)
     placements: Array = flat.derived["placements", row]

@@ -45,7 +45,7 @@ def pick(scene: Scene, camera: Camera | None, size: Size, position: tuple[float,
         binned.job.hits = found.ravel()
         binned.run(Look("hits"), 1, [*binned.scan, clear])
     hits = []
-    for draw in sorted(np.flatnonzero(np.isfinite(found[:, 0])), key=lambda draw: (found[draw, 0], -draw)):
+    for draw in sorted(np.flatnonzero(np.isfinite(found[:, 0])), key=lambda draw: (found[draw, 0], ids[draw])):
         (depth, x, y, face), edges = found[draw].tolist(), flat.tree.path(flat.tree.instances[ids[draw]])
         place = camera.unproject((left + x, top + y), depth, size)
         hits.append(Hit(names(edges), edges, int(ids[draw]), int(face), depth, place))

@@ -36,6 +36,8 @@ class Scene:
         """Parsed render options that hold unless the caller gives others."""
         self.sources: dict[Node, Path] = {}
         """The file that each loaded model's top node came from, so that a saved scene can name it."""
+        self.files: set[Path] = set()
+        """Every file that was read to make it."""
         self._forget_flat()
 
     def _forget_flat(self) -> None:

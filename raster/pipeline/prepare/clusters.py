@@ -33,7 +33,8 @@ def cluster(positions: Array, box: Array, faces: Array, facing: Array, normals: 
     """`box` (2, 3) encloses the positions, and `facing` holds the faces' normals if they are triangles."""
     count = len(faces)
     keys, face_mask = np.empty(count, np.int64), (1 << count.bit_length()) - 1
-    _morton_keys(positions, faces, box[0], _CELLS / (np.ptp(box, axis=0).max() or 1), face_mask, keys)
+    scale = _CELLS / ((box[1] - box[0]).max() or 1) if count > CLUSTER_PRIMITIVES else 0
+    _morton_keys(positions, faces, box[0], scale, face_mask, keys)
     keys.sort()
     vertices, origins = np.empty((faces.size + LANES, 4), np.float32), np.empty(faces.size, np.int32)
     corners, order = np.zeros((count + LANES, 4), np.uint8), np.empty(count, np.int32)
@@ -75,7 +76,7 @@ def _spaced(bits: int) -> int:
 
 @kernel
 def _morton_keys(positions: F32x2, faces: I32x2, lowest: F64, scale: float, face_mask: int, keys: I64) -> None:
-    """The place of each face's centre on the curve, with the face's number in the lowest bits."""
+    """The place of each face's centre on the curve, then its number, inverted so that the first wins a tie in depth."""
     sides = faces.shape[1]
     for face in range(len(faces)):
         key = 0
@@ -84,7 +85,7 @@ def _morton_keys(positions: F32x2, faces: I32x2, lowest: F64, scale: float, face
             for corner in range(sides):
                 total += positions[faces[face, corner], axis] - lowest[axis]
             key |= _spaced(min(max(int(total * (scale / sides)), 0), _CELLS)) << axis
-        keys[face] = key & ~face_mask | face
+        keys[face] = (key | face_mask) ^ face
 
 
 @device
@@ -130,7 +131,7 @@ def _cut(
     while primitive < len(keys):
         first, end = used, _end_of_run(keys, primitive)
         while primitive < end and used + sides <= first + CLUSTER_VERTICES:
-            face = keys[primitive] & face_mask
+            face = ~keys[primitive] & face_mask
             order[primitive] = face
             total = (0.0, 0.0, 0.0)
             for corner in range(3):

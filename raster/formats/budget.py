@@ -10,6 +10,9 @@ RATIO_FROM = 256 << 20
 NODE_BYTES = 500
 """What a node counts as, where a few bytes can ask for many."""
 
+LARGEST_NUMBER = 1e39
+"""In a coordinate or a transform: all that float32 holds, and little enough that areas and framing do not overflow."""
+
 
 class LimitError(ValueError):
     """Refuses the whole model, where another fault in a texture would only leave that texture out."""

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from raster.errors import FormatError
+from raster.formats.budget import LARGEST_NUMBER
 from raster.formats.source import Source, noting_files, printable
 from raster.scene.graph import Node
 from raster.scene.mesh import not_finite
@@ -107,9 +108,14 @@ def _reader_name(path: Path) -> str:
 
 
 def _check(scene: Scene, source: Source) -> None:
-    tree = scene.flat().tree
+    flat = scene.flat()
+    tree = flat.tree
     for edge in tree.edges:
         edge.node.name = printable(edge.node.name)
+    # float32 cannot be past the limit, which spares the large binary files a pass.
+    boxes = [mesh.bounds for mesh in tree.meshes if mesh.vertices.dtype != np.float32]
+    if (largest := max(np.abs(flat.world).max(), np.abs(boxes).max(initial=0))) > LARGEST_NUMBER:
+        raise source.error(f"a coordinate or a transform reaches {largest:.3g}, past the limit of {LARGEST_NUMBER:g}")
     if source.path.suffix.lower() in MODEL_SUFFIXES:
         dropped: Counter[str] = Counter()
         for mesh in filter(None, dict.fromkeys(edge.node.mesh for edge in tree.edges)):

@@ -28,7 +28,7 @@ class Records:
 
 
 def read_body(source: Source, header: Header) -> dict[str, Records]:
-    elements = [element for element in header.elements if element.count and element.properties]
+    elements = [element for element in header.elements.values() if element.count and element.properties]
     if not header.order:
         return _read_text(scan(source, start=header.size), elements)
     body, offset = {}, header.size
@@ -65,7 +65,7 @@ def _text_records(table: Table, element: Element, rows: Array) -> Records:
         if not fits.all():
             raise table.fault(rows[fits.argmin()], f"each {quoted(element.name)} needs its {quoted(name)}")
 
-    for item in element.properties:
+    for item in element.properties.values():
         check(position < end, item.name)
         values, position = table.values.take(position), position + 1
         if item.count_kind:
@@ -79,12 +79,12 @@ def _text_records(table: Table, element: Element, rows: Array) -> Records:
 def _read_binary(source: Source, element: Element, order: str, offset: int) -> tuple[Records, int]:
     """Returns the records and where they end. Most files' lists are all as long as the first, and need no walk."""
     data = source.utf8
-    least = sum(np.dtype(item.count_kind or item.kind).itemsize for item in element.properties)
+    least = sum(np.dtype(item.count_kind or item.kind).itemsize for item in element.properties.values())
     if offset + least * element.count > len(data):
         raise _cut_short(source, element)
     records, position = Records(element.count), offset
     columns = []
-    for item in element.properties:
+    for item in element.properties.values():
         length = 1
         if item.count_kind:
             if item.count_kind[0] == "f":
@@ -119,7 +119,7 @@ def _read_ragged(source: Source, element: Element, order: str, offset: int) -> t
     data = source.utf8
     layout = [
         (np.dtype(item.count_kind).itemsize if item.count_kind else 0, np.dtype(item.kind).itemsize)
-        for item in element.properties
+        for item in element.properties.values()
     ]
     position = np.empty(element.count, np.int64)
     end = _walk(np.frombuffer(data, np.uint8), offset, np.array(layout, np.int64), order == ">", position)
@@ -131,7 +131,7 @@ def _read_ragged(source: Source, element: Element, order: str, offset: int) -> t
         return everywhere[places]
 
     records = Records(element.count)
-    for item, (count_size, size) in zip(element.properties, layout, strict=True):
+    for item, (count_size, size) in zip(element.properties.values(), layout, strict=True):
         if count_size:
             lengths = records.lengths[item.name] = fetch(f"u{count_size}", position).astype(np.int64)
             steps = ranges(np.zeros_like(lengths), lengths)

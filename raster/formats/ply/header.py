@@ -36,7 +36,12 @@ class Property:
 class Element:
     name: str
     count: int
-    properties: list[Property] = field(default_factory=list)
+    properties: dict[str, Property] = field(default_factory=dict)
+
+    def add(self, name: str, kind: str, count_kind: str | None = None) -> None:
+        """Where a name is repeated, the first has it."""
+        name = f"{name} {len(self.properties)}" if name in self.properties else name
+        self.properties[name] = Property(name, kind, count_kind)
 
 
 @dataclass
@@ -45,7 +50,7 @@ class Header:
     """Where the data starts."""
     order: str | None = None
     """"<" or ">", or "" for text."""
-    elements: list[Element] = field(default_factory=list)
+    elements: dict[str, Element] = field(default_factory=dict)
     textures: list[str] = field(default_factory=list)
 
 
@@ -62,7 +67,7 @@ def parse_header(source: Source) -> Header:
     for number, line in enumerate(data[: end.start()].splitlines(), 1):
         try:
             _parse_line(header, decoded(line).strip())
-        except (KeyError, IndexError, ValueError):
+        except (LookupError, StopIteration, ValueError):
             raise source.error(f"the header line {quoted(line)} cannot be read", number) from None
     if header.order is None:
         raise source.error("the header has no 'format' line", 2)
@@ -75,12 +80,12 @@ def _parse_line(header: Header, line: str) -> None:
             header.order = _ORDERS[rest[0]]
         case ["element", *rest]:
             name, count = rest[:2]
-            if int(count) < 0:
+            if int(count) < 0 or name in header.elements:
                 raise ValueError
-            header.elements.append(Element(name, int(count)))
+            header.elements[name] = Element(name, int(count))
         case ["property", "list", *rest]:
-            header.elements[-1].properties.append(Property(rest[2], _TYPES[rest[1]], _TYPES[rest[0]]))
+            next(reversed(header.elements.values())).add(rest[2], _TYPES[rest[1]], _TYPES[rest[0]])
         case ["property", *rest]:
-            header.elements[-1].properties.append(Property(rest[1], _TYPES[rest[0]]))
+            next(reversed(header.elements.values())).add(rest[1], _TYPES[rest[0]])
         case ["comment", "texturefile", _, *_]:
             header.textures.append(line.split(maxsplit=2)[2])

@@ -28,7 +28,7 @@ def read(source: Source) -> Scene:
     body = read_body(source, header)
     if "vertex" not in body:
         raise source.error("the file has no 'vertex' element with anything in it")
-    elements = {element.name: element for element in header.elements}
+    elements = header.elements
     positions = _columns(body["vertex"], ("x", "y", "z"))
     if positions is None:
         raise source.error("the 'vertex' element needs the properties x, y and z")
@@ -56,7 +56,7 @@ def _colors(records: Records, element: Element) -> Array | None:
     if colors is None:
         splat = _columns(records, ("f_dc_0", "f_dc_1", "f_dc_2"))
         return None if splat is None else unit_colors((0.5 + _ZEROTH_HARMONIC * splat).clip(0, 1))
-    kind = next(item.kind for item in element.properties if item.name in ("red", "r", "diffuse_red"))
+    kind = next(item.kind for item in element.properties.values() if item.name in ("red", "r", "diffuse_red"))
     return visible(colors.clip(0, 255).astype(np.uint8, copy=False)) if kind == "u1" else unit_colors(colors)
 
 

@@ -111,6 +111,8 @@ PAST_A_LIMIT = {
         "of 16384 a side",
     ),
     "pixels.glb": (lambda: many_images(5), "past the limit of 4,294,967,296"),
+    "far.obj": (lambda: "v 0 0 0\nv 1 0 0\nv 1e308 1 0\nf 1 2 3\n", "past the limit of 1e+39"),
+    "scaled.glb": (lambda: w.Gltf(nodes=[{"mesh": 0, "scale": [1e300] * 3}]).binary(), "past the limit of 1e+39"),
     "polygon.obj": (lambda: tangle(50_001), "past the limit of 50,000"),
 }
 AT_A_LIMIT = {

@@ -75,3 +75,10 @@ def test_a_bad_header_line_is_quoted(refusal, order):
 
 def test_data_past_the_counts_is_a_warning(opened, order):
     opened("a.ply", w.ply(order, w.PLY_VERTICES, w.PLY_FACES).replace(b"face 2", b"face 1"), warns=["left out"])
+
+
+def test_repeated_names(opened, refusal, order):
+    assert opened("a.ply", w.ply(order, vertices_with("list uchar int x", [9]))).bounds()[1].tolist() == [1, 1, 0]
+    assert "line 8: the header line 'element vertex 0'" in refusal(
+        "a.ply", w.ply(order, w.PLY_VERTICES, ("vertex", w.XYZ, []))
+    )

@@ -10,10 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from viewer.commands import console
-
-COMMANDS = ("gz", "diff", "compile")
-"""Modules of viewer.commands, each with `main(argv) -> int`. Any other first word is a file."""
+from viewer.commands import COMMANDS, console
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,6 +46,7 @@ def run() -> NoReturn:
     gc.set_threshold(200_000)
     # Unwinding removes unfinished files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.unraisablehook = _interrupt_again
     status = main()
     if status == 128 + 13:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -58,3 +56,11 @@ def run() -> NoReturn:
         os._exit(status)
     gc.freeze()
     sys.exit(status)
+
+
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl+C that lands in a finalizer, and the compiler runs thousands of those."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, signal.raise_signal, [signal.SIGTERM]).start()
+    else:
+        sys.__unraisablehook__(lost)

@@ -9,12 +9,16 @@ STILL_SUFFIXES = (".png", ".jpg", ".jpeg", ".ppm")
 ANIMATION_SUFFIXES = (".gif", ".webp", ".mp4")
 ARRAYS_SUFFIX = ".npz"
 
-_NUMBER = re.compile(r"%(0\d)?d")
+_NUMBER = re.compile(r"%(\d{0,2})d")
+
+
+def has_number(path: PathLike) -> bool:
+    return bool(_NUMBER.search(Path(path).name))
 
 
 def is_numbered(path: PathLike) -> bool:
     """Whether this names a picture for each frame, as frames/%04d.png does."""
-    return Path(path).suffix.lower() in STILL_SUFFIXES and bool(_NUMBER.search(Path(path).name))
+    return Path(path).suffix.lower() in STILL_SUFFIXES and has_number(path)
 
 
 def is_animation(path: PathLike) -> bool:
@@ -22,7 +26,8 @@ def is_animation(path: PathLike) -> bool:
 
 
 def numbered(path: PathLike, number: int) -> Path:
-    return Path(path).with_name(_NUMBER.sub(lambda match: match[0] % number, Path(path).name))
+    """As in ffmpeg, %4d pads with zeros too."""
+    return Path(path).with_name(_NUMBER.sub(lambda match: f"%0{match[1]}d" % number, Path(path).name))
 
 
 def is_one_of(pattern: PathLike, path: PathLike) -> bool:

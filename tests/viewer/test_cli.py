@@ -149,6 +149,8 @@ def test_info_for_people(capsys):
         ("gone.obj -o gone/b.png", "gone/b.png: its folder does not exist"),
         ("gone.obj -o gone/deeper/%d.png", "its folder does not exist"),
         ("gone.obj -o b.tiff", "ends in .png"),
+        ("comple", "did you mean 'compile'"),
+        ("a.obj -o %04d.npz", "numbered frames end in .png"),
         ("a.obj -o a.obj", "ends in .png"),
         ("a.obj --shadow -o b.png", "did you mean '--shadows'"),
         ("a.obj --size 0x5 -o b.png", "--size: a size runs from 1"),
@@ -217,3 +219,22 @@ def test_stopping_the_program_leaves_the_earlier_gif(stop):
         assert process.communicate()[1] == "zoetrope: interrupted\n"
     assert process.returncode == 130
     assert (sorted(os.listdir()), Path("a.gif").read_bytes()) == (["a.gif", "a.obj"], before)
+
+
+INTERRUPT_A_FINALIZER = """import time, viewer.cli, viewer.commands.show
+class Interrupted:
+    def __del__(self):
+        raise KeyboardInterrupt
+def work(words):
+    Interrupted()
+    for _ in range(1000):
+        time.sleep(0.01)
+    return 0
+viewer.commands.show.main = work
+viewer.cli.run()
+"""
+
+
+def test_an_interruption_inside_a_finalizer_is_not_lost():
+    result = subprocess.run([sys.executable, "-c", INTERRUPT_A_FINALIZER], cwd=MAIN.parent, capture_output=True)
+    assert (result.returncode, result.stderr) == (130, b"zoetrope: interrupted\n")

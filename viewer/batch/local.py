@@ -11,8 +11,6 @@ from viewer.batch.task import Outcome, Task, about, perform
 from viewer.commands.console import announce_compiling
 from viewer.commands.picture import Recipe
 
-_SECONDS_TO_STOP = 5
-
 
 class _Worker:
     def __init__(self, recipe: Recipe, announces: bool) -> None:
@@ -37,9 +35,7 @@ class _Worker:
             self.pipe.send(task)
 
     def stop(self) -> str:
-        """Returns how it ended."""
-        self._process.terminate()
-        self._process.join(_SECONDS_TO_STOP)
+        """Returns how it ended. The batch removes any file that it leaves unfinished."""
         self._process.kill()
         self._process.join()
         self.pipe.close()
@@ -81,11 +77,8 @@ def run_locally(tasks: list[Task], recipe: Recipe, jobs: int) -> Generator[Outco
 
 
 def _serve(pipe: Connection, recipe: Recipe, announces: bool) -> None:
-    # When the parent stops us, unwinding removes any unfinished file.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if announces:
         announce_compiling()
-    with suppress(EOFError, OSError, KeyboardInterrupt):
+    with suppress(EOFError, OSError):
         while True:
             pipe.send(perform(pipe.recv(), recipe))
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)

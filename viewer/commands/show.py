@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from raster.camera.motion_names import DEFAULT_MOTION, check_motion
-from raster.options import Options
-from raster.output.names import ANIMATION_SUFFIXES, ARRAYS_SUFFIX, STILL_SUFFIXES, is_animation
-from viewer.commands import console
+from raster.options import Options, suggestion
+from raster.output.names import ANIMATION_SUFFIXES, ARRAYS_SUFFIX, STILL_SUFFIXES, has_number, is_animation, is_numbered
+from viewer.commands import COMMANDS, console
 from viewer.commands.arguments import Parser, flag_of, main_parser
 from viewer.commands.outputs import check_output
-from viewer.paths import DEFAULT_MODEL, find_model
+from viewer.paths import DEFAULT_MODEL, bundled_models, find_model
 
 if TYPE_CHECKING:
     from viewer.commands.picture import Recipe
@@ -68,6 +68,8 @@ def _check_usage(parser: Parser, arguments: Namespace, files: list[Path], is_bat
     suffixes = (*STILL_SUFFIXES, ARRAYS_SUFFIX, *ANIMATION_SUFFIXES)
     if output is not None and not is_batch and Path(output).suffix.lower() not in suffixes:
         parser.error(f"{output}: an output's name ends in {', '.join(suffixes)}, or in / for a folder")
+    if output is not None and not is_batch and has_number(output) and not is_numbered(output):
+        parser.error(f"{output}: numbered frames end in {', '.join(STILL_SUFFIXES)}")
     moves = is_animation(f"a.{arguments.format}" if is_batch else output or "")
     for name in () if moves else _given(arguments, _ANIMATION_FLAGS):
         if output is not None or name != "motion":
@@ -89,7 +91,16 @@ def _recipe(arguments: Namespace) -> "Recipe":
     return Recipe(load_settings().with_flags(look), view, assets, **_given(arguments, _ANIMATION_FLAGS))
 
 
+def _check_exist(files: list[Path]) -> None:
+    """Before a window is tried, whose lack of a display would hide a mistyped name."""
+    for file in files:
+        if not os.path.exists(file):
+            hint = "" if file.suffix else suggestion(str(file), [*bundled_models(), *COMMANDS])
+            raise FileNotFoundError(f"{file}: No such file or directory{hint}")
+
+
 def _open_window(files: list[Path], recipe: "Recipe", motion: str | None) -> None:
+    _check_exist(files)
     from raster.arrays import unit
     from viewer.window.app import run
 
@@ -102,6 +113,7 @@ def _write(files: list[Path], output: Path, recipe: "Recipe") -> None:
     from viewer.commands.picture import make_picture
 
     check_output(output, files)
+    _check_exist(files)
     if is_animation(output):
         with console.progress_bar(recipe.frames, "frame") as advance:
             make_picture(files, output, recipe, advance)

@@ -63,8 +63,9 @@ def test_mp4_without_its_extra_names_it(tmp_path, monkeypatch):
         write(tmp_path / "a.mp4", [square(0)])
 
 
-def test_numbered_frames_are_exact_and_their_folder_is_made(tmp_path):
-    write(tmp_path / "100%" / "f%02d.png", [square(0), square(1)])
+@pytest.mark.parametrize("name", ["f%02d.png", "f%2d.png"])
+def test_numbered_frames_are_exact_and_their_folder_is_made(tmp_path, name):
+    write(tmp_path / "100%" / name, [square(0), square(1)])
     assert sorted(path.name for path in (tmp_path / "100%").iterdir()) == ["f00.png", "f01.png"]
     assert (np.asarray(Image.open(tmp_path / "100%" / "f01.png").convert("RGBA")) == square(1)).all()
 

@@ -125,16 +125,18 @@ def test_a_model_that_kills_its_worker_fails_alone(batch, deadly_model):
     assert batch() == (1, ["failed: in/a.off: its worker died twice (killed)", "2 made, 0 up to date, 1 failed"])
 
 
-def test_a_killed_run_resumes(batch):
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
+def test_a_stopped_run_resumes(batch, stop):
     put({f"in/{number}.obj": OBJ for number in range(40)})
     line = "in -o out/ --format gif --frames 8 --size 64x64"
     with subprocess.Popen([sys.executable, ROOT / "main.py", *line.split()], start_new_session=True) as process:
         ledger = Path("out/.zoetrope-done.jsonl")
         while process.poll() is None and not (ledger.exists() and ledger.stat().st_size):
             time.sleep(0.005)
-        os.killpg(process.pid, signal.SIGKILL)
+        os.killpg(process.pid, stop)
     done = ledger.read_text().count("\n")
     assert 0 < done < 43
+    assert stop == signal.SIGKILL or not list(Path("out").rglob("*.part"))
     assert batch(line) == (0, [f"{43 - done} made, {done} up to date, 0 failed"])
     assert len(made()) == 43
 

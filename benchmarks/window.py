@@ -27,7 +27,7 @@ SECONDS = 1.5
 """For each frame rate."""
 COLUMNS = (
     *("orbit", "with a halo", "and the tree", "dragging a part", "the same, as it comes"),
-    *("pick", "hide", "save", "longest stall in loading", "idle CPU"),
+    *("pick", "undo, until it shows", "save", "longest stall in loading", "idle CPU"),
 )
 
 
@@ -115,6 +115,11 @@ class Run:
             raise RuntimeError("the pick selected nothing")
         return seconds
 
+    def undo(self) -> float:
+        self.press("x")
+        self.settle()
+        return _timed(lambda: (self.session.handle(events.KeyDown("z", frozenset({"ctrl"}))), self.settle()))
+
     def idle(self) -> float:
         """The share of one core, once the last message has faded."""
         self.state.notices.messages.clear()
@@ -141,7 +146,7 @@ def _measure(file: Path) -> list[str]:
         rates.append(run.orbit())
         run.press("tab")
         rates += [run.orbit(), run.drag()]
-        times += [_timed(lambda: (run.session.handle(events.KeyDown("x")), run.settle())), run.press("ctrl+s")]
+        times += [run.undo(), run.press("ctrl+s")]
     with contextlib.closing((run := Run(file)).session):
         run.pick()
         run.press("tab")

@@ -15,6 +15,7 @@ from viewer.interaction import capture, tools
 from viewer.interaction.document import extent
 from viewer.interaction.history import Edit
 from viewer.interaction.navigation import freed, other_projection
+from viewer.interaction.search import Search
 from viewer.interaction.selection import Selection
 from viewer.interaction.shot import Placement
 from viewer.interaction.state import State
@@ -142,6 +143,11 @@ def _next_background(state: State) -> None:
     state.looks["background"] = choices[(choices.index(current) + 1) % len(choices) if current in choices else 0]
 
 
+def _find(state: State) -> None:
+    state.search, state.shows_tree, state.shows_help, state.mouse_look = Search(state.document), True, False, False
+    state.steering.release_all()
+
+
 def _flip(state: State, flag: str) -> None:
     setattr(state, flag, not getattr(state, flag))
 
@@ -169,6 +175,7 @@ ACTIONS: dict[str, Callable[[State], object]] = {
     "pause": _pause,
     "record": capture.record,
     "tree": partial(_flip, flag="shows_tree"),
+    "find": _find,
     "inspect": tools.inspect,
     "measure": tools.toggle_ruler,
     "help": partial(_flip, flag="shows_help"),

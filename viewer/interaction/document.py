@@ -48,6 +48,8 @@ class Document:
     outline: Outline
     span: float
     """The scene's diagonal as it was opened, which speeds and limits are measured by."""
+    row: int = 0
+    """The current node's."""
     history: History = field(default_factory=History)
     read_stamp: Stamp = None
     """The first file's when it was read or saved. `stamps` moves on even if a reload is declined."""
@@ -60,16 +62,11 @@ class Document:
         return cls(request, scene, stamps, Selection.of(root), Outline(tree, window), extent(scene, root)[1] or 1.0)
 
     def select(self, selection: Selection) -> None:
-        self.selection = selection
+        self.selection, self.row = selection, self.outline.tree.row(selection.current)
         self.outline.reveal(self.row)
 
     def toggle(self, path: NodePath) -> None:
         self.history.edit("hide" if path[-1].visible else "show", path, visible=not path[-1].visible)
-
-    @property
-    def row(self) -> int:
-        """The current node's."""
-        return self.outline.tree.row(self.selection.current)
 
     def home(self, size: Size) -> Camera:
         return levelled(self.request.aim(self.scene, size), self.scene.up)

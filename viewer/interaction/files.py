@@ -164,7 +164,7 @@ class Files:
         elif document.scene.look:
             state.looks = {name: value for name, value in state.looks.items() if name not in document.scene.look}
         state.document, state.view = document, View(camera)
-        state.drag = state.inspection = state.notices.standing = None
+        state.drag = state.search = state.inspection = state.notices.standing = None
         state.ruler = None if state.ruler is None else []
 
 

@@ -35,6 +35,7 @@ _LONGEST_STEP = 0.25
 _DURING_A_DRAG = frozenset({"cancel", "help", "tree", "screenshot", "record", "pause"})
 """Any other action first calls the drag off."""
 _REPEATING = frozenset({"undo", "redo", "select_parent", "select_child", "select_previous", "select_next"})
+_ENDING_A_SEARCH = ("enter", "esc", "tab")
 _BEFORE_OPENING = frozenset({"help", "cancel", "quit"})
 
 
@@ -134,6 +135,10 @@ class Session:
                 state.steering.release(key)
             case _ if state.prompt:
                 self._answer(event)
+            case KeyDown() if state.search and "ctrl" not in event.modifiers:
+                state.search.press(event)
+                if event.key in _ENDING_A_SEARCH:
+                    state.search = None
             case KeyDown():
                 self._press(event)
             case _ if state.is_open:
@@ -142,6 +147,7 @@ class Session:
     def _point(self, event: Event) -> None:
         match event:
             case MouseDown():
+                self.state.search = None
                 self._pointer.press(event)
             case MouseMove():
                 self._pointer.move(event)

@@ -45,9 +45,9 @@ class Placement:
 class _Still(Scene):
     """A scene that stays as it was at one moment."""
 
-    def __init__(self, scene: Scene, flat: Flat) -> None:
+    def __init__(self, scene: Scene, flat: Flat, options: Options) -> None:
         self.__dict__.update(scene.__dict__)
-        self._moment = flat
+        self._moment, self.look = flat, vars(options)
 
     def flat(self) -> Flat:
         return self._moment
@@ -79,7 +79,7 @@ class Shot:
         return replace(self, options=replace(self.options, **options))
 
     def still(self) -> Scene:
-        return _Still(self.scene, self.flat.posed(*self.preview) if self.preview else self.flat)
+        return _Still(self.scene, self.flat.posed(*self.preview) if self.preview else self.flat, self.options)
 
     def render(self, out: Frame | None = None) -> Frame:
         """Into `out` if that is the right size."""

@@ -17,6 +17,7 @@ from viewer.interaction.events import Point
 from viewer.interaction.jobs import Jobs, Result
 from viewer.interaction.notices import Notices, Prompt
 from viewer.interaction.painter import Painter
+from viewer.interaction.search import Search
 from viewer.interaction.shot import Shot
 from viewer.interaction.steering import Steering
 from viewer.interaction.view import View
@@ -62,6 +63,8 @@ class State:
         self.shows_help = False
         self.help_scroll = 0.0
         self.shows_tree = False
+        self.search: Search | None = None
+        """While there is one, what is typed goes to it."""
         self.ruler: list[Vector] | None = None
         """The points measured so far, while that tool is out."""
         self._measured: Flat | None = None

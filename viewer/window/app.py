@@ -25,10 +25,12 @@ from viewer.window.display import display, open_window, show_pixels
 from viewer.window.inputs import Inputs
 from viewer.window.overlay import Layout, Overlay
 
-_POLL, _IDLE_POLL = 1 / 125, 1 / 25
+_POLL, _SLOW_POLL = 1 / 125, 1 / 30
 """Seconds between looks at the event queue. pygame's own wait spins a thousand times a second."""
 _IDLE_AFTER = 1.0
 """Seconds with no event and nothing new to show."""
+_IDLE_POLLS = 8
+"""An idle window takes a whole turn of the loop, which notices changed files, only after this many looks."""
 _QUICK_LOAD = 0.25
 """A file that loads within this time opens its window at its own size from the start."""
 _SWITCH_INTERVAL = 0.0003
@@ -74,13 +76,14 @@ class Window:
         self._shown: tuple[Picture | None, Layout] | None = None
         self._holds_cursor = False
         self._stirred = time.perf_counter()
+        self._early: list[pygame.event.Event] = []
         open_window(self._size, title)
         self._adopt_size()
         set_compile_notice(self._overlay.note_compiling)
 
     def step(self, now: float) -> None:
         """One turn of the loop. The next picture is drawn on other threads while this one is shown."""
-        batch = pygame.event.get()
+        batch, self._early = self._early + pygame.event.get(), []
         for event in self._inputs.translate(batch):
             self._session.handle(event)
         was_open = self._state.is_open
@@ -98,16 +101,28 @@ class Window:
 
     def rest(self) -> None:
         """Until a job finishes, the next frame is allowed, or it is time to look for events."""
-        now = time.perf_counter()
-        poll = _POLL if now - self._stirred < _IDLE_AFTER else _IDLE_POLL
-        until_frame = self._state.painter.next_frame(now)
-        self._state.jobs.wait(until_frame if 0 < until_frame < poll else poll)
+        state, now = self._state, time.perf_counter()
+        if state.jobs.busy("draw"):
+            # No event could start another frame yet, and a turn of the loop would take time from this one.
+            state.jobs.wait(_SLOW_POLL)
+        elif now - self._stirred < _IDLE_AFTER or state.jobs.pending or state.notices.messages:
+            until_frame = state.painter.next_frame(now)
+            state.jobs.wait(until_frame if 0 < until_frame < _POLL else _POLL)
+        else:
+            self._doze()
+
+    def _doze(self) -> None:
+        for _ in range(_IDLE_POLLS):
+            time.sleep(_SLOW_POLL)
+            self._early = pygame.event.get()
+            if self._early:
+                return
 
     def _present(self, picture: Picture | None, layout: Layout) -> None:
         screen = pygame.display.get_surface()
         assert screen is not None
         if picture:
-            show_pixels(screen, picture.frame.color, transparent=not picture.shot.options.background)
+            show_pixels(screen, picture.frame.color, transparent=not picture.shot.options.background, smooth=True)
         else:
             screen.fill([round(255 * part) for part in (*self._state.options().background, (0, 0, 0))[0]])
         layout.draw(screen)

@@ -40,10 +40,14 @@ def _path_lines(names: tuple[str, ...], level: int, reach: int, size: int, room:
 
 
 @lru_cache(maxsize=4)
-def readout(fps: float, triangles: int) -> Surface:
-    rate = f"{fps:.0f}" if fps >= 1 else f"{fps:.1f}"
-    pieces = ((rate, style.WHITE), ("fps  ·", style.SOFT), (f"{triangles:,}", style.WHITE), ("triangles", style.SOFT))
-    return style.card([style.row([style.text(words, color, 13) for words, color in pieces], 5, style.KEY_HEIGHT)])
+def readout(fps: float, triangles: int, room: int) -> Surface:
+    figures = {"fps": f"{fps:.0f}" if fps >= 1 else f"{fps:.1f}", "triangles": f"{triangles:,}"}
+    pieces = [
+        style.row([style.text(figure, style.WHITE, 13), style.text(unit, style.SOFT, 13)], 5)
+        for unit, figure in figures.items()
+    ]
+    line = style.row(pieces, 14, style.KEY_HEIGHT)
+    return style.card([line] if line.get_width() + 22 <= room else pieces)
 
 
 @lru_cache(maxsize=8)
@@ -83,6 +87,19 @@ def note(words: str, room: int) -> Surface:
     """Lines as they are given, the first brighter."""
     lines = [part for line in words.splitlines() for part in style.wrapped(line.strip(), max(40, room - 22))]
     return style.card([style.text(line, style.SOFT if index else style.WHITE) for index, line in enumerate(lines)])
+
+
+@lru_cache(maxsize=1)
+def table(words: str, room: int) -> Surface:
+    """Each line is a one-word label and its value."""
+    rows = [line.partition(" ") for line in words.splitlines()]
+    indent = max(style.width_of(label, 13) for label, _, _ in rows) + 12
+    lines = []
+    for label, _, value in rows:
+        for index, part in enumerate(style.wrapped(value.strip(), max(40, room - 22 - indent), 13)):
+            name = style.text("" if index else label, style.BLUE, 13)
+            lines.append(style.row([name, style.text(part, style.WHITE, 13)], indent - name.get_width()))
+    return style.card(lines, style.SHEET)
 
 
 @lru_cache(maxsize=2)

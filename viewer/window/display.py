@@ -42,7 +42,7 @@ def open_window(size: Size, title: str) -> pygame.Surface:
     return screen
 
 
-def show_pixels(screen: pygame.Surface, rgba: Array, transparent: bool) -> None:
+def show_pixels(screen: pygame.Surface, rgba: Array, transparent: bool, smooth: bool = False) -> None:
     """Stretches (h, w, 4) uint8 over a surface; over a chequerboard, if its alpha matters."""
     height, width = rgba.shape[:2]
     # RGBX is twenty times as quick to blit.
@@ -50,7 +50,7 @@ def show_pixels(screen: pygame.Surface, rgba: Array, transparent: bool) -> None:
         np.ascontiguousarray(rgba).data, (width, height), "RGBA" if transparent else "RGBX"
     )
     if picture.get_size() != screen.get_size():
-        picture = pygame.transform.scale(picture, screen.get_size())
+        picture = (pygame.transform.smoothscale if smooth else pygame.transform.scale)(picture, screen.get_size())
     if transparent:
         _chequer(screen)
         picture = picture.convert_alpha()

@@ -23,7 +23,9 @@ _PATIENCE = 0.3
 """Seconds that a job may take before the window says so."""
 _READOUT_PERIOD = 0.25
 _GAP = 6
+_CRAMPED = 200
 _WIDEST_MESSAGE = 760
+_SEARCH_HINTS = (("Enter", "done"), ("Down", "next"), ("Up", "previous"))
 _COMPILING = "Compiling for this machine, only this once"
 
 
@@ -65,7 +67,8 @@ class Overlay:
         state, layout = self._state, Layout()
         window = Rect((0, 0), state.size)
         left = state.document.outline.width if state.shows_tree else 0
-        free = Rect(left + MARGIN, MARGIN, max(1, window.width - left - 2 * MARGIN), max(1, window.height - 2 * MARGIN))
+        margin = MARGIN if window.width - left >= _CRAMPED else 3
+        free = Rect(left + margin, margin, max(1, window.width - left - 2 * margin), max(1, window.height - 2 * margin))
         if picture := state.painter.picture:
             self._ruler(layout, picture.shot, free)
         if state.shows_tree:
@@ -76,7 +79,7 @@ class Overlay:
         if inspection := state.inspection:
             x, y = inspection.position
             layout.place(badges.marker(style.BLUE), center=(x, y))
-            layout.place(badges.note(inspection.text, free.width), within=free, topleft=(x + 14, y + 14))
+            layout.place(badges.table(inspection.text, free.width), within=free, topleft=(x + 14, y + 14))
         if state.shows_help:
             keys = state.settings.keys
             most = sheets.help_overflow(keys, state.size) / sheets.HELP_LINE
@@ -94,14 +97,11 @@ class Overlay:
         state, keys = self._state, self._state.settings.keys
         selection = state.document.selection
         hidden = not all(edge.visible for edge in selection.current)
-        path = badges.path(
-            names(selection.path), selection.level, hidden, max(free.width, min(280, state.size[0] - 20))
-        )
-        layout.place(path, topright=free.topright)
+        layout.place(badges.path(names(selection.path), selection.level, hidden, free.width), topright=free.topright)
         # Figures that changed with every frame could not be read.
         if (picture := state.painter.picture) and state.notices.now - self._read_at >= _READOUT_PERIOD:
             self._readout, self._read_at = (state.painter.fps, picture.frame.triangles_drawn), state.notices.now
-        readout = layout.place(badges.readout(*self._readout), bottomleft=free.bottomleft)
+        readout = layout.place(badges.readout(*self._readout, free.width), bottomleft=free.bottomleft)
         room = free.right - readout.right - _GAP
         if room >= 80:
             offers = [("help", "help"), ("tree", "tree"), ("pick", "pick")]
@@ -140,10 +140,11 @@ class Overlay:
         if state.ruler is not None:
             ask = "click the second point" if len(state.ruler) == 1 else "click a point"
             modes.append((f"Measure: {ask}", style.AMBER, {"cancel": "done"}))
-        return [
+        pieces = [
             badges.mode(label, color, tuple((keys.label(action), words) for action, words in offers.items()), room)
             for label, color, offers in modes
         ]
+        return [badges.mode("Find", style.BLUE, _SEARCH_HINTS, room), *pieces] if state.search else pieces
 
     def _busy(self) -> str | None:
         state = self._state

@@ -62,10 +62,11 @@ def width_of(words: str, size: int = 14) -> int:
 
 @lru_cache(maxsize=512)
 def text(words: str, color: Color = WHITE, size: int = 14, room: int = 4096) -> Surface:
-    """One line, cut short with an ellipsis if it is wider than `room`."""
-    words = printable(words)[:_LONGEST_TEXT]
+    """One line. If it is wider than `room` it loses its middle, since the names of parts often differ only at the end."""
+    whole = words = printable(words)[:_LONGEST_TEXT]
     while len(words) > 1 and (width := width_of(words, size)) > room:
-        words = words[: max(0, min(len(words) - 2, len(words) * room // width))] + "…"
+        kept = max(0, min(len(words) - 2, len(words) * room // width))
+        words = whole[: kept - kept // 3] + "…" + whole[len(whole) - kept // 3 :]
     font = _font_for(words, size)
     # Some versions of pygame refuse a line with no width.
     return font.render(words, True, color) if font.size(words)[0] else Surface((0, size), pygame.SRCALPHA)

@@ -32,16 +32,43 @@ def tree_panel(state: State) -> Surface:
         folded = bool(outline.folded[line.row]) if tree.size[line.row] > 1 else None
         marks = line.row == current, hovered is not None and line.row == hovered[0]
         rows.append(_Row(edge.node.name, line.left, folded, edge.visible, bool(visible[line.row]), *marks))
-    return _panel(tuple(rows), (outline.width, state.size[1]), len(tree.edge), outline.thumb())
+    return _panel(_heading(state), tuple(rows), (outline.width, state.size[1]), outline.thumb())
+
+
+def _heading(state: State) -> Surface:
+    width = state.document.outline.width - SCROLLBAR_WIDTH
+    if search := state.search:
+        count = f"{search.index + 1:,} of {len(search.rows):,}" if len(search.rows) else "none" * bool(search.query)
+        return _search_box(search.query, count, width)
+    return _title(len(state.document.outline.tree.edge), state.settings.keys.label("find"), width)
 
 
 @lru_cache(maxsize=1)
-def _panel(rows: tuple[_Row, ...], size: tuple[int, int], total: int, thumb: tuple[int, int] | None) -> Surface:
+def _title(total: int, find_key: str, width: int) -> Surface:
+    title = Surface((max(1, width), TOP - 5), pygame.SRCALPHA)
+    count, hint = style.text(f"{total:,}  node{'s' * (total > 1)}", style.WHITE, 16), style.hint(find_key, "find")
+    if title.blit(count, count.get_rect(midleft=(14, 20))).right + hint.get_width() + 16 < width:
+        title.blit(hint, hint.get_rect(midright=(width - 6, 20)))
+    return title
+
+
+@lru_cache(maxsize=1)
+def _search_box(query: str, count: str, width: int) -> Surface:
+    box = Surface((max(1, width), TOP - 5), pygame.SRCALPHA)
+    box.blit(style.plate((width - 8, 28), (44, 50, 66, 255), 6), (8, 6))
+    tally = style.text(count, style.DIM, 13)
+    room = box.blit(tally, tally.get_rect(midright=(width - 8, 20))).left - 26 if count else width - 26
+    words = style.text(query or "Part of a name", style.WHITE if query else style.DIM, 14, max(10, room))
+    end = box.blit(words, words.get_rect(midleft=(18, 20))).right
+    box.fill(style.BLUE, (end + 1 if query else 15, 12, 2, 16))
+    return box
+
+
+@lru_cache(maxsize=1)
+def _panel(heading: Surface, rows: tuple[_Row, ...], size: tuple[int, int], thumb: tuple[int, int] | None) -> Surface:
     width = size[0]
     panel = style.plate(size, (*style.INK, 232), 0)
-    panel.blit(style.text("Nodes", style.WHITE, 16), (14, 12))
-    count = style.text(f"{total:,}", style.DIM, 13)
-    panel.blit(count, count.get_rect(topright=(width - SCROLLBAR_WIDTH - 6, 15)))
+    panel.blit(heading, (0, 0))
     panel.fill((52, 57, 72, 255), (0, TOP - 5, width, 1))
     for index, row in enumerate(rows):
         panel.blit(_line(row, width - SCROLLBAR_WIDTH), (0, TOP + index * LINE))

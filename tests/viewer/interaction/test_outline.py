@@ -56,6 +56,19 @@ def test_the_wheel_and_the_scrollbar_scroll_the_tree_and_not_the_view(cubes):
     assert [line.row for line in outline.lines()] == [5, 6, 7, 8]
 
 
+def test_typing_finds_nodes_by_name_and_does_nothing_else(user):
+    user.press("/")
+    user.send(*(events.KeyDown(letter.lower(), typed=letter) for letter in "TRigx"))
+    assert len(user.state.search.rows) == 0 and not user.unsaved
+    found = []
+    for key in ("backspace", "down", "down", "up"):
+        user.press(key)
+        found.append(user.selected[-2:])
+    assert found == [("left", "leftright"), ("right", "leftright")] * 2
+    user.press("enter", "x")
+    assert user.state.shows_tree and not user.path("right", "leftright")[-1].visible
+
+
 def test_a_large_tree_opens_folded_and_lists_only_what_is_in_sight():
     tree = large_tree()
     outline = Outline(tree, (1280, 800))

@@ -64,7 +64,7 @@ class Monkey:
         moves |= {self._resize: 2, self._drop: 0.6, self._rewrite: 0.6, self._window_event: 1}
         end = self.events + events
         while self.events < end:
-            move = self._answer if self.state.prompt and self.random.random() < 0.4 else None
+            move = self._answer if (self.state.prompt or self.state.search) and self.random.random() < 0.4 else None
             (move or self.random.choices(list(moves), list(moves.values()))[0])()
             self.screen.now += self.random.choice((0, 0, 0.005, 0.02, 0.3))
             # Most events arrive while work is under way.

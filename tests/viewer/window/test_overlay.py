@@ -7,6 +7,7 @@ from viewer.interaction import events
 from viewer.interaction.outline import LINE, TOP
 from viewer.settings import load_settings
 from viewer.window import badges, style, tree_panel
+from viewer.window.overlay import Overlay
 
 
 def columns_of(color, pixels):
@@ -44,6 +45,14 @@ def test_the_path_is_in_the_upper_right_corner_with_the_current_node_green(open_
     assert spans[2][1] < spans[1][0] and spans[1][1] < spans[0][0]
 
 
+def test_in_a_small_window_nothing_covers_the_tree(screen):
+    screen.pick("left", "leftright")
+    screen.press("tab")
+    (panel, _, _), *others = Overlay(screen.state).layout().pieces
+    assert len(others) >= 2
+    assert all(panel.get_width() <= left <= 300 - piece.get_width() for piece, (left, _), _ in others)
+
+
 def test_a_long_path_fits_a_small_window_and_keeps_its_current_node(screen):
     names = tuple(f"a_rather_long_name_{number}" for number in range(200))
     for level in (0, 100, 199):
@@ -56,7 +65,7 @@ def test_the_readout_gives_the_triangles_drawn(screen, monkeypatch):
     shown, readout = [], badges.readout
     monkeypatch.setattr(badges, "readout", lambda *figures: shown.append(figures) or readout(*figures))
     screen.pixels()
-    fps, triangles = shown[-1]
+    fps, triangles, _ = shown[-1]
     assert fps > 0 and 0 < triangles <= 48
     screen.press("]", "x")
     screen.pixels()

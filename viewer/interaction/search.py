@@ -1,0 +1,42 @@
+"""Finding a node by typing part of its name."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from raster.arrays import Array
+from viewer.interaction.document import Document
+from viewer.interaction.events import KeyDown
+from viewer.interaction.selection import Selection
+
+_LONGEST_QUERY = 80
+_STEPS = {"down": 1, "up": -1}
+
+
+@dataclass(eq=False)
+class Search:
+    document: Document
+    query: str = ""
+    rows: Array = field(default_factory=lambda: np.zeros(0, int))
+    """Those whose names hold the query, in any letter case."""
+    index: int = 0
+    """Which of them is selected."""
+
+    def press(self, event: KeyDown) -> None:
+        if event.key in _STEPS:
+            self._select(self.index + _STEPS[event.key])
+        elif event.key == "backspace":
+            self._look_for(self.query[:-1])
+        elif event.typed and event.typed.isprintable():
+            self._look_for((self.query + event.typed)[:_LONGEST_QUERY])
+
+    def _look_for(self, query: str) -> None:
+        self.query, wanted, tree = query, query.casefold(), self.document.outline.tree
+        named = np.array([bool(wanted) and wanted in edge.node.name.casefold() for edge in tree.edges])
+        self.rows = np.flatnonzero(named[tree.edge])
+        self._select(0)
+
+    def _select(self, index: int) -> None:
+        if len(self.rows):
+            self.index = index % len(self.rows)
+            self.document.select(Selection.of(self.document.outline.tree.path(self.rows[self.index])))

@@ -106,7 +106,8 @@ def _pixels(image: "Image | None") -> Array | None:
 def resized(image: Array, like: Array) -> Array:
     """`image` at the size of `like`, by the nearest pixel."""
     rows, columns = (((np.arange(like.shape[axis]) + 0.5) * image.shape[axis] / like.shape[axis]) for axis in (0, 1))
-    return image[np.ix_(rows.astype(int), columns.astype(int))]
+    picked: Array = image[np.ix_(rows.astype(int), columns.astype(int))]
+    return picked
 
 
 def alpha_mode(image: Array) -> str:

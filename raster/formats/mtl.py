@@ -16,6 +16,8 @@ from raster.formats.side_files import SideFileError, locate, read_side_file
 from raster.formats.source import Source, decoded, printable, quoted
 from raster.scene.material import PLAIN, WHITE, Material, Texture
 
+_LONGEST_LINE = 2_000
+"""Far past any real one. Parsing a map's options takes the square of its length."""
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*+|[.,]\d+)(?:e[-+]?\d+)?"
 _MAP_OPTION = re.compile(
     rf"(?i)-(?:(blend[uv]|bm|boost|cc|clamp|colorspace|imfchan|texres|type)\s+(\S+)|(mm|o|s|t)((?:\s+{_NUMBER}){{1,3}}))\s+"
@@ -91,7 +93,7 @@ class Library:
             if word.lower() == "newmtl":
                 entry = self._entries[rest.strip()] = _Entry(library.path.parent)
             else:
-                entry.lines[word.lower()] = rest.strip()
+                entry.lines[word.lower()] = rest.strip()[:_LONGEST_LINE]
 
     def start_decoding(self, names: Iterable[str]) -> None:
         """Sets the other cores to work on these materials' colour images."""

@@ -21,7 +21,12 @@ for step in head_on.steps((100, 100)):
 corners = list(itertools.product((0, 1), repeat=3))
 for corner, (x, y) in zip(corners, head_on.project(corners, (100, 100)), strict=True):
     print(f"{corner} lands on ({x:.0f}, {y:.0f})")
-raster.render(scene, head_on.camera, size=(100, 100), shading="wireframe").save("view3d-one-point.png")
+
+# The twelve edges as lines, so that the far corners show too.
+edges = [(a, b) for a, b in itertools.combinations(range(8), 2) if (a ^ b).bit_count() == 1]
+wires = raster.Scene()
+wires.add(raster.Mesh(corners, edges))
+raster.render(wires, head_on.camera, size=(100, 100)).save("view3d-one-point.png")
 
 # No edge is parallel to the view plane, so all three directions have a vanishing point.
 vrp = np.array([1.5, 1.4, -0.7])

@@ -55,14 +55,14 @@ class GzPixel:
         lines = [f"instance      {self.instance}", f"triangle      {self.triangle} (the first is 0)"]
         for index, ((x, y, z), normal) in enumerate(zip(self.screen, self.normals, strict=True)):
             lit = "" if self.vertex_colors is None else f"  colour {_spelt(self.vertex_colors[index])}"
-            lines.append(f"vertex {index}      screen ({x:.3f}, {y:.3f}, {z:.0f})  normal {_spelt(normal)}{lit}")
+            lines.append(f"vertex {index}      screen ({x:z.3f}, {y:z.3f}, {z:z.0f})  normal {_spelt(normal)}{lit}")
         lines += [f"barycentrics  {_spelt(self.barycentrics)}", f"depth         {self.depth:.0f} (screen z)"]
         lines += [f"normal        {_spelt(self.normal)} in image space", f"colour        {self.color}, {self.shading}"]
         return "\n".join(lines)
 
 
 def _spelt(values: Array) -> str:
-    return "(" + ", ".join(f"{value:.4f}" for value in values) + ")"
+    return "(" + ", ".join(f"{value:z.4f}" for value in values) + ")"
 
 
 class GzImage:
@@ -70,14 +70,12 @@ class GzImage:
         self._triangles, self._shaders, self._background = triangles, shaders, background
         corners = triangles.screen.reshape(-1, 3)
         self._mesh = Mesh(screen_vertices(corners), np.arange(len(corners)).reshape(-1, 3))
-        self._frame = scan(self._mesh, size, ("depth", "ids", "triangles"))
+        self._frame = scan(self._mesh, size)
 
     @property
     def numbers(self) -> Array:
         """(h, w): the triangle at each pixel, or −1."""
-        numbers: Array = np.append(self._triangles.number, -1)[
-            np.where(self._frame.ids >= 0, self._frame.triangles, -1)
-        ]
+        numbers: Array = np.append(self._triangles.number, -1)[self._frame.triangles]
         return numbers
 
     @cached_property
@@ -118,11 +116,8 @@ class GzImage:
         if report is None:
             return None
         triangles, index, weights = self._triangles, report.triangle, np.asarray(report.barycentrics)
-        shader, screen, normals = (
-            self._shaders[triangles.shader[index]],
-            triangles.screen[index],
-            triangles.normals[index],
-        )
+        shader = self._shaders[triangles.shader[index]]
+        screen, normals = triangles.screen[index], triangles.normals[index]
         return GzPixel(
             instance=int(triangles.instance[index]),
             triangle=int(triangles.number[index]),

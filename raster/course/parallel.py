@@ -112,7 +112,7 @@ class Drawable:
             Mesh(vertices, np.column_stack([corners, following])),
             Mesh(vertices),
         ):
-            frame = scan(mesh, (self.width, self.height), ("ids", "triangles"))
+            frame = scan(mesh, (self.width, self.height))
             covered = frame.ids >= 0
             last[covered] = np.maximum(last[covered], owner[mesh.faces[frame.triangles[covered], 0]])
         return last

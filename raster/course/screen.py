@@ -19,11 +19,11 @@ def screen_vertices(screen: Array) -> Array:
     return np.column_stack([x, -y, (nearest - z) / span])
 
 
-def scan(mesh: Mesh, size: Size, outputs: tuple[str, ...]) -> Frame:
+def scan(mesh: Mesh, size: Size) -> Frame:
     """Finds the nearest face at each pixel."""
     scene = Scene()
     scene.add(mesh)
     # Half a pixel off centre, which puts the pipeline's samples on whole numbers.
     x, y = (size[0] - 1) / 2, -(size[1] - 1) / 2
     camera = Camera.orthographic((x, y, 1), (x, y, 0), height=size[1], near=0.5, far=2.5)
-    return Renderer(size, shading="unlit", samples=1, cull="none", point_size=1, outputs=outputs).render(scene, camera)
+    return Renderer(size, samples=1, cull="none", point_size=1, outputs=("ids", "triangles")).render(scene, camera)

@@ -38,7 +38,8 @@ def test_the_plan_view_is_a_square_and_a_triangle_and_twelve_steps_come_round(ru
     assert box(drawn[:, 250:]) == (100, 200, 200, 300)
     assert drawn[:, 250:].sum() == 101 * 101
     assert box(drawn[:, :250]) == (50, 100, 150, 300)
-    assert drawn[:, :250].sum() == pytest.approx(100 * 200 / 2, rel=0.04)
+    # Each row is as wide as the triangle there, with the outline's pixel at each end.
+    assert drawn[100:301, :250].sum(axis=1) == pytest.approx(np.arange(201) / 2 + 1, abs=1)
     assert len({picture.tobytes() for picture in pictures.values()}) == 12
     assert (pictures["parallel-12"] == pictures["parallel-00"]).all()
 

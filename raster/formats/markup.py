@@ -49,6 +49,9 @@ def parse_xml(source: Source) -> Element:
     except expat.ExpatError as error:
         cause = "the file is cut short" if error.code in _ENDS_EARLY else f"bad XML: {expat.ErrorString(error.code)}"
         raise source.error(cause, error.lineno + skipped) from None
+    finally:
+        # The handlers hold the parser, and that cycle would keep the file and its tree until a full collection.
+        parser.StartElementHandler = parser.EntityDeclHandler = None
     return builder.close()
 
 

@@ -10,7 +10,7 @@ from raster.arrays import Array
 from raster.jit.kernel import device, kernel
 from raster.jit.types import I64, U8, U64, F32x2, U8x2, U32x2
 from raster.output.palette import COLORS, SPARE, VISIBLE
-from raster.output.pixels import words
+from raster.output.pixels import is_opaque, words
 
 CLEAR = COLORS
 """The index of transparency."""
@@ -35,6 +35,20 @@ _LEAST_SLACK, _MOST_SLACK = 14, 200
 """The error that a pixel with any contrast hides, and the most that one with much contrast does."""
 _WORTH_AN_ENTRY, _WORTH_A_SPARE = 48, 1200
 """A colour that the previews missed by this much gets an entry of its own, while there are any."""
+
+
+def screen_door(rgba: Array) -> Array:
+    """A GIF has no half alpha. So areas of it, such as shadows and glass, get a pattern; edges are left to round."""
+    if is_opaque(rgba):
+        return rgba
+    pixels = words(rgba)
+    partial = np.pad((pixels >= 1 << 24) & (pixels < 255 << 24), _REACH)
+    before, here, after = slice(-2 * _REACH), slice(_REACH, -_REACH), slice(2 * _REACH, None)
+    across, down = partial[here, before] | partial[here, after], partial[before, here] | partial[after, here]
+    y, x = np.divmod(np.flatnonzero(partial[here, here] & across & down), pixels.shape[1])
+    patterned = rgba.copy()
+    patterned[y, x, 3] = 255 * (rgba[y, x, 3] >= 16 * np.array(_BAYER)[y % 4 * 4 + x % 4] + 8)
+    return patterned
 
 
 class Ditherer:

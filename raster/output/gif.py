@@ -15,7 +15,7 @@ import numpy as np
 from raster.arrays import Array
 from raster.output.animation import Encode
 from raster.output.atomic import atomic_write
-from raster.output.dither import CLEAR, Ditherer
+from raster.output.dither import CLEAR, Ditherer, screen_door
 from raster.output.lzw import Compressor
 from raster.output.palette import VISIBLE, choose_palette
 from raster.output.pixels import box_around, rgba_copy, words
@@ -33,7 +33,7 @@ _SPOOLED_PREVIEWS = 24
 def gif_encoder(path: Path, fps: float, previews: Iterable[Array] | None) -> Iterator[Encode]:
     with atomic_write(path) as file:
         if previews is not None:
-            stream = _Stream(file, fps, choose_palette(map(rgba_copy, previews)))
+            stream = _Stream(file, fps, map(rgba_copy, previews))
             yield stream.add
         else:
             # Beside the output, since the system's temporary folder is often held in memory.
@@ -41,7 +41,7 @@ def gif_encoder(path: Path, fps: float, previews: Iterable[Array] | None) -> Ite
                 spool = _Spool(scratch)
                 yield spool.add
                 step = math.ceil(len(spool.entries) / _SPOOLED_PREVIEWS)
-                stream = _Stream(file, fps, choose_palette(rgba for rgba, _ in spool.replay(step)))
+                stream = _Stream(file, fps, (rgba for rgba, _ in spool.replay(step)))
                 for rgba, periods in spool.replay():
                     stream.add(rgba, periods)
         stream.finish()
@@ -66,9 +66,9 @@ class _Spool:
 class _Stream:
     """Holds one frame back, because its delay and whether it must be erased depend on the next."""
 
-    def __init__(self, file: BinaryIO, fps: float, palette: Array) -> None:
+    def __init__(self, file: BinaryIO, fps: float, previews: Iterable[Array]) -> None:
         self._file, self._fps = file, fps
-        self._ditherer, self._compressor = Ditherer(palette), Compressor()
+        self._ditherer, self._compressor = Ditherer(choose_palette(map(screen_door, previews))), Compressor()
         self._periods = 0
         self._held: Array | None = None
         self._held_start = self._written_start = self._written_delay_at = 0
@@ -78,6 +78,7 @@ class _Stream:
         time = 100 * self._periods / self._fps
         start = math.floor(time + 0.5) if self._fps * _SHORTEST <= 100 else _SHORTEST * math.floor(time / _SHORTEST)
         self._periods += periods
+        rgba = screen_door(rgba)
         if self._held is None:
             self._begin(rgba)
         elif start > self._held_start:

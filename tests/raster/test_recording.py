@@ -3,7 +3,7 @@ import os
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import raster
 from raster.camera.motions import Pose
@@ -20,8 +20,8 @@ def plank():
     return scene
 
 
-def frames_of(scene, folder, frames=12, **settings):
-    raster.record(scene, folder / "%02d.png", frames=frames, size=SIZE, **settings)
+def frames_of(scene, folder, frames=12, size=SIZE, **settings):
+    raster.record(scene, folder / "%02d.png", frames=frames, size=size, **settings)
     return np.array([np.asarray(Image.open(folder / f"{step:02}.png").convert("RGBA")) for step in range(frames)])
 
 
@@ -59,3 +59,12 @@ def test_a_recording_is_a_path_and_shows_in_jupyter(plank, tmp_path):
     assert (os.fspath(recording), len(steps)) == (str(tmp_path / "a.gif"), 5)
     data = base64.b64encode((tmp_path / "a.gif").read_bytes()).decode()
     assert recording._repr_html_() == f'<img src="data:image/gif;base64,{data}">'
+
+
+@pytest.mark.parametrize("model", ["khronos-copies/DamagedHelmet/DamagedHelmet.glb", "trimesh/fuze.obj"])
+def test_a_gif_of_a_textured_model_is_within_38_db_of_the_true_frames(shared, tmp_path, model):
+    scene = raster.load(shared / "corpus" / model)
+    true = frames_of(scene, tmp_path, 4, size=(800, 600))[..., :3]
+    with Image.open(raster.record(scene, tmp_path / "a.gif", frames=4).path) as gif:
+        got = np.array([np.asarray(frame.convert("RGB")) for frame in ImageSequence.Iterator(gif)], np.float32)
+    assert 10 * np.log10(255**2 / np.mean((got - true) ** 2)) > 38

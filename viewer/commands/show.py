@@ -1,5 +1,6 @@
 """The main command: a window, a picture, an animation, a batch or a description, as the flags ask."""
 
+import gc
 import os
 from argparse import Namespace
 from dataclasses import fields
@@ -104,6 +105,8 @@ def _open_window(files: list[Path], recipe: "Recipe", motion: str | None) -> Non
     from raster.arrays import unit
     from viewer.window.app import run
 
+    # A command collects next to no garbage, but a window may stay open for days.
+    gc.set_threshold(2_000)
     view = recipe.view
     up = unit(view.up) if view.up else None
     run(files, recipe.settings, assets=recipe.assets, aim=view.camera_for, up=up, motion=motion)

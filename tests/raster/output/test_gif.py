@@ -99,6 +99,14 @@ def test_transparency_leaves_no_trails(tmp_path, holes):
     assert (decoded(write(tmp_path / "a.gif", frames))[..., 3] == frames[..., 3]).all()
 
 
+def test_a_shadow_becomes_a_pattern_of_its_own_strength_and_a_soft_edge_stays_solid(tmp_path):
+    frame = np.zeros((40, 40, 4), np.uint8)
+    frame[:16, :, 3], frame[30, :, 3], frame[31:, :, 3] = 64, 140, 255
+    alpha = decoded(write(tmp_path / "a.gif", [frame]))[0, ..., 3]
+    assert alpha[:16].mean() == 255 / 4
+    assert (alpha[16:30].max(), alpha[30:].min()) == (0, 255)
+
+
 @pytest.mark.parametrize("fps", [0.5, 7, 12.5, 24, 25, 29.97, 30, 49, 50, 51, 60, 100, 144, 1000])
 @pytest.mark.parametrize("count", [31, 100])
 def test_the_length_is_right_at_any_rate(tmp_path, fps, count):

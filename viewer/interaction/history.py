@@ -1,6 +1,7 @@
 """Every change to the graph goes through here, so that it can be undone and is known to be unsaved."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,20 +11,22 @@ from raster.scene.graph import NodePath
 
 _MOST_EDITS = 10_000
 
+Setting = tuple[Matrix, bool]
+"""The transform and the switch of a path's last edge."""
+
 
 @dataclass(frozen=True, eq=False)
 class Edit:
     verb: str
     path: NodePath
-    before: tuple[Matrix, bool]
-    after: tuple[Matrix, bool]
-    """The transform and the switch of the path's last edge."""
+    before: Setting
+    after: Setting
 
 
 class History:
     def __init__(self) -> None:
         self._done: deque[Edit] = deque()
-        self._undone: list[Edit] = []
+        self._undone: deque[Edit] = deque()
         self._forgotten: Edit | None = None
         self._saved: Edit | None = None
 
@@ -47,18 +50,18 @@ class History:
         edge.transform, edge.visible = after
 
     def undo(self) -> Edit | None:
-        if not self._done:
-            return None
-        self._undone.append(edit := self._done.pop())
-        edit.path[-1].transform, edit.path[-1].visible = edit.before
-        return edit
+        return _retrace(self._done, self._undone, lambda edit: edit.before)
 
     def redo(self) -> Edit | None:
-        if not self._undone:
-            return None
-        self._done.append(edit := self._undone.pop())
-        edit.path[-1].transform, edit.path[-1].visible = edit.after
-        return edit
+        return _retrace(self._undone, self._done, lambda edit: edit.after)
 
     def _latest(self) -> Edit | None:
         return self._done[-1] if self._done else self._forgotten
+
+
+def _retrace(source: deque[Edit], sink: deque[Edit], setting: Callable[[Edit], Setting]) -> Edit | None:
+    if not source:
+        return None
+    sink.append(edit := source.pop())
+    edit.path[-1].transform, edit.path[-1].visible = setting(edit)
+    return edit

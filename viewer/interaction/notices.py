@@ -12,6 +12,8 @@ Tone = Literal["plain", "good", "warning", "error"]
 Box = tuple[int, int, int, int]
 """Left, top, width and height."""
 
+COMPILING = "Compiling for this machine, only this once"
+
 _SECONDS: dict[Tone, float] = {"plain": 1.8, "good": 5.0, "warning": 8.0, "error": 10.0}
 _FADE = 0.3
 

@@ -1,9 +1,13 @@
 """How much detail a moving view can afford: first anti-aliasing goes, then resolution."""
 
+import math
+
 from viewer.interaction.shot import Shot
 
 _SHRINKS = (1, 1, 1.5, 2, 3, 4)
 """How many times smaller each level is drawn. All but the first take one sample a pixel."""
+_TOLERANCES = (1, 1, 1.5, 2.5, 4, math.inf)
+"""How many times over budget a frame may be at each level before the next is tried: blur soon costs more than speed."""
 _WORTHWHILE = 1.1
 """A step down in resolution that is not this much faster is taken back: the time goes on geometry, not pixels."""
 
@@ -11,7 +15,7 @@ _WORTHWHILE = 1.1
 class Quality:
     def __init__(self, smooth_fps: float) -> None:
         self.level = 0
-        self._budget = 1 / smooth_fps if smooth_fps else float("inf")
+        self._budget = 1 / smooth_fps if smooth_fps else math.inf
         self._times: list[float] = []
         self._gains: dict[int, float] = {}
         """How much faster each level was found to be than the one above it."""
@@ -37,9 +41,9 @@ class Quality:
             if self.level > 1 and above / cost < _WORTHWHILE:
                 self.level, self._futile_until = self.level - 1, 1.5 * above
                 return
-        if cost > self._budget and cost > self._futile_until and self.level < len(_SHRINKS) - 1:
+        if cost > max(self._budget * _TOLERANCES[self.level], self._futile_until):
             self.level, self._above = self.level + 1, cost
-        elif self.level and cost * self._gains[self.level] < 0.85 * self._budget:
+        elif self.level and cost * self._gains[self.level] < 0.85 * self._budget * _TOLERANCES[self.level - 1]:
             self.level -= 1
         if cost < self._budget:
             self._futile_until = 0.0

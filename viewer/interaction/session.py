@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
+from raster.jit.kernel import set_compile_notice
 from viewer.commands import console
 from viewer.interaction import capture
 from viewer.interaction.actions import ACTIONS, play
@@ -52,6 +53,7 @@ class Session:
             "next_file": partial(self._files.step, 1),
             "quit": self._files.quit,
         }
+        set_compile_notice(state.note_compiling)
         self._files.open_first(request, "size" not in settings.flags, partial(play, state, motion) if motion else None)
 
     def handle(self, event: Event) -> None:
@@ -98,6 +100,7 @@ class Session:
         for take in self.state.writing:
             take.abandoned = True
         self.state.jobs.close()
+        set_compile_notice(None)
 
     def _catch_up(self) -> None:
         """Input waits while an answer is being worked out, so that a drag after a pick moves what was picked."""
@@ -153,7 +156,8 @@ class Session:
                 self._pointer.move(event)
             case MouseUp():
                 self._pointer.release(event)
-            case Wheel():
+            # Its pick would hold up all input for as long as the first picture takes to compile.
+            case Wheel() if self.state.painter.picture:
                 self._pointer.wheel(event)
             case Drop(files) if files:
                 self._files.open(files)

@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from raster.pipeline.frame import Frame
-from raster.pipeline.picking import Hit, pick
-from raster.pipeline.renderer import Renderer
 
 from raster.arrays import Matrix
 from raster.camera.camera import Camera
 from raster.options import Options
+from raster.pipeline.frame import Frame
+from raster.pipeline.picking import Hit, pick
+from raster.pipeline.renderer import Renderer
 from raster.scene.flat import Flat
 from raster.scene.graph import Edge, NodePath
 from raster.scene.scene import Scene

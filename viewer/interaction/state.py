@@ -1,5 +1,7 @@
 """Everything that the window knows. Handlers change it, and the overlay reads it."""
 
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,7 +17,7 @@ from viewer.interaction.document import Document, Request
 from viewer.interaction.dragging import Drag
 from viewer.interaction.events import Point
 from viewer.interaction.jobs import Jobs, Result
-from viewer.interaction.notices import Notices, Prompt
+from viewer.interaction.notices import COMPILING, Notices, Prompt
 from viewer.interaction.painter import Painter
 from viewer.interaction.search import Search
 from viewer.interaction.shot import Shot
@@ -72,6 +74,7 @@ class State:
         self.take: Take | None = None
         self.writing: list[Take] = []
 
+        self.compiled_at = -math.inf
         self.jobs = Jobs(self.complain)
         self.painter = Painter(self.jobs, settings.window, self.complain)
 
@@ -126,6 +129,12 @@ class State:
     def ask(self, work: Callable[[], Result], then: Callable[[Result], object], label: str = "Working") -> None:
         """Works something out off the event loop. Input waits for the answer, so the graph holds still meanwhile."""
         self.jobs.start("ask", label, work, then)
+
+    def note_compiling(self) -> None:
+        """Called from any thread as a kernel begins to compile."""
+        if self.compiled_at == -math.inf:
+            console.say(COMPILING.lower())
+        self.compiled_at = time.perf_counter()
 
     def report_saved(self, file: Path) -> None:
         self.notices.say(f"Saved {file}", "good")

@@ -13,7 +13,6 @@ import pygame
 
 from raster.arrays import Vector
 from raster.errors import ModelWarning
-from raster.jit.kernel import set_compile_notice
 from raster.scene.scene import Scene
 from viewer.commands import console
 from viewer.interaction.document import Aim, Request
@@ -79,7 +78,6 @@ class Window:
         self._early: list[pygame.event.Event] = []
         open_window(self._size, title)
         self._adopt_size()
-        set_compile_notice(self._overlay.note_compiling)
 
     def step(self, now: float) -> None:
         """One turn of the loop. The next picture is drawn on other threads while this one is shown."""

@@ -10,9 +10,8 @@ import pygame
 from pygame import Rect, Surface
 
 from raster.scene.graph import names
-from viewer.commands import console
 from viewer.interaction.events import Point
-from viewer.interaction.notices import answer_under
+from viewer.interaction.notices import COMPILING, answer_under
 from viewer.interaction.shot import Shot
 from viewer.interaction.state import State
 from viewer.window import badges, sheets, style
@@ -26,7 +25,6 @@ _GAP = 6
 _CRAMPED = 200
 _WIDEST_MESSAGE = 760
 _SEARCH_HINTS = (("Enter", "done"), ("Down", "next"), ("Up", "previous"))
-_COMPILING = "Compiling for this machine, only this once"
 
 
 @dataclass
@@ -53,15 +51,8 @@ class Layout:
 class Overlay:
     def __init__(self, state: State) -> None:
         self._state = state
-        self._compiled_at = -math.inf
         self._readout = (0.0, 0)
         self._read_at = -math.inf
-
-    def note_compiling(self) -> None:
-        """Called from any thread as a kernel begins to compile."""
-        if self._compiled_at == -math.inf:
-            console.say(_COMPILING.lower())
-        self._compiled_at = time.perf_counter()
 
     def layout(self) -> Layout:
         state, layout = self._state, Layout()
@@ -149,8 +140,8 @@ class Overlay:
     def _busy(self) -> str | None:
         state = self._state
         slow = [job for job in state.jobs.pending if job.label and time.perf_counter() - job.started > _PATIENCE]
-        if any(job.started < self._compiled_at and job.lane in ("draw", "ask") for job in slow):
-            return _COMPILING
+        if any(job.started < state.compiled_at and job.lane != "write" for job in slow):
+            return COMPILING
         if state.writing:
             return f"Writing the GIF  ·  {state.writing[0].written * 100 // len(state.writing[0].shots)}%"
         # A view that is slow to draw and moving needs no telling.

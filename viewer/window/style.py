@@ -62,7 +62,7 @@ def width_of(words: str, size: int = 14) -> int:
 
 @lru_cache(maxsize=512)
 def text(words: str, color: Color = WHITE, size: int = 14, room: int = 4096) -> Surface:
-    """One line. If it is wider than `room` it loses its middle, since the names of parts often differ only at the end."""
+    """One line. If wider than `room` it loses its middle, since the names of parts often differ only at the end."""
     whole = words = printable(words)[:_LONGEST_TEXT]
     while len(words) > 1 and (width := width_of(words, size)) > room:
         kept = max(0, min(len(words) - 2, len(words) * room // width))

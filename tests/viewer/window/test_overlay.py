@@ -1,13 +1,17 @@
+import threading
+
 import numpy as np
 import pygame
 import pytest
 
 from tests.viewer.interaction.fixtures import written
+from tests.viewer.window.desktop import until
 from viewer.interaction import events
+from viewer.interaction.notices import COMPILING
 from viewer.interaction.outline import LINE, TOP
+from viewer.interaction.shot import Shot
 from viewer.settings import load_settings
-from viewer.window import badges, style, tree_panel
-from viewer.window.overlay import Overlay
+from viewer.window import badges, overlay, style, tree_panel
 
 
 def columns_of(color, pixels):
@@ -48,7 +52,7 @@ def test_the_path_is_in_the_upper_right_corner_with_the_current_node_green(open_
 def test_in_a_small_window_nothing_covers_the_tree(screen):
     screen.pick("left", "leftright")
     screen.press("tab")
-    (panel, _, _), *others = Overlay(screen.state).layout().pieces
+    (panel, _, _), *others = overlay.Overlay(screen.state).layout().pieces
     assert len(others) >= 2
     assert all(panel.get_width() <= left <= 300 - piece.get_width() for piece, (left, _), _ in others)
 
@@ -102,6 +106,28 @@ def test_an_error_on_reload_shows_in_the_window(screen):
     screen.state.document.request.files[0].write_text("cube")
     screen.wait(30, 5)
     assert len(columns_of(style.RED, screen.pixels())) > len(columns_of(style.RED, before)) + 20
+
+
+def test_the_window_works_while_a_kernel_compiles_and_says_why_it_waits(screen, monkeypatch):
+    gate, render, labels, busy = threading.Event(), Shot.render, [], badges.busy
+
+    def compiling(shot, out):
+        screen.state.note_compiling()
+        gate.wait()
+        return render(shot, out)
+
+    monkeypatch.setattr(Shot, "render", compiling)
+    monkeypatch.setattr(overlay, "_PATIENCE", 0)
+    monkeypatch.setattr(badges, "busy", lambda label, *rest: labels.append(label) or busy(label, *rest))
+    try:
+        for key in ("m", "tab"):
+            screen.session.handle(events.KeyDown(key))
+            screen.now += 1
+            screen.tick()
+        until(lambda: screen.tick() or COMPILING in labels)
+        assert screen.state.shows_tree and screen.state.jobs.busy("draw")
+    finally:
+        gate.set()
 
 
 def test_a_transparent_background_shows_as_a_chequerboard(open_screen, folder):

@@ -11,6 +11,7 @@ from PIL import Image
 import raster
 from benchmarks.virtual_display import virtual_display
 from tests.viewer.window.desktop import MAIN, PATIENCE, Program, until
+from viewer import cli
 from viewer.paths import MODELS
 
 CLEAR = np.s_[50:200]
@@ -67,6 +68,20 @@ def test_an_interrupt_keeps_unsaved_edits(display):
         program.process.send_signal(signal.SIGTERM)
         assert program.ending()[1][0] == "zoetrope: your unsaved edits are in fourcubes-1.scene"
     assert raster.load("fourcubes-1.scene").summary().objects == 3
+
+
+def test_a_finished_image_shows_until_q_and_names_the_pixel_under_the_cursor(display, folder):
+    (folder / "a.asc").write_text("triangle\n-1 0 0 0 0 1 0 0\n1 0 0 0 0 1 0 0\n0 2 0 0 0 1 0 0\n")
+    assert cli.main(["gz", "a.asc", "-o", "a.ppm"]) == 0
+    with Image.open("a.ppm") as image:
+        expected = np.asarray(image)
+    with Program(display, "gz", "a.asc") as program:
+        program.attach()
+        until(lambda: np.array_equal(program.grab((256, 256)), expected))
+        program.do("mousemove 130 120")
+        until(lambda: program.title.endswith(f"(130, 120) = {', '.join(map(str, expected[120, 130]))}"))
+        program.do("key q")
+        assert program.ending() == (0, [])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

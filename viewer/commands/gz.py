@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from raster.errors import FormatError
 from raster.options import parse_size
 from viewer.commands.arguments import Parser, at_least, checked, number
 from viewer.commands.console import announce_compiling, say
@@ -22,7 +23,7 @@ def _parser() -> Parser:
     add("file", metavar="FILE.asc")
     add("--position", "--eye", nargs=3, type=number, metavar=xyz, help="the image plane's centre (default -10 5 -10)")
     add("--lookat", "--target", nargs=3, type=number, metavar=xyz, help="default 0 0 0")
-    add("--worldup", nargs=3, type=number, metavar=xyz, help="default 0 1 0")
+    add("--worldup", "--up", nargs=3, type=number, metavar=xyz, help="default 0 1 0")
     add("--fov", type=number, metavar="DEG", help="default 35")
     add("--shading", type=str.lower, choices=("flat", "gouraud", "phong"), default="flat", help="default flat")
     add("--screen-space", action="store_true", help="the file's vertices are already on the screen: use no matrices")
@@ -65,7 +66,12 @@ def _draw(arguments: argparse.Namespace) -> "GzRender":
     from raster.formats.source import Source
 
     source = Source(arguments.file)
-    triangles = parse_triangles(source)[..., :6]
+    try:
+        triangles = parse_triangles(source)[..., :6]
+    except FormatError:
+        if source.path.suffix.lower() == ".asc":
+            raise
+        raise source.error("gz draws only .asc triangles; for other models, leave out the word gz") from None
     if not len(triangles):
         raise source.error("the file holds no triangles")
     if not (usable := np.isfinite(triangles).all(axis=(1, 2))).all():
@@ -81,5 +87,6 @@ def _draw(arguments: argparse.Namespace) -> "GzRender":
     if render.triangles.max() < 0:
         in_screen_space = not arguments.screen_space and triangles[..., 2].min() > 1e6
         hint = "; its z values look like screen z, so try --screen-space" if in_screen_space else ""
-        say(f"warning: no triangle shows: {render.skipped} of {len(triangles)} are behind the view plane{hint}")
+        behind = f"{render.skipped} of {len(triangles)} are behind the view plane"
+        say(f"warning: no triangle {f'shows: {behind}' if render.skipped else 'covers a pixel'}{hint}")
     return render

@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 
 from viewer.cli import main
+from viewer.paths import MODELS
 
 CORNERS = ["0 0 0", "2 0 0", "0 2 0"]
 
@@ -69,6 +70,7 @@ def test_an_empty_picture_is_explained(capsys):
     ("arguments", "cause"),
     [
         (["missing.asc", "-o", "out.ppm"], "missing.asc"),
+        ([str(MODELS / "cube.dat"), "-o", "out.ppm"], "only .asc"),
         (["a.asc", "-o", "a.asc"], "replace an input"),
         (["a.asc", "-o", "out.txt"], ".ppm"),
         (["a.asc", "--inspect", "256", "0"], "outside"),

@@ -17,7 +17,7 @@ _TURNS: dict[str, Callable[[Array], Array]] = {
     "turned a quarter clockwise": np.rot90,
     "turned a quarter counter-clockwise": lambda picture: np.rot90(picture, -1),
 }
-_SHIFTS = sorted(itertools.product(range(-2, 3), repeat=2), key=lambda shift: abs(shift[0]) + abs(shift[1]))
+_SHIFTS = sorted(itertools.product(range(-2, 3), range(-2, 3)), key=lambda shift: abs(shift[0]) + abs(shift[1]))
 _ORDERS = list(itertools.permutations(range(3)))
 _PROBES = 1500
 """Every combination is tried on this many differing pixels and as many others, and only the best on the whole."""

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from raster.arrays import Array, finite, frozen
 from raster.camera.transforms import transform_points
-from raster.course.screen import scan, screen_vertices
+from raster.course.screen import line_pixels, scan, screen_vertices
 from raster.formats.dat import parse_indexed
 from raster.formats.source import Source
 from raster.options import Color, parse_color, parse_size
@@ -98,23 +98,18 @@ class Drawable:
 
     def _last_painted(self) -> Array:
         """(height, width): the last polygon over each pixel, or −1."""
-        last = np.full((self.height, self.width), -1)
         if not self._polygons:
-            return last
-        sides = np.array([len(points) for points, _ in self._polygons])
-        owner, corners = np.repeat(np.arange(len(sides)), sides), np.arange(sides.sum())
+            return np.full((self.height, self.width), -1)
+        size, sides = (self.width, self.height), np.array([len(points) for points, _ in self._polygons])
+        points = np.concatenate([points for points, _ in self._polygons])
+        owner, corners = np.repeat(np.arange(len(sides)), sides), np.arange(len(points))
         # Each polygon is nearer than those before it, so the depth test paints them in order.
-        vertices = screen_vertices(np.column_stack([np.concatenate([points for points, _ in self._polygons]), -owner]))
+        mesh = Mesh(screen_vertices(np.column_stack([points, -owner])), corners, sides=sides)
+        last: Array = np.append(owner[mesh.faces[:, 0]], -1)[scan(mesh, size).triangles]
         following = corners + 1
         following[np.cumsum(sides) - 1] -= sides
-        for mesh in (
-            Mesh(vertices, corners, sides=sides),
-            Mesh(vertices, np.column_stack([corners, following])),
-            Mesh(vertices),
-        ):
-            frame = scan(mesh, (self.width, self.height))
-            covered = frame.ids >= 0
-            last[covered] = np.maximum(last[covered], owner[mesh.faces[frame.triangles[covered], 0]])
+        edge, (columns, rows) = line_pixels(points, points[following], size)
+        np.maximum.at(last, (rows, columns), owner[edge])
         return last
 
     def save(self, path: PathLike) -> None:

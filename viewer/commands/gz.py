@@ -49,10 +49,9 @@ def main(argv: list[str]) -> int:
     if arguments.output:
         render.flush(arguments.output)
     elif not arguments.inspect:
-        from raster.output.stills import rgba_copy
         from viewer.window.picture import show_image
 
-        show_image(rgba_copy(render.flush()), Path(arguments.file).name)
+        show_image(render.flush(), Path(arguments.file).name)
     return 0
 
 

@@ -58,6 +58,15 @@ def test_every_vertex_lands_on_its_pixel(camera, seed):
     assert mask[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1].sum() == mask.sum()
 
 
+def test_an_edge_on_face_is_one_pixel_thick_and_far_corners_are_clipped():
+    drawable = Drawable(9, 9)
+    drawable.draw_polygon([(1, 1), (7, 7), (4, 4)], (0, 0, 0))
+    drawable.draw_polygon([(-1e9, 8), (1e9, 8), (0, 1e9)], (0, 0, 0))
+    drawable.draw_polygon([(20, -5), (30, -5), (20, -9)], (0, 0, 0))
+    expected = [[at, at] for at in range(1, 8)] + [[8, column] for column in range(9)]
+    assert np.argwhere(drawable.pixels[..., 0] == 0).tolist() == expected
+
+
 def test_later_faces_paint_over_earlier_ones_whatever_their_depth(camera):
     camera.display_face(Face(np.add(SQUARE, (0, 0, 5)), (1, 0, 0)))
     camera.display_face(Face(SQUARE, (0, 0, 1)))

@@ -22,8 +22,10 @@ GLTF = """{"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": [0, 4]}
 "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
 "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
 "bufferViews": [{"buffer": 0, "byteLength": 36}],
-"buffers": [{"byteLength": 36, "uri": "data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAA"}]}"""
-GARAGE = """up 0 0 1  light l point 3 4 5 1 .9 .8 intensity 2 no-highlights  light m directional 0 0 1 .3 .3 .3 on-camera
+"buffers": [{"byteLength": 36,
+  "uri": "data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAA"}]}"""
+GARAGE = """up 0 0 1  light l point 3 4 5 1 .9 .8 intensity 2 no-highlights
+light m directional 0 0 1 .3 .3 .3 on-camera
 mesh car car.gltf  mesh red car.gltf 1 0 0  mesh cross fourcubes.scene 0 1 0
 torus grid .2 .4 1 sides 12 stripes 3 1 1 1 glass .6 translate 0 4 0
 group parked translate 4 0 0 repeat 2 rotate 70 0 1 0 red"""

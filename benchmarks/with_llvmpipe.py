@@ -56,7 +56,8 @@ void main() {
     float facing = max(dot(n, TOWARD0), 0);
     vec3 light = AMBIENT * (1 + dot(n, sky)) + COLOR0 * facing;
     light += COLOR1 * max(dot(n, TOWARD1), 0) + COLOR2 * max(dot(n, TOWARD2), 0);
-    float gleam = max(1 + (dot(n, normalize(TOWARD0 - normalize(seen_position))) - 1) * SHININESS / 8, 0);
+    vec3 halfway = TOWARD0 - normalize(seen_position);
+    float along = dot(n, halfway), gleam = max(1 + (along * along / dot(halfway, halfway) - 1) * SHININESS / 16, 0);
     gleam *= gleam; gleam *= gleam; gleam *= gleam;
     vec3 s = sqrt(min(color * light + COLOR0 * (gleam * min(4 * facing, 1) * SPECULAR), 1));
     pixel = vec4((((-0.3096 * s + 0.8429) * s - 0.9449) * s + 1.4479) * s - 0.037, 1);

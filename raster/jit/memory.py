@@ -5,7 +5,20 @@ from typing import Any
 
 from llvmlite import ir
 
-from raster.jit.lanes import INT, LONG, Doubles, Emitter, Ints, Lanes, Triple, converted, inline, intrinsic, shuffled
+from raster.jit.lanes import (
+    INT,
+    LONG,
+    Doubles,
+    Emitter,
+    Floats,
+    Ints,
+    Lanes,
+    Triple,
+    converted,
+    inline,
+    intrinsic,
+    shuffled,
+)
 from raster.jit.types import LANES
 
 _HALF = LANES // 2
@@ -35,6 +48,9 @@ class Memory:
 
     def __getitem__(self, index: Any) -> Lanes:
         return Lanes(self.read(index))
+
+    def unsigned(self, index: Any) -> Lanes:
+        return Lanes(Emitter.builder.zext(Emitter.builder.load(self.pointer(index)), LONG))
 
 
 def _joined(first: Any, second: Any) -> Lanes:
@@ -98,44 +114,81 @@ def gather(array: Any, indices: Ints) -> Lanes:
     return Lanes(vector)
 
 
-def _read_rows(array: Any, starts: list[Any]) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    rows = [array.read(start, 4) for start in starts]
-    return _transposed([_joined(rows[lane], rows[lane + _HALF]) for lane in range(_HALF)])
+def _columns(rows: list[Any]) -> Any:
+    """Eight vectors of two or four → two or four vectors of eight."""
+    if rows[0].type.count == 4:
+        return _transposed([_joined(rows[lane], rows[lane + _HALF]) for lane in range(_HALF)])
+    pairs = ir.VectorType(LONG, LANES)(ir.Undefined)
+    for lane, row in enumerate(rows):
+        pairs = Emitter.builder.insert_element(pairs, Emitter.builder.bitcast(row, LONG), INT(lane))
+    both = Emitter.builder.bitcast(pairs, ir.VectorType(rows[0].type.element, 2 * LANES))
+    return tuple(shuffled(both, both, [*range(first, 2 * LANES, 2)]) for first in (0, 1))
+
+
+def read_rows(array: Any, rows: Any, stride: Any = 4, column: Any = 0, count: int = 4) -> Any:
+    """For inline functions: two or four neighbouring columns of eight rows, given one by one."""
+    return _columns([array.read(row * stride + column, count) for row in rows])
 
 
 @inline
 def gather_rows(array: Any, rows: Ints, stride: Any = 4, column: Any = 0) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Four neighbouring columns from a different row in each lane."""
-    return _read_rows(array, [_row_start(rows, lane) * stride + column for lane in range(LANES)])
+    return read_rows(array, [_row_start(rows, lane) for lane in range(LANES)], stride, column)  # type: ignore[no-any-return]
+
+
+@inline
+def gather_pairs(array: Any, indices: Ints, offset: Any) -> tuple[Lanes, Lanes]:
+    """The elements at each index plus `offset`, and those after them."""
+    return read_rows(array, [_row_start(indices, lane) for lane in range(LANES)], 1, offset, 2)  # type: ignore[no-any-return]
 
 
 @inline
 def gather_named_rows(array: Any, names: Any, first: Any) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Rows of four columns, whose numbers are every fourth byte of `names` from `first` on."""
-    rows = [Emitter.builder.load(names.pointer(first + 4 * lane)) for lane in range(LANES)]
-    return _read_rows(array, [Lanes(Emitter.builder.zext(row, LONG)) * 4 for row in rows])
+    return read_rows(array, [names.unsigned(first + 4 * lane) for lane in range(LANES)])  # type: ignore[no-any-return]
 
 
 @inline
-def load_rows(array: Any, first: Any, stride: Any = 4) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """The first four columns of eight consecutive rows."""
-    return _read_rows(array, [first * stride + lane * stride for lane in range(LANES)])
+def gather_named_pairs(array: Any, names: Any, first: Any) -> tuple[Lanes, Lanes]:
+    """Their first two columns."""
+    return read_rows(array, [names.unsigned(first + 4 * lane) for lane in range(LANES)], count=2)  # type: ignore[no-any-return]
 
 
 @inline
-def store_rows(array: Any, first: Any, *columns: Lanes) -> None:
+def gather_planes(array: Any, rows: Any, stride: Any, x: Floats, y: Floats) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Each of eight rows starts with four values, their slopes in x and their slopes in y. Returns them at (x, y)."""
+    builder, values = Emitter.builder, []
+    for lane, row in enumerate(rows):
+        value = array.read(row * stride, 4)
+        for at, factor in ((4, x), (8, y)):
+            spread = shuffled(factor.value, factor.value, [lane] * 4).value
+            term = builder.fmul(array.read(row * stride + at, 4), spread, flags=["contract"])
+            value = builder.fadd(value, term, flags=["contract"])
+        values.append(value)
+    return _columns(values)  # type: ignore[no-any-return]
+
+
+@inline
+def load_rows(array: Any, first: Any) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Eight consecutive rows of four columns."""
+    return read_rows(array, [first + lane for lane in range(LANES)])  # type: ignore[no-any-return]
+
+
+@inline
+def store_rows(array: Any, first: Any, step: Any, *columns: Lanes) -> None:
+    """Eight rows of four columns, `step` rows apart."""
     for lane, pair in enumerate(_transposed(list(columns))):
         for half, row in enumerate(_halves(pair)):
-            array.write((first + lane + half * _HALF) * 4, row)
+            array.write((first + (lane + half * _HALF) * step) * 4, row)
 
 
 @inline
-def scatter_maximum(array: Any, indices: Ints, values: Doubles) -> None:
-    """Raises each lane's element to its value. Lanes may name the same element."""
+def scatter_maximum(array: Any, indices: Ints, offset: Any, values: Doubles) -> None:
+    """Raises the 64-bit integer at each lane's index plus `offset` to its value's bits. Lanes may name the same one."""
+    words = Lanes(Emitter.builder.bitcast(values.value, ir.VectorType(LONG, LANES)))
     for lane in range(LANES):
-        index = _row_start(indices, lane)
-        array.write(index, intrinsic("maxnum", array[index], values[lane], flags=("nnan",)).value)
+        index = _row_start(indices, lane) + offset
+        array.write(index, intrinsic("smax", array[index], words[lane]).value)
 
 
 @inline

@@ -26,6 +26,9 @@ from raster.jit.types import LANES
 
 T = TypeVar("T", Lanes, Triple)
 _TINY = 1e-36
+_ROUNDER, _ROUNDER_BITS = 1.5 * 2**23, 0x4B400000
+"""Floats near this one are a whole number apart."""
+_BYTES, _SHORTS = (ir.VectorType(ir.IntType(bits), 4 * LANES) for bits in (8, 16))
 
 
 @inline
@@ -61,8 +64,26 @@ def truncated(value: Floats) -> Ints:
 
 
 @inline
-def rounded(value: Floats) -> Ints:
-    return truncated(intrinsic("roundeven", value))
+def nearest_whole(value: Floats) -> Floats:
+    """Below 2²² in size. Like the next two it only adds, which some processors do far faster than they convert."""
+    return value + _ROUNDER - _ROUNDER
+
+
+@inline
+def whole_number(value: Floats) -> Ints:
+    """The nearest, for a value below 2²² in size."""
+    return bits_of(value + _ROUNDER) - _ROUNDER_BITS
+
+
+@inline
+def small_floats(value: Ints) -> Floats:
+    """Below 2²² in size."""
+    return from_bits(value + _ROUNDER_BITS) - _ROUNDER
+
+
+@inline
+def with_sign(size: Floats, sign: Floats) -> Floats:
+    return intrinsic("copysign", size, sign)
 
 
 @inline
@@ -86,8 +107,30 @@ def from_bits(bits: Ints) -> Floats:
 
 
 @inline
-def leading_zeros(bits: Ints) -> Ints:
-    return intrinsic("ctlz", bits, Lanes(ir.IntType(1)(0)))
+def second_bytes(*channels: Ints) -> Ints:
+    """Words made of the second byte of each of four."""
+    builder = Emitter.builder
+    red, green, blue, alpha = (builder.bitcast(each.value, _BYTES) for each in channels)
+    firsts = [4 * lane + 1 + half for lane in range(LANES) for half in (0, 4 * LANES)]
+    low, high = (
+        builder.bitcast(shuffled(a, b, firsts).value, ir.VectorType(ir.IntType(16), LANES))
+        for a, b in ((red, green), (blue, alpha))
+    )
+    woven = shuffled(low, high, [lane + half for lane in range(LANES) for half in (0, LANES)])
+    return Lanes(builder.bitcast(woven.value, ir.VectorType(INT, LANES)))
+
+
+@inline
+def mix_bytes(start: Ints, end: Ints, share: Ints) -> Ints:
+    """Each byte of a word, by the lowest byte of `share`, out of 256."""
+    builder = Emitter.builder
+    shares = builder.bitcast(share.value, _BYTES)
+    weight = builder.zext(shuffled(shares, shares, [byte & -4 for byte in range(4 * LANES)]).value, _SHORTS)
+    a, b = (builder.zext(builder.bitcast(words.value, _BYTES), _SHORTS) for words in (start, end))
+    eight = _SHORTS([8] * 4 * LANES)
+    mixed = builder.add(builder.sub(builder.shl(a, eight), builder.mul(a, weight)), builder.mul(b, weight))
+    result = builder.trunc(builder.lshr(builder.add(mixed, _SHORTS([128] * 4 * LANES)), eight), _BYTES)
+    return Lanes(builder.bitcast(result, ir.VectorType(INT, LANES)))
 
 
 @inline
@@ -193,4 +236,4 @@ def inverse_sqrt(value: Floats) -> Floats:
 
 @inline
 def normalized(vector: Triple) -> Triple:
-    return vector * inverse_sqrt(dot(vector, vector))
+    return vector * (1.0 / sqrt(vector.x * vector.x + _TINY + vector.y * vector.y + vector.z * vector.z))

@@ -13,7 +13,7 @@ from raster.jit.struct import Table
 from raster.jit.threads import core_count
 from raster.pipeline.binning import SLICES, bin_items, tile_count
 from raster.pipeline.cull import cull
-from raster.pipeline.layout import CLUSTER_BITS, GROUPS, ITEM, Draw, Job, Tile
+from raster.pipeline.layout import CLUSTER_BITS, GROUPS, ITEM, PLANE_ROWS, Draw, Job, Tile
 from raster.pipeline.lens import View
 from raster.pipeline.prepare.surfaces import Surfaces, surfaces_of
 from raster.pipeline.scan.bins import scan_bin, scan_opaque
@@ -21,6 +21,7 @@ from raster.pipeline.scan.clip import clip_triangle
 from raster.pipeline.scan.fill import fill_triangle
 from raster.pipeline.scan.layers import draw_layers
 from raster.pipeline.shade.packets import shade_plane
+from raster.pipeline.shade.planes import set_up_planes
 from raster.pipeline.shade.programs import Look, programs_for
 from raster.pipeline.tiles import new_tile, run_tiles
 from raster.pipeline.transform import CULL_MODES, transform
@@ -28,6 +29,7 @@ from raster.scene.flat import Flat
 
 Stages = list[Kernel[..., Any]]
 _MOST_CLUSTERS = 1 << (31 - CLUSTER_BITS)
+_MOST_PLANES = 1 << 17
 _WORK_PER_THREAD = 60_000
 """Samples plus primitives. For less, waking a thread takes longer than the work."""
 _POINTS_PER_HEIGHT = 90
@@ -66,7 +68,8 @@ class Canvas:
     def run(self, look: Look, samples: int, stages: Stages) -> None:
         job, programs = self.job, programs_for(self.surfaces, look)
         job.programs, job.program_of, job.normal_program_of = programs.table, programs.of_surface, programs.of_normals
-        job.needs_detail = programs.needs_detail
+        if programs.reads_planes:
+            set_up_planes(job)
         width, height = job.lens.width, job.lens.height
         worth = 1 + (width * height * samples + job.primitive_count) // _WORK_PER_THREAD
         threads = min(self.threads or core_count(), worth, tile_count(width, height))
@@ -113,6 +116,7 @@ def canvas(
         order=memory.array("order", clusters),
         bin_starts=memory.array("bin_starts", SLICES + tile_count(view.lens.width, view.lens.height) * GROUPS),
         bins=memory.array("bins", 0),
+        planes=memory.array("planes", 4 * PLANE_ROWS * _MOST_PLANES, np.float32),
         scan_bin=scan_bin.address,
         fill_triangle=fill_triangle.address,
         clip_triangle=clip_triangle.address,

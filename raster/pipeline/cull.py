@@ -23,6 +23,7 @@ from raster.pipeline.layout import (
     ITEM,
     LEFT,
     NEAREST,
+    PLANE_ROWS,
     RADIUS,
     RIGHT,
     SPREAD,
@@ -34,6 +35,8 @@ from raster.pipeline.layout import (
 from raster.pipeline.scan.strokes import LINE_WIDTH
 from raster.pipeline.vectors import row_times
 
+_LARGE = 24
+"""Pixels of its clusters' boxes per triangle, from which a draw's triangles are worth setting up as planes."""
 _ROUNDING = 0.05
 """Pixels by which snapping and float32 may move a vertex."""
 
@@ -78,7 +81,7 @@ def _line_of_sight(draw: Draw) -> tuple[Triple, Floats]:
 
 @kernel
 def cull(job: Job) -> None:
-    lens, items, count, primitives = job.lens, job.items, 0, 0
+    lens, items, count, primitives, plane_count = job.lens, job.items, 0, 0, 0
     for index in range(job.draw_count):
         draw = job.draws[index]
         geometry, matrix = job.surfaces[draw.surface].geometry, draw.to_clip
@@ -86,7 +89,7 @@ def cull(job: Job) -> None:
         stroke = 0.0 if geometry.sides == 3 else LINE_WIDTH if geometry.sides == 2 else job.largest_point / 2
         margin = floats(stroke + _ROUNDING)
         sight, sight_scale = _line_of_sight(draw)
-        draw.first_id = count << CLUSTER_BITS
+        draw.first_id, area, shown = count << CLUSTER_BITS, 0, 0
         for first in range(0, geometry.cluster_count, LANES):
             at = first // LANES * VOLUME
             centre, half = _triple_at(volumes, at + CENTRE), _triple_at(volumes, at + HALF)
@@ -128,7 +131,11 @@ def cull(job: Job) -> None:
                     items[item + LEFT], items[item + RIGHT] = lefts[lane], rights[lane]
                     items[item + TOP], items[item + BOTTOM] = tops[lane], bottoms[lane]
                     count += 1
-                    if draw.group != HALO:
-                        primitives += starts[2 * cluster + 3] - starts[2 * cluster + 1]
-        draw.end_id = count << CLUSTER_BITS
+                    area += (rights[lane] - lefts[lane]) * (bottoms[lane] - tops[lane])
+                    shown += starts[2 * cluster + 3] - starts[2 * cluster + 1]
+        draw.end_id, draw.planes = count << CLUSTER_BITS, plane_count - draw.first_id
+        has_room = (draw.end_id + draw.planes) * 4 * PLANE_ROWS <= len(job.planes)
+        draw.has_planes = geometry.sides == 3 and draw.group != HALO and area > _LARGE * shown and has_room
+        plane_count += draw.has_planes * (draw.end_id - draw.first_id)
+        primitives += 0 if draw.group == HALO else shown
     job.item_count, job.primitive_count = count, primitives

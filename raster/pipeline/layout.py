@@ -39,7 +39,9 @@ LAYERS = 8
 """See-through surfaces that a sample keeps in one pass. More take more passes."""
 BATCH = 32
 """Packets shaded by one call of a stage."""
-MOST_STAGES = 24
+MOST_STAGES = 32
+PLANE_ROWS = 5
+"""Rows of four floats that hold a large triangle's normal and texture coordinates."""
 
 
 class Geometry(Struct):
@@ -59,7 +61,7 @@ class Geometry(Struct):
     vertices: I32
     """The bits of x, y and z, and a packed normal."""
     corners: U8
-    """Three vertices, counted from the cluster's first, and whether their normals oppose their winding."""
+    """Rows of four: three vertices, counted from the cluster's first. Their normals agree with their winding."""
     corner_words: I32
     faces: I32
     """Each primitive's row in the mesh's faces."""
@@ -76,6 +78,7 @@ class Geometry(Struct):
 
 class Map(Struct):
     texels: I32
+    """Each level has a border of one texel, which holds what wraps there."""
     level_starts: Annotated[I32, (16,)]
     last_level: int
     width: int
@@ -83,9 +86,10 @@ class Map(Struct):
     wrap_u: int
     wrap_v: int
     is_nearest: int
-    transform: Annotated[F32, (8,)]
-    """From both sets of coordinates to s and t, which run from the image's top-left corner."""
-    offset: Annotated[F32, (2,)]
+    uv_set: int
+    transform: Annotated[F32, (2, 3)]
+    """From u and v to s and t, which run from the image's top-left corner."""
+    to_texels: Annotated[F32, (2, 3)]
 
 
 class Surface(Struct):
@@ -120,6 +124,9 @@ class Draw(Struct):
     """The sign of the image area of the triangles to drop, or zero."""
     first_id: int
     end_id: int
+    has_planes: int
+    planes: int
+    """Added to an id, this gives its place in the job's planes."""
     point_scale: float
     """A point's width in pixels, times W."""
 
@@ -129,7 +136,7 @@ class Packet(Struct):
 
     draw: int
     at: int
-    ids: Ints
+    ids: Annotated[I32, (LANES,)]
     samples: Ints
     """A bit for each sample that shows the primitive."""
     weight: Floats
@@ -141,6 +148,12 @@ class Packet(Struct):
     color: Triple
     alpha: Floats
     sunlit: Floats
+    u: Floats
+    v: Floats
+    u_dx: Floats
+    v_dx: Floats
+    u_dy: Floats
+    v_dy: Floats
     primitive: Ints
     vertex_a: Ints
     vertex_b: Ints
@@ -177,6 +190,8 @@ class Lens(Struct):
     """The nearness of the clip planes."""
     ray: Annotated[F32, (4,)]
     """Scale and offset from image x, and from image y, to camera space at W = 1."""
+    view_ray: Annotated[F32, (4,)]
+    """Likewise, to a vector toward the eye whose z is 1."""
     backdrop: float
     """The depth at which an orthographic camera's nearness is zero."""
     unit: float
@@ -232,10 +247,14 @@ class Job(Struct):
     order: I32
     bin_starts: I32
     bins: I32
+    planes: F32
+    some_ids: Annotated[I32, (LANES,)]
 
     samples: int
     sample_x: Annotated[I32, (MOST_SAMPLES,)]
     sample_y: Annotated[I32, (MOST_SAMPLES,)]
+    sample_offsets: Annotated[F32, (2, MOST_SAMPLES)]
+    """The same, in pixels rather than in 256ths."""
     stages: Annotated[I64, (MOST_STAGES,)]
     programs: I64
     """Rows of shading stages, each ended by a zero."""
@@ -250,11 +269,11 @@ class Job(Struct):
 
     lamps: Table[Lamp]
     has_point_lamps: int
+    has_plain_lamps: int
+    """Whether all are directional, and only the first makes highlights."""
     ambient: Annotated[F32, (3,)]
-    sky: Annotated[F32, (4,)]
-    """Up in camera space, and how much brighter the ambient light is from there."""
-    needs_detail: int
-    """Whether any stage reads a packet's corners and their shares."""
+    sky: Annotated[F32, (3,)]
+    """Up in camera space. Its length is how much brighter the ambient light is from there."""
     glass_cutoff: float
     shadow: Shadow
     floor: Floor
@@ -306,11 +325,14 @@ class Tile(Struct):
     edge_offsets: Annotated[I32, (MOST_SAMPLES, 3)]
     nearness_offsets: Annotated[F32, (MOST_SAMPLES,)]
     polygons: Annotated[F64, (2, 12, 5)]
-    screen: I32
-    """Per vertex: x and y in 256ths of a pixel from the tile's corner, the bits of nearness, and flags."""
-    screen_floats: F32
+    screen: F32
+    """Per vertex: x and y from the tile's corner, in steps of 1/256, nearness, and whether it needs clipping."""
+    queue: I32
+    """Small triangles: three corners and the place in the cluster."""
+    queue_bytes: U8
     keys: F64
     """Nearness in the upper word and a primitive's id in the lower, so that one `max` is the whole Z-test."""
+    key_words: I64
     layer_counts: I32
     clearness: F32
     """Per sample, the share of light that gets through the layers shaded so far."""

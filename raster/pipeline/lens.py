@@ -48,6 +48,7 @@ def view_of(flat: Flat, camera: Camera, size: Size, window: tuple[int, int, int,
         to_clip[2] = 0, 0, 0, 1
         nearest = unit / max(camera.near or min(_NEAREST * unit, 1e-3 * camera.distance), 1e-12 * unit)
         farthest = 0.0 if camera.far is None else unit / camera.far
+    ray = _ray(to_clip)
     lens = Lens(
         width=width,
         height=height,
@@ -56,7 +57,8 @@ def view_of(flat: Flat, camera: Camera, size: Size, window: tuple[int, int, int,
         is_perspective=not camera.is_orthographic,
         nearest=min(nearest, 1e30),
         farthest=min(farthest, 1e30),
-        ray=_ray(to_clip),
+        ray=ray,
+        view_ray=0 if camera.is_orthographic else [-term for term in ray],
         backdrop=backdrop,
         unit=unit,
         front=max(middle - spread, 0),

@@ -13,7 +13,6 @@ from raster.jit.simd import (
     from_bits,
     ints,
     maximum,
-    rounded,
     select,
     triple,
     unpaired,
@@ -91,11 +90,11 @@ def resolve(job: Job, tile: Tile) -> None:
             for channel in range(4):
                 store(light, at + channel * PLANE, 0.0)
             if is_opaque:
-                words = encoded(lit + background * (1.0 - alpha)) | -(1 << 24)
+                words = encoded(lit + background * (1.0 - alpha), 1.0)
             else:
-                opacity = rounded(clamp(alpha, 0.0, 1.0) * 255.0)
-                words = select(opacity > 0, encoded(clamp(lit * (1.0 / alpha), 0.0, 1.0)) | opacity << 24, 0)
-            _put(color, start + x, select(alpha > 0.0, words, blank), room - x)
+                straight = encoded(clamp(lit * (1.0 / alpha), 0.0, 1.0), clamp(alpha, 0.0, 1.0))
+                words = select(alpha > 0.5 / 255, straight, 0)
+            _put(color, start + x, words, room - x)
 
 
 @kernel

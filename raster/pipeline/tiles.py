@@ -18,17 +18,19 @@ from raster.pipeline.scan.layers import KEY_COUNT
 from raster.pipeline.scan.vertices import SCREEN_ROWS
 from raster.pipeline.shade.programs import addresses
 
-_ROWS_OF_COLUMNS = {1: [0], 4: [2, 0, 3, 1], 16: [(5 * column + 10) % 16 for column in range(16)]}
+_ROWS_OF_COLUMNS = {1: [0], 4: [2, 0, 3, 1], 16: [8, 0, 12, 6, 2, 10, 14, 5, 1, 9, 13, 3, 7, 11, 4, 15]}
 """Where a pixel's samples are: one in each row and each column of a grid over it."""
 
 
 def new_tile() -> Tile:
     """Pages that a frame never touches, such as those of the layers, cost nothing."""
-    screen = np.zeros(4 * SCREEN_ROWS, np.int32)
+    queue, keys = np.zeros(256, np.int32), _aligned(KEY_COUNT, np.float64)
     return Tile(
-        screen=screen,
-        screen_floats=screen.view(np.float32),
-        keys=_aligned(KEY_COUNT, np.float64),
+        screen=_aligned(4 * SCREEN_ROWS, np.float32),
+        queue=queue,
+        queue_bytes=queue.view(np.uint8),
+        keys=keys,
+        key_words=keys.view(np.int64),
         layer_counts=_aligned(PLANE, np.int32),
         clearness=_aligned(MOST_SAMPLES * PLANE, np.float32),
         light=_aligned(4 * PLANE, np.float32),
@@ -49,7 +51,8 @@ def _sample_positions(samples: int) -> Array:
 def run_tiles(job: Job, tiles: list[Tile], samples: int, stages: list[Kernel[..., Any]]) -> None:
     """On one thread for each of `tiles`."""
     job.samples, job.stages, job.ticket[0] = samples, addresses(tuple(stages)), 0
-    job.sample_x, job.sample_y = _sample_positions(samples)
+    job.sample_x, job.sample_y = positions = _sample_positions(samples)
+    job.sample_offsets = positions / PIXEL
     _take_tiles.address  # noqa: B018, so that one thread compiles it
     run_parallel(lambda thread: _take_tiles(job, tiles[thread]), len(tiles))
 

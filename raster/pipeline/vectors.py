@@ -12,21 +12,25 @@ from raster.jit.simd import (
     from_bits,
     ints,
     lane_numbers,
-    normalized,
     paired,
     polynomial,
-    rounded,
+    second_bytes,
     select,
+    small_floats,
     sqrt,
     triple,
 )
 from raster.pipeline.layout import Lens
 
 NORMAL_STEPS = (1023, 1023, 511)
-"""A unit normal is packed in 11, 11 and 10 signed bits, x highest."""
+"""A unit normal is packed in 11, 11 and 10 bits, x highest, each counted from the middle of its range."""
+_TWO_BITS = 0x40000000
 
-# Least-squares fits to the sRGB curve, each within a fifth of a byte, so that a byte survives the round trip.
-_BYTE_FROM_ROOT = (-78.94968, 214.9367, -240.9621, 369.2218, -9.436902)
+# Fits to the sRGB curve, each within a sixth of a byte, so that a byte survives the round trip.
+_ROOT_SHIFT, _BYTE_FIT = 0.0012, (-3.70925504, 322.13892136, -95.68484148, 32.62399504)
+"""The factors of 1, s, x and x s, where s = √(x − shift)."""
+_SECOND_BYTE = 2.0**15 + 0.5
+"""Added to a float, it leaves the nearest whole number in its second byte."""
 _LINEAR_FROM_BYTE = (-2.59335623e-11, 3.08539753e-08, 8.76336712e-06, 1.03744554e-04, 1.14413557e-03)
 
 
@@ -53,11 +57,17 @@ def blended(shares: Triple, a: Any, b: Any, c: Any) -> Any:
 
 
 @inline
+def unpacked_normal(word: Ints) -> Triple:
+    """Each field goes to the top of the mantissa of a float from 2 to 4."""
+    fields = (word >> 9) & 0x7FF000, (word << 2) & 0x7FF000, (word << 13) & 0x7FE000
+    return Triple(*(from_bits(field | _TWO_BITS) - 3.0 for field in fields))
+
+
+@inline
 def vertex_at(vertices: Any, index: Ints) -> tuple[Triple, Triple]:
-    """A position and a normal, which is 2³¹ long."""
+    """A position and a normal."""
     x, y, z, word = gather_rows(vertices, index)
-    normal = triple(word & -(1 << 21), (word << 11) & -(1 << 21), word << 22)
-    return Triple(from_bits(x), from_bits(y), from_bits(z)), normal
+    return Triple(from_bits(x), from_bits(y), from_bits(z)), unpacked_normal(word)
 
 
 @inline
@@ -78,7 +88,8 @@ def empty_key(nearness: Any) -> Doubles:
 @inline
 def channels(words: Ints) -> tuple[Triple, Floats]:
     """RGBA words → the colour's bytes, and alpha from 0 to 1."""
-    return triple(words & 255, (words >> 8) & 255, (words >> 16) & 255), floats((words >> 24) & 255) / 255.0
+    red, green, blue, alpha = (small_floats(words >> shift & 255) for shift in (0, 8, 16, 24))
+    return Triple(red, green, blue), alpha / 255.0
 
 
 @inline
@@ -88,12 +99,15 @@ def decoded(color: Triple) -> Triple:
 
 
 @inline
-def encoded(light: Triple) -> Ints:
-    """Linear from 0 to 1 → sRGB bytes in a word."""
-    red, green, blue = (
-        rounded(select(c > 0.0031308, polynomial(sqrt(c), _BYTE_FROM_ROOT), c * (255 * 12.92))) for c in light.parts
-    )
-    return red | (green << 8) | (blue << 16)
+def encoded(light: Triple, alpha: Any) -> Ints:
+    """Linear from 0 to 1 → RGBA words in sRGB."""
+
+    def curved(x: Floats) -> Floats:
+        constant, per_root, per_x, per_both = _BYTE_FIT
+        curve = sqrt(x - _ROOT_SHIFT) * (x * per_both + per_root) + (x * per_x + (constant + _SECOND_BYTE))
+        return select(x > 0.0031308, curve, x * (255 * 12.92) + _SECOND_BYTE)  # type: ignore[no-any-return]
+
+    return second_bytes(*(bits_of(curved(x)) for x in light.parts), bits_of(floats(alpha) * 255.0 + _SECOND_BYTE))
 
 
 @inline
@@ -116,6 +130,5 @@ def position_at(lens: Lens, x: Floats, y: Floats, depth: Floats) -> Triple:
 
 @device
 def toward_eye(lens: Lens, x: Floats, y: Floats) -> Triple:
-    if lens.is_perspective:
-        return -normalized(position_at(lens, x, y, floats(1.0)))
-    return triple(0.0, 0.0, 1.0)
+    """With a z of 1."""
+    return triple(x * lens.view_ray[0] + lens.view_ray[1], y * lens.view_ray[2] + lens.view_ray[3], 1.0)

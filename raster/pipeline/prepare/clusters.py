@@ -39,7 +39,7 @@ def cluster(positions: Array, box: Array, faces: Array, facing: Array, normals: 
     vertices, origins = np.empty((faces.size + LANES, 4), np.float32), np.empty(faces.size, np.int32)
     corners, order = np.zeros((count + LANES, 4), np.uint8), np.empty(count, np.int32)
     starts = np.zeros((count // _SHORTEST + 2, 2), np.int32)
-    copies = np.full(len(normals), -1, np.int32)
+    copies = np.full(2 * len(normals), -1, np.int32)
     words = vertices.view(np.int32)
     clusters = _cut(
         keys,
@@ -89,12 +89,11 @@ def _morton_keys(positions: F32x2, faces: I32x2, lowest: F64, scale: float, face
 
 
 @device
-def _packed(normal: Point) -> int:
-    if not inner(normal, normal) < math.inf:
-        return 0
-    x, y, z = direction(normal)
-    word = math.floor(x * NORMAL_STEPS[0] + 0.5) << 21
-    return word | (math.floor(y * NORMAL_STEPS[1] + 0.5) & 0x7FF) << 10 | math.floor(z * NORMAL_STEPS[2] + 0.5) & 0x3FF
+def _packed(normal: Point, sign: float) -> int:
+    x, y, z = direction(normal) if inner(normal, normal) < math.inf else (0.0, 0.0, 0.0)
+    word = int(x * sign * NORMAL_STEPS[0] + (NORMAL_STEPS[0] + 1.5)) << 21
+    word |= int(y * sign * NORMAL_STEPS[1] + (NORMAL_STEPS[1] + 1.5)) << 10
+    return word | int(z * sign * NORMAL_STEPS[2] + (NORMAL_STEPS[2] + 1.5))
 
 
 @device
@@ -126,25 +125,29 @@ def _cut(
     order: I32,
     starts: I32x2,
 ) -> int:
-    """`copies` remembers the latest vertex made with each normal; `words` is `vertices` as integers."""
+    """`copies` remembers the latest vertex made with each normal, either way round; `words` is `vertices` as integers."""
     sides, clusters, primitive, used = faces.shape[1], 0, 0, 0
     while primitive < len(keys):
         first, end = used, _end_of_run(keys, primitive)
         while primitive < end and used + sides <= first + CLUSTER_VERTICES:
             face = ~keys[primitive] & face_mask
             order[primitive] = face
-            total = (0.0, 0.0, 0.0)
+            # Normals that oppose the winding are turned round, so that the winding alone tells which side is seen.
+            agreement = 0.0
+            for corner in range(3 if sides == 3 else 0):
+                agreement += inner(row(normals, normal_of[3 * face + corner]), row(facing, face))
+            is_turned = 1 if agreement < 0 else 0
             for corner in range(3):
                 # A line or a point repeats its last corner.
                 side = min(corner, sides - 1)
                 vertex, normal = faces[face, side], normal_of[face * sides + side]
-                if copies[normal] < first or origins[copies[normal]] != vertex or (sides == 1 and corner == 0):
+                copy = copies[2 * normal + is_turned]
+                if copy < first or origins[copy] != vertex or (sides == 1 and corner == 0):
                     set_row(vertices, used, row(positions, vertex))
-                    words[used, 3], origins[used], copies[normal] = _packed(row(normals, normal)), vertex, used
+                    words[used, 3], origins[used] = _packed(row(normals, normal), 1.0 - 2 * is_turned), vertex
+                    copy = copies[2 * normal + is_turned] = used
                     used += 1
-                corners[primitive, corner] = copies[normal] - first
-                total = plus(total, row(normals, normal), 1.0)
-            corners[primitive, 3] = sides == 3 and inner(total, row(facing, face)) < 0
+                corners[primitive, corner] = copy - first
             primitive += 1
         clusters += 1
         starts[clusters, 0], starts[clusters, 1] = used, primitive

@@ -25,6 +25,7 @@ class Traits:
     kind: str
     alpha_mode: str
     maps: tuple[str, ...]
+    reads_second_uv: bool
     has_colors: bool
     has_face_colors: bool
     is_lit: bool
@@ -84,6 +85,7 @@ def _traits(mesh: Mesh) -> Traits:
         kind=mesh.kind,
         alpha_mode=material.alpha_mode or "blend" if has_alpha or cuts_all else "opaque",
         maps=maps,
+        reads_second_uv=any(getattr(material, name).uv_set for name in maps),
         has_colors=mesh.colors is not None,
         has_face_colors=mesh.face_colors is not None,
         is_lit=not material.unlit and (mesh.kind == "triangles" or mesh.normals is not None),

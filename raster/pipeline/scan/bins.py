@@ -32,13 +32,15 @@ def _is_hidden(job: Job, tile: Tile) -> bool:
     """Reads the Z-buffer itself: an item that shows is found out at once, and the others have paid for the look."""
     left, top, right, bottom = item_box(job, tile)
     keys, nearest = tile.keys, job.items[tile.item * ITEM + NEAREST]
-    for row in range(top * STRIDE, bottom * STRIDE, STRIDE):
-        for x in range(left, right, LANES):
-            farthest = paired(ints(nearest + 1), ints(0))
-            for sample in range(job.samples):
-                farthest = minimum(farthest, load(keys, sample * PLANE + row + x))
-            if any_lane((unpaired(farthest)[0] <= nearest) & (lane_numbers() < right - x)):
-                return False
+    if tile.key_words[((top + bottom) >> 1) * STRIDE + ((left + right) >> 1)] >> 32 <= nearest:
+        return False
+    for x in range(left, right, LANES):
+        farthest = paired(ints(nearest + 1), ints(0))
+        for sample in range(job.samples):
+            for row in range(top, bottom):
+                farthest = minimum(farthest, load(keys, sample * PLANE + row * STRIDE + x))
+        if any_lane((unpaired(farthest)[0] <= nearest) & (lane_numbers() < right - x)):
+            return False
     return True
 
 
@@ -80,8 +82,14 @@ def clear_rows(job: Job, tile: Tile, band: int, left: int, right: int) -> None:
             store(keys, at + STRIDE, nothing)
 
 
+@device
+def clear_touched(job: Job, tile: Tile) -> None:
+    for band in range((tile.height + 1) >> 1):
+        # Small triangles may have written a little past the image's right edge.
+        clear_rows(job, tile, band, tile.lefts[band], tile.rights[band] + LANES * (tile.rights[band] == tile.width))
+
+
 @kernel
 def clear(job: Job, tile: Tile) -> None:
-    """Empties the Z-buffer where it was touched, for the next tile."""
-    for band in range((tile.height + 1) >> 1):
-        clear_rows(job, tile, band, tile.lefts[band], tile.rights[band])
+    """Empties the Z-buffer for the next tile."""
+    clear_touched(job, tile)

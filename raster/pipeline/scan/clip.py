@@ -58,8 +58,8 @@ def snap(tile: Tile, polygon: F64x2, corner: int) -> int:
     row = SPARE_ROW + corner
     for axis in range(2):
         place = polygon[corner, axis] / polygon[corner, 3]
-        tile.screen[4 * row + axis] = math.floor((place if abs(place) <= _LIMIT + 1 else _LIMIT) * PIXEL + 0.5)
-    tile.screen_floats[4 * row + 2] = polygon[corner, 2] / polygon[corner, 3]
+        tile.screen[4 * row + axis] = math.floor((place if abs(place) <= _LIMIT + 1 else _LIMIT) * PIXEL + 0.5) / PIXEL
+    tile.screen[4 * row + 2] = polygon[corner, 2] / polygon[corner, 3]
     return row
 
 

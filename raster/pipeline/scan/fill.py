@@ -7,7 +7,20 @@ import numpy as np
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints, inline
 from raster.jit.memory import load_block, store, store_block
-from raster.jit.simd import bits_of, clamp, floats, ints, lane_numbers, maximum, minimum, paired, select, truncated
+from raster.jit.simd import (
+    bits_of,
+    clamp,
+    floats,
+    from_bits,
+    ints,
+    lane_numbers,
+    maximum,
+    minimum,
+    paired,
+    select,
+    whole_number,
+    with_sign,
+)
 from raster.jit.types import LANES
 from raster.pipeline.layout import BLOCK_HEIGHT, BLOCK_WIDTH, LAYERED, PIXEL, PLANE, STRIDE, SUBPIXEL_BITS, Job, Tile
 from raster.pipeline.scan.layers import insert_layer
@@ -16,38 +29,40 @@ from raster.pipeline.vectors import block_x, block_y
 
 _FAR_EDGE = 1 << 38
 """An edge function this large keeps its sign over the tile, so it can be capped to fit 32 bits."""
-Edge = tuple[int, int, int]
-"""a x + b y + c over the tile's pixels, at the first sample. It is not negative inside."""
+Edge = tuple[int, int, int, int]
+"""a x + b y + c over the tile's pixels at the first sample, which is not negative inside; and the greatest c of all."""
 
 
 @inline
-def top_left_bias(a: Any, b: Any) -> Any:
-    """0 for a top or left edge, which owns the samples exactly on it, and −1 for the others."""
-    return (a + a + (b > 0) - 1) >> 31
+def is_top_left(a: Any, b: Any) -> Any:
+    """Whether an edge with these steps across and down owns the samples exactly on it: if a > 0, or a = 0 and b > 0."""
+    return a * (1 << 24) + b > 0
 
 
 @device
 def _edge(job: Job, tile: Tile, index: int, x: int, y: int, a: int, b: int) -> Edge:
     """Through (x, y). Leaves what the other samples add in `tile.edge_offsets`."""
-    at_corner = min(max(top_left_bias(a, b) - a * x - b * y, -_FAR_EDGE), _FAR_EDGE)
+    at_corner = min(max(is_top_left(a, b) - 1 - a * x - b * y, -_FAR_EDGE), _FAR_EDGE)
     c = (at_corner + a * job.sample_x[0] + b * job.sample_y[0]) >> SUBPIXEL_BITS
+    greatest_c = c
     for sample in range(1, job.samples):
         at_sample = (at_corner + a * job.sample_x[sample] + b * job.sample_y[sample]) >> SUBPIXEL_BITS
         tile.edge_offsets[sample, index] = at_sample - c
-    return a, b, c
+        greatest_c = max(greatest_c, at_sample)
+    return a, b, c, greatest_c
 
 
 @inline
-def _narrowed(edge: Any, rows: Ints, slack: Any, lefts: Floats, rights: Floats) -> tuple[Floats, Floats]:
+def _narrowed(edge: Any, rows: Ints, lefts: Floats, rights: Floats) -> tuple[Floats, Floats]:
     """Cuts the spans of the bands that start at `rows` to where the edge may let a sample in."""
-    a, b, c = edge
-    crossing = floats(rows * b + (c + maximum(b, 0) + slack * (abs(a) + abs(b)))) * (-1.0 / a)
+    a, b, _, c = edge
+    crossing = floats(rows * b + (c + maximum(b, 0))) * (-1.0 / a)
     return select(ints(a) > 0, maximum(lefts, crossing), lefts), select(ints(a) < 0, minimum(rights, crossing), rights)
 
 
 @inline
 def _at_block(edge: Any, x: Any, y: Any) -> Ints:
-    a, b, c = edge
+    a, b, c, _ = edge
     return (block_x() * a + block_y() * b) + (a * x + b * y + c)  # type: ignore[no-any-return]
 
 
@@ -70,12 +85,12 @@ def _fill_span(
     for at in range(y * STRIDE + left, y * STRIDE + right, BLOCK_WIDTH):
         here = nearness + x * slope
         for sample in range(samples):
-            outside, bits = first | second | third, bits_of(here)
+            outside, own = first | second | third, here
             if sample:
                 outside = (first + offsets[sample, 0]) | (second + offsets[sample, 1]) | (third + offsets[sample, 2])
-                bits = bits_of(here + tile.nearness_offsets[sample])
+                own = here + tile.nearness_offsets[sample]
             # A set sign bit makes the key negative, and so it loses.
-            key = paired(bits | (outside & -(1 << 31)), ids)
+            key = paired(bits_of(with_sign(own, from_bits(outside))), ids)
             if is_layered:
                 insert_layer(job, tile, at, sample, key)
             else:
@@ -89,8 +104,8 @@ def _fill_span(
 
 @device
 def _corner(tile: Tile, row: int) -> tuple[int, int, float]:
-    at = np.uint64(4 * row)
-    return int(tile.screen[at]), int(tile.screen[at + np.uint64(1)]), np.float64(tile.screen_floats[at + np.uint64(2)])
+    screen, at, steps = tile.screen, 4 * (row & 511), np.float32(PIXEL)
+    return int(screen[at] * steps), int(screen[at + 1] * steps), np.float64(screen[at + 2])
 
 
 @kernel
@@ -118,16 +133,16 @@ def fill_triangle(job: Job, tile: Tile) -> None:
     for sample in range(1, samples):
         step_x, step_y = job.sample_x[sample] - job.sample_x[0], job.sample_y[sample] - job.sample_y[0]
         tile.nearness_offsets[sample] = across * step_x + down * step_y
-    slope, spans, slack = np.float32(across * PIXEL), tile.spans, 1 if samples > 1 else 0
+    slope, spans = np.float32(across * PIXEL), tile.spans
     in_block = floats(block_x()) * slope + floats(block_y()) * (down * PIXEL)
 
     for first_row in range(top & -BLOCK_HEIGHT, bottom + 1, LANES * BLOCK_HEIGHT):
         rows = lane_numbers() * BLOCK_HEIGHT + first_row
-        lows, highs = _narrowed(edges[0], rows, slack, floats(left), floats(right))
-        lows, highs = _narrowed(edges[1], rows, slack, lows, highs)
-        lows, highs = _narrowed(edges[2], rows, slack, lows, highs)
-        lefts = truncated(clamp(lows + 0.99, left, right + 1))
-        rights = select(rows <= bottom, truncated(clamp(highs + 1.01, left, right + 1)), 0)
+        lows, highs = _narrowed(edges[0], rows, floats(left), floats(right))
+        lows, highs = _narrowed(edges[1], rows, lows, highs)
+        lows, highs = _narrowed(edges[2], rows, lows, highs)
+        lefts = whole_number(clamp(lows + 0.49, left, right + 1))
+        rights = select(rows <= bottom, whole_number(clamp(highs + 0.51, left, right + 1)), 0)
         touch(tile, first_row >> 1, lefts, rights)
         store(spans, 0, lefts & -BLOCK_WIDTH)
         store(spans, LANES, select(lefts < rights, rights, 0))

@@ -3,26 +3,38 @@
 import math
 
 from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Floats, Ints, Mask
+from raster.jit.lanes import Floats, Ints
 from raster.jit.memory import scatter_maximum
-from raster.jit.simd import any_lane, bits_of, clamp, floats, greatest, ints, lane_numbers, paired, rounded, select
+from raster.jit.simd import (
+    any_lane,
+    bits_of,
+    clamp,
+    floats,
+    ints,
+    lane_numbers,
+    minimum,
+    nearest_whole,
+    paired,
+    select,
+    whole_number,
+)
 from raster.jit.struct import call_kernel
 from raster.jit.types import LANES
-from raster.pipeline.layout import CLUSTER_BITS, LAYERED, PIXEL, PLANE, STRIDE, SUBPIXEL_BITS, Job, Tile
+from raster.pipeline.layout import CLUSTER_BITS, LAYERED, PIXEL, PLANE, STRIDE, Job, Tile
 from raster.pipeline.scan.clip import PLANES, clearance, cut_edge, load_corner, snap
-from raster.pipeline.scan.triangles import UNUSED_KEYS, first_pixel, last_pixel
+from raster.pipeline.scan.triangles import count_of, first_pixel, pixels_to
 from raster.pipeline.scan.vertices import SPARE_ROW, current_cluster, project_cluster, projected, touch_item
 
 LINE_WIDTH = 1.5
 _LINE_LIFT = 1.0002
 """Lines are drawn a little nearer than they are, so that they show on the surface that they outline."""
-_ROUND_FROM = 3 * PIXEL // 2
+_ROUND_FROM = 1.5
 """Points with a smaller radius are squares."""
 _QUAD = SPARE_ROW + 4
 
 
 @device
-def _fill_quad(job: Job, tile: Tile, start: int, end: int, along_x: int, along_y: int, lift: float) -> None:
+def _fill_quad(job: Job, tile: Tile, start: int, end: int, along_x: float, along_y: float, lift: float) -> None:
     """Round two rows of `tile.screen`. The vector along it is half a width long."""
     screen = tile.screen
     for corner in range(4):
@@ -30,7 +42,7 @@ def _fill_quad(job: Job, tile: Tile, start: int, end: int, along_x: int, along_y
         at = 4 * (_QUAD + corner)
         screen[at] = screen[4 * row] + along_x * outward - along_y * sideways
         screen[at + 1] = screen[4 * row + 1] + along_y * outward + along_x * sideways
-        tile.screen_floats[at + 2] = tile.screen_floats[4 * row + 2] * lift
+        tile.screen[at + 2] = tile.screen[4 * row + 2] * lift
     for first in range(_QUAD, _QUAD + 2):
         tile.a, tile.b, tile.c, tile.cull = first, first + 1, first + 2, 0
         call_kernel(job.fill_triangle, job, tile)
@@ -59,35 +71,34 @@ def scan_lines(job: Job, tile: Tile) -> None:
     for line in range(count):
         at = 4 * (first_primitive + line)
         start, end = geometry.corners[at] + 0, geometry.corners[at + 1] + 0
-        if screen[4 * start + 3] | screen[4 * end + 3]:
+        if screen[4 * start + 3] or screen[4 * end + 3]:
             start, end = _clip_line(job, tile, start, end)
             if start < 0:
                 continue
         run, rise = 1e-9 + screen[4 * end] - screen[4 * start], 0.0 + screen[4 * end + 1] - screen[4 * start + 1]
         scale = LINE_WIDTH * PIXEL / 2 / math.sqrt(run * run + rise * rise)
         tile.primitive_id = (tile.item << CLUSTER_BITS) + line
-        _fill_quad(job, tile, start, end, int(run * scale), int(rise * scale), _LINE_LIFT)
+        _fill_quad(job, tile, start, end, int(run * scale) / PIXEL, int(rise * scale) / PIXEL, _LINE_LIFT)
 
 
 @device
-def _splat(job: Job, tile: Tile, x: Ints, y: Ints, nearness: Floats, radius: Ints, shown: Mask, ids: Ints) -> None:
-    keys, key = tile.keys, paired(bits_of(nearness), ids)
-    reach = select(radius < _ROUND_FROM, 1 << 30, radius * radius)
+def _splat(job: Job, tile: Tile, x: Floats, y: Floats, nearness: Floats, radius: Floats, ids: Ints) -> None:
+    """Each lane steps over its own square, all in time. Those with a negative radius draw nothing."""
+    keys, reach = tile.key_words, select(radius < _ROUND_FROM, 1e9, radius * radius)
+    right, bottom = minimum(x + radius, tile.width) - 1 / PIXEL, minimum(y + radius, tile.height) - 1 / PIXEL
     for sample in range(job.samples):
-        offset_x, offset_y = job.sample_x[sample], job.sample_y[sample]
+        offset_x, offset_y = job.sample_offsets[0, sample], job.sample_offsets[1, sample]
         left, top = first_pixel(x - radius, offset_x), first_pixel(y - radius, offset_y)
-        last_column = last_pixel(x + radius - 1, offset_x, tile.width) - left
-        last_row = last_pixel(y + radius - 1, offset_y, tile.height) - top
-        is_live = shown & ((last_column | last_row) >= 0)
-        at, columns = top * STRIDE + left + sample * PLANE, greatest(select(is_live, last_column, -1)) + 1
-        for row in range(greatest(select(is_live, last_row, -1)) + 1):
-            down = ((top + row) << SUBPIXEL_BITS) + offset_y - y
-            for column in range(columns):
-                across = ((left + column) << SUBPIXEL_BITS) + offset_x - x
-                inside = (
-                    is_live & (last_row >= row) & (last_column >= column) & (across * across + down * down <= reach)
-                )
-                scatter_maximum(keys, select(inside, at + (row * STRIDE + column), lane_numbers() + UNUSED_KEYS), key)
+        columns, rows = count_of(pixels_to(right, left, offset_x)), count_of(pixels_to(bottom, top, offset_y))
+        at, down = whole_number(top * STRIDE + left), top + offset_y
+        for row in range(sample * PLANE, sample * PLANE + rows * STRIDE, STRIDE):
+            across = left + offset_x
+            for offset in range(row, row + columns):
+                inside = (across <= right) & (down <= bottom)
+                inside &= (across - x) * (across - x) + (down - y) * (down - y) <= reach
+                scatter_maximum(keys, at, offset, paired(bits_of(select(inside, nearness, -1.0)), ids))
+                across += 1.0
+            down += 1.0
 
 
 @kernel
@@ -95,18 +106,20 @@ def scan_points(job: Job, tile: Tile) -> None:
     """Each point is its own vertex."""
     draw, geometry, first_vertex, _, _, count = current_cluster(job, tile)
     for start in range(0, count, LANES):
-        x, y, nearness, flags, inverse_w = projected(job, tile, draw, geometry, first_vertex + start)
+        x, y, nearness, _, inverse_w = projected(job, tile, draw, geometry, first_vertex + start)
         width = (
             floats(job.point_size) if job.point_size else clamp(inverse_w * draw.point_scale, 1.0, job.largest_point)
         )
-        radius, first_id = rounded(width * (PIXEL / 2)), (tile.item << CLUSTER_BITS) + start
-        shown = (flags == 0) & (lane_numbers() < count - start)
+        radius, first_id = nearest_whole(width * (PIXEL / 2)) * (1 / PIXEL), (tile.item << CLUSTER_BITS) + start
+        shown = (x + radius > 0.0) & (x - radius < tile.width) & (y + radius > 0.0) & (y - radius < tile.height)
+        shown &= lane_numbers() < count - start
         if tile.group != LAYERED:
-            _splat(job, tile, x, y, nearness, radius, shown, lane_numbers() + first_id)
+            x, y, radius = select(shown, x, 0.0), select(shown, y, 0.0), select(shown, radius, -1.0)
+            _splat(job, tile, x, y, nearness, radius, lane_numbers() + first_id)
         elif any_lane(shown):
             for lane in range(LANES):
                 if ints(shown)[lane]:
-                    tile.screen[0], tile.screen[1], tile.screen_floats[2] = x[lane], y[lane], nearness[lane]
+                    tile.screen[0], tile.screen[1], tile.screen[2] = x[lane], y[lane], nearness[lane]
                     tile.primitive_id = first_id + lane
-                    _fill_quad(job, tile, 0, 0, radius[lane], 0, 1.0)
+                    _fill_quad(job, tile, 0, 0, radius[lane], 0.0, 1.0)
     touch_item(job, tile)

@@ -3,7 +3,7 @@
 from raster.jit.kernel import device
 from raster.jit.lanes import Floats, Ints
 from raster.jit.memory import load, load_rows, store, store_rows
-from raster.jit.simd import bits_of, clamp, from_bits, lane_numbers, maximum, minimum, rounded, select, triple
+from raster.jit.simd import bits_of, from_bits, lane_numbers, maximum, minimum, select, triple
 from raster.jit.types import LANES
 from raster.pipeline.layout import (
     BOTTOM,
@@ -25,7 +25,10 @@ from raster.pipeline.vectors import row_times
 
 GUARD_BAND = 8000
 """Pixels from a tile's corner. Within it, an edge function stepped over the tile fits in 32 bits."""
-NEEDS_CLIPPING, BEHIND = 1, 2
+_OFF_SCREEN, BEHIND = 1.0, 2.0
+"""Why a vertex needs clipping."""
+_SNAPPER = 1.5 * 2**23 / PIXEL
+"""Floats near this one are a 256th apart."""
 SPARE_ROW = CLUSTER_VERTICES + LANES
 """From here on, `tile.screen` holds the corners that clipping and strokes make."""
 SCREEN_ROWS = SPARE_ROW + 16
@@ -68,17 +71,17 @@ def touch_item(job: Job, tile: Tile) -> None:
 @device
 def projected(
     job: Job, tile: Tile, draw: Draw, geometry: Geometry, first: int
-) -> tuple[Ints, Ints, Floats, Ints, Floats]:
-    """Eight vertices' x and y in the tile, their nearness, their flags, and 1/W."""
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """Eight vertices' rows of `tile.screen`, and 1/W. One that needs clipping has NaN for x."""
     x, y, z, _ = load_rows(geometry.vertices, first)
     position, matrix = triple(from_bits(x), from_bits(y), from_bits(z)), draw.to_clip
     inverse_w = 1.0 / row_times(matrix, 3, position)
-    nearness, scale = row_times(matrix, 2, position) * inverse_w, inverse_w * PIXEL
-    x = rounded(clamp(row_times(matrix, 0, position) * scale, -1e9, 1e9)) - tile.x * PIXEL
-    y = rounded(clamp(row_times(matrix, 1, position) * scale, -1e9, 1e9)) - tile.y * PIXEL
-    flags = select(maximum(abs(x), abs(y)) < GUARD_BAND * PIXEL, 0, NEEDS_CLIPPING)
+    nearness = row_times(matrix, 2, position) * inverse_w
+    x = row_times(matrix, 0, position) * inverse_w + _SNAPPER - (_SNAPPER + tile.x)
+    y = row_times(matrix, 1, position) * inverse_w + _SNAPPER - (_SNAPPER + tile.y)
     is_in_front = (inverse_w > 0.0) & (nearness <= job.lens.nearest)
-    return x, y, nearness, select(is_in_front, flags, NEEDS_CLIPPING | BEHIND), inverse_w
+    flags = select(is_in_front, select((abs(x) < GUARD_BAND) & (abs(y) < GUARD_BAND), 0.0, _OFF_SCREEN), BEHIND)
+    return from_bits(bits_of(x) | select(flags > 0.0, -1, 0)), y, nearness, flags, inverse_w
 
 
 @device
@@ -86,4 +89,4 @@ def project_cluster(job: Job, tile: Tile, draw: Draw, geometry: Geometry, first:
     screen = tile.screen
     for vertex in range(0, count, LANES):
         x, y, nearness, flags, _ = projected(job, tile, draw, geometry, first + vertex)
-        store_rows(screen, vertex, x, y, bits_of(nearness), flags)
+        store_rows(screen, vertex, 1, x, y, nearness, flags)

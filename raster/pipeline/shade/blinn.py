@@ -1,9 +1,11 @@
 """Blinn-Phong lighting, under an ambient light that is brighter from above."""
 
+import numpy as np
+
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints, Triple
 from raster.jit.memory import load_triple
-from raster.jit.simd import dot, floats, inverse_sqrt, maximum, minimum, normalized, triple
+from raster.jit.simd import dot, floats, maximum, minimum, normalized, sqrt, triple
 from raster.pipeline.layout import Job, Lamp, Packet, Tile
 from raster.pipeline.shade.interpolate import corner_in_camera
 from raster.pipeline.shade.packets import surface_of
@@ -22,51 +24,58 @@ def toward_lamp(lamp: Lamp, position: Triple) -> Triple:
 
 @device
 def ambient_light(job: Job, normal: Triple) -> Triple:
-    return load_triple(job.ambient) * (1.0 + dot(normal, load_triple(job.sky)) * job.sky[3])  # type: ignore[no-any-return]
+    return load_triple(job.ambient) * (dot(normal, load_triple(job.sky)) + 1.0)  # type: ignore[no-any-return]
 
 
 @device
-def _power(cosine: Floats, exponent: float) -> Floats:
-    """Near enough cosine ** exponent: both are close to exp(−exponent (1 − cosine))."""
-    root = maximum(1.0 + (cosine - 1.0) * exponent * 0.125, 0.0)
+def _gleam(normal: Triple, halfway: Triple, exponent: float) -> Floats:
+    """Near enough the cosine between them to the power: both are close to exp(−exponent sin² / 2)."""
+    along, steepness = dot(normal, halfway), exponent * np.float32(1 / 16)
+    root = maximum(along * along / dot(halfway, halfway) * steepness + (np.float32(1) - steepness), 0.0)
     root *= root
     root *= root
     return root * root
 
 
 @device
-def _blinn(job: Job, packet: Packet, position: Triple, normal: Triple, view: Triple, shine: float) -> Triple:
-    """The packet's colour, lit. Only the first lamp casts shadows."""
+def _blinn(
+    job: Job, packet: Packet, position: Triple, normal: Triple, view: Triple, shine: float, are_plain: bool
+) -> Triple:
+    """The packet's colour, lit. `view` is toward the eye, of any length. Only the first lamp casts shadows."""
     diffuse, gleam, unshadowed = ambient_light(job, normal), triple(0.0, 0.0, 0.0), packet.sunlit
-    for index in range(len(job.lamps)):
+    distance, exponent = sqrt(dot(view, view)), surface_of(job, packet).shininess
+    for index in range(1 if are_plain else len(job.lamps)):
         lamp = job.lamps[index]
-        toward = toward_lamp(lamp, position)
+        toward = load_triple(lamp.place) if are_plain else toward_lamp(lamp, position)
         facing = maximum(dot(normal, toward), 0.0) * unshadowed
         diffuse += load_triple(lamp.color) * facing
         if lamp.color[3] and shine:
-            halfway = toward + view
-            cosine = dot(normal, halfway) * inverse_sqrt(dot(halfway, halfway))
-            gleam += load_triple(lamp.color) * (
-                _power(cosine, surface_of(job, packet).shininess) * minimum(facing * 4.0, unshadowed)
-            )
+            strength = _gleam(normal, view + toward * distance, exponent) * minimum(facing * 4.0, unshadowed) * shine
+            gleam = load_triple(lamp.color) * strength if are_plain else gleam + load_triple(lamp.color) * strength
         unshadowed = floats(1.0)
-    return packet.color * diffuse + gleam * shine  # type: ignore[no-any-return]
+    for index in range(1, len(job.lamps) if are_plain else 0):
+        lamp = job.lamps[index]
+        diffuse += load_triple(lamp.color) * maximum(dot(normal, load_triple(lamp.place)), 0.0)
+    return packet.color * diffuse + gleam  # type: ignore[no-any-return]
 
 
 @kernel
 def light_pixels(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        view = toward_eye(job.lens, packet.x, packet.y)
-        position = position_of(job, packet) if job.has_point_lamps else view
-        packet.color = _blinn(job, packet, position, packet.normal, view, surface_of(job, packet).specular)
+        view, shine = toward_eye(job.lens, packet.x, packet.y), surface_of(job, packet).specular
+        # A constant argument gives the common case a loop of its own.
+        if job.has_plain_lamps:
+            packet.color = _blinn(job, packet, view, packet.normal, view, shine, True)
+        else:
+            packet.color = _blinn(job, packet, position_of(job, packet), packet.normal, view, shine, False)
 
 
 @device
 def _lit_corner(job: Job, packet: Packet, vertex: Ints) -> Triple:
     position, normal = corner_in_camera(job, packet, vertex)
-    view = -normalized(position) if job.lens.is_perspective else triple(0.0, 0.0, 1.0)
-    return _blinn(job, packet, position, normal, view, surface_of(job, packet).specular)
+    view = -position if job.lens.is_perspective else triple(0.0, 0.0, 1.0)
+    return _blinn(job, packet, position, normal, view, surface_of(job, packet).specular, False)
 
 
 @kernel
@@ -89,4 +98,4 @@ def light_faces(job: Job, tile: Tile) -> None:
                 corner_in_camera(job, packet, packet.vertex_a)[0] + corner_in_camera(job, packet, packet.vertex_b)[0]
             )
             centre = (centre + corner_in_camera(job, packet, packet.vertex_c)[0]) * (1 / 3)
-        packet.color = _blinn(job, packet, centre, packet.normal, packet.normal, 0.0)
+        packet.color = _blinn(job, packet, centre, packet.normal, packet.normal, 0.0, False)

@@ -1,45 +1,31 @@
-"""The first stage of a program: where each pixel lies on its primitive, and the normal and colour there.
-
-With the pixel as the origin of clip space, the areas between a triangle's corners are its perspective-correct
-barycentric coordinates (Olano and Greer, 1997). They need no division by W, and so no clipping.
-"""
+"""The first stage of a program: where each pixel lies on its primitive, and the normal and colour there."""
 
 from typing import Any
 
 from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Floats, Ints, Triple, inline
-from raster.jit.memory import gather, gather_rows, load_triple
-from raster.jit.simd import any_lane, clamp, cross, dot, floats, ints, normalized, select, triple
-from raster.pipeline.layout import CLUSTER_BITS, CLUSTER_PRIMITIVES, ITEM, Geometry, Job, Packet, Surface, Tile
+from raster.jit.lanes import Ints, Triple, inline
+from raster.jit.memory import gather, gather_planes, gather_rows, load, load_triple, read_rows
+from raster.jit.simd import clamp, cross, dot, floats, maximum, normalized, select, triple, with_sign
+from raster.jit.types import LANES
+from raster.pipeline.layout import (
+    CLUSTER_BITS,
+    CLUSTER_PRIMITIVES,
+    ITEM,
+    PLANE_ROWS,
+    Draw,
+    Geometry,
+    Job,
+    Packet,
+    Surface,
+    Tile,
+)
 from raster.pipeline.shade.packets import surface_of
-from raster.pipeline.vectors import blended, channels, decoded, rotated, row_times, toward_eye, transformed, vertex_at
+from raster.pipeline.shade.planes import area_slopes, corner_uv, corners_of, from_pixel, summed
+from raster.pipeline.vectors import blended, channels, decoded, rotated, toward_eye, transformed, vertex_at
 
-
-@device
-def primitives_of(job: Job, geometry: Geometry, ids: Ints) -> tuple[Ints, Ints, Ints, Ints, Floats]:
-    """Each id's primitive, its three vertices, and −1 if their normals oppose its winding, or else 1."""
-    first_vertex, first_primitive, _, _ = gather_rows(job.items, ids >> CLUSTER_BITS, ITEM)
-    primitive = first_primitive + (ids & (CLUSTER_PRIMITIVES - 1))
-    word = gather(geometry.corner_words, primitive)
-    a, b, c = first_vertex + (word & 255), first_vertex + (word >> 8 & 255), first_vertex + (word >> 16 & 255)
-    return primitive, a, b, c, select(word >> 24 != 0, -1.0, 1.0)
-
-
-@inline
-def _homogeneous(to_clip: Any, position: Triple) -> Triple:
-    """X, Y and W."""
-    return Triple(*(row_times(to_clip, row, position) for row in (0, 1, 3)))
-
-
-@inline
-def _from_pixel(corner: Triple, x: Floats, y: Floats) -> Triple:
-    return Triple(corner.x - x * corner.z, corner.y - y * corner.z, corner.z)
-
-
-@inline
-def _slope(shares: Triple, change: Triple, per_total: Floats) -> Triple:
-    """Of areas over their total, given the areas' own slope."""
-    return (change - shares * (change.x + change.y + change.z)) * per_total  # type: ignore[no-any-return]
+_NORMAL, _UV, _CORNERS = range(3)
+"""How much a program needs to know: each includes those before."""
+_PLANE_FLOATS = 4 * PLANE_ROWS
 
 
 @device
@@ -47,45 +33,106 @@ def _start(packet: Packet, surface: Surface) -> None:
     packet.color, packet.alpha, packet.sunlit = load_triple(surface.color), floats(surface.color[3]), floats(1.0)
 
 
-@kernel
-def interpolate_triangles(job: Job, tile: Tile) -> None:
-    ids = primitive = a = b = c = ints(-1)
-    at_a = at_b = at_c = normal_a = normal_b = normal_c = triple(0.0, 0.0, 0.0)
-    agreement = floats(1.0)
+@device
+def _set_corners(job: Job, geometry: Geometry, packet: Packet) -> None:
+    ids = load(packet.ids, 0)
+    first_vertex, first_primitive, _, _ = gather_rows(job.items, ids >> CLUSTER_BITS, ITEM)
+    packet.primitive = first_primitive + (ids & (CLUSTER_PRIMITIVES - 1))
+    word = gather(geometry.corner_words, packet.primitive)
+    packet.vertex_a, packet.vertex_b = first_vertex + (word & 255), first_vertex + (word >> 8 & 255)
+    packet.vertex_c = first_vertex + (word >> 16 & 255)
+
+
+@device
+def _set_uv(job: Job, geometry: Geometry, packet: Packet, uv_set: int) -> None:
+    us, vs = corner_uv(job.items, geometry.corners, geometry.uv, packet.ids, uv_set)
+    packet.u, packet.v, us, vs = dot(packet.shares, us), dot(packet.shares, vs), us - us.x, vs - vs.x
+    packet.u_dx, packet.v_dx = dot(packet.shares_dx, us), dot(packet.shares_dx, vs)
+    packet.u_dy, packet.v_dy = dot(packet.shares_dy, us), dot(packet.shares_dy, vs)
+
+
+@device
+def _from_corners(job: Job, draw: Draw, geometry: Geometry, packet: Packet, need: int) -> None:
+    corners, normals = corners_of(job, geometry, packet.ids)
+    xs, ys = from_pixel(draw.to_clip, corners, packet.x, packet.y)
+    areas = cross(xs, ys)
+    sign = with_sign(floats(1.0), summed(areas))
+    # Snapping can put a sample just outside a sliver.
+    sizes = triple(maximum(areas.x * sign, 1e-16), maximum(areas.y * sign, 1e-16), maximum(areas.z * sign, 1e-16))
+    normal = blended(sizes, normals[0], normals[1], normals[2]) * (sign * -1e6)
+    packet.normal = normalized(rotated(draw.normal_matrix, normal))
+    if need >= _UV:
+        across, down = area_slopes(draw.to_clip, corners, xs, ys)
+        per_total = 1.0 / summed(sizes)
+        packet.shares = shares = sizes * per_total
+        packet.shares_dx = (across - shares * summed(across)) * (per_total * sign)
+        packet.shares_dy = (down - shares * summed(down)) * (per_total * sign)
+        if len(geometry.uv):
+            _set_uv(job, geometry, packet, 0)
+    if need == _CORNERS:
+        packet.side = -sign
+        _set_corners(job, geometry, packet)
+
+
+@inline
+def _plane_rows(ids: Any, offset: Any) -> Any:
+    return tuple(ids[lane] + offset for lane in range(LANES))
+
+
+@inline
+def _uv_planes(planes: Any, rows: Any) -> Any:
+    return *read_rows(planes, rows, _PLANE_FLOATS, 12), *read_rows(planes, rows, _PLANE_FLOATS, 16)
+
+
+@device
+def _from_planes(job: Job, draw: Draw, packet: Packet, need: int) -> None:
+    rows = _plane_rows(packet.ids, draw.planes)
+    x, y, z, total = gather_planes(job.planes, rows, _PLANE_FLOATS, packet.x, packet.y)
+    packet.normal = normalized(triple(x, y, z))
+    if need == _UV:
+        u_dx, v_dx, u_dy, v_dy, u, v, total_dx, total_dy = _uv_planes(job.planes, rows)
+        per_total = 1.0 / total
+        packet.u = u = (u + u_dx * packet.x + u_dy * packet.y) * per_total
+        packet.v = v = (v + v_dx * packet.x + v_dy * packet.y) * per_total
+        packet.u_dx, packet.v_dx = (u_dx - u * total_dx) * per_total, (v_dx - v * total_dx) * per_total
+        packet.u_dy, packet.v_dy = (u_dy - u * total_dy) * per_total, (v_dy - v * total_dy) * per_total
+
+
+@device
+def _interpolate(job: Job, tile: Tile, need: int) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
         draw = job.draws[packet.draw]
         surface = job.surfaces[draw.surface]
-        # Along a large triangle, one block after another has the same corners.
-        if any_lane(packet.ids != ids):
-            ids, vertices = packet.ids, surface.geometry.vertices
-            primitive, a, b, c, agreement = primitives_of(job, surface.geometry, ids)
-            at_a, normal_a = vertex_at(vertices, a)
-            at_b, normal_b = vertex_at(vertices, b)
-            at_c, normal_c = vertex_at(vertices, c)
-            at_a, at_b, at_c = (
-                _homogeneous(draw.to_clip, at_a),
-                _homogeneous(draw.to_clip, at_b),
-                _homogeneous(draw.to_clip, at_c),
-            )
-        p, q, r = (
-            _from_pixel(at_a, packet.x, packet.y),
-            _from_pixel(at_b, packet.x, packet.y),
-            _from_pixel(at_c, packet.x, packet.y),
-        )
-        xs, ys, ws = triple(p.x, q.x, r.x), triple(p.y, q.y, r.y), triple(p.z, q.z, r.z)
-        areas = cross(xs, ys)
-        total = areas.x + areas.y + areas.z
-        # Snapping can put a sample just outside a sliver.
-        shares = clamp(areas * (1.0 / total), 1e-9, 1.0)
-        side = select(total > 0.0, -agreement, agreement)
-        packet.normal = normalized(rotated(draw.normal_matrix, blended(shares, normal_a, normal_b, normal_c))) * side
+        if draw.has_planes and need != _CORNERS:
+            _from_planes(job, draw, packet, need)
+        else:
+            _from_corners(job, draw, surface.geometry, packet, need)
         _start(packet, surface)
-        if job.needs_detail:
-            packet.primitive, packet.vertex_a, packet.vertex_b, packet.vertex_c, packet.side = primitive, a, b, c, side
-            packet.shares = shares = shares * (1.0 / (shares.x + shares.y + shares.z))
-            packet.shares_dx = _slope(shares, cross(ys, ws), 1.0 / total)
-            packet.shares_dy = _slope(shares, cross(ws, xs), 1.0 / total)
+
+
+@kernel
+def interpolate_normals(job: Job, tile: Tile) -> None:
+    _interpolate(job, tile, _NORMAL)
+
+
+@kernel
+def interpolate_uv(job: Job, tile: Tile) -> None:
+    _interpolate(job, tile, _UV)
+
+
+@kernel
+def interpolate_corners(job: Job, tile: Tile) -> None:
+    _interpolate(job, tile, _CORNERS)
+
+
+@kernel
+def choose_uv(job: Job, tile: Tile) -> None:
+    """The set that the next map reads."""
+    for index in range(tile.packet_count):
+        packet = tile.packets[index]
+        surface = surface_of(job, packet)
+        _set_uv(job, surface.geometry, packet, surface.maps[tile.map].uv_set)
 
 
 @kernel
@@ -94,20 +141,20 @@ def interpolate_strokes(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
         draw, surface = job.draws[packet.draw], surface_of(job, packet)
-        packet.primitive, a, b, packet.vertex_c, packet.side = primitives_of(job, surface.geometry, packet.ids)
-        start, normal = vertex_at(surface.geometry.vertices, a)
+        _set_corners(job, surface.geometry, packet)
+        start, normal = vertex_at(surface.geometry.vertices, packet.vertex_a)
         along = floats(0.0)
         if surface.geometry.sides == 2:
-            end, end_normal = vertex_at(surface.geometry.vertices, b)
-            p = _from_pixel(_homogeneous(draw.to_clip, start), packet.x, packet.y)
-            run = _from_pixel(_homogeneous(draw.to_clip, end), packet.x, packet.y) - p
-            along = clamp(-(p.x * run.x + p.y * run.y) / (run.x * run.x + run.y * run.y), 0.0, 1.0)
+            end, end_normal = vertex_at(surface.geometry.vertices, packet.vertex_b)
+            xs, ys = from_pixel(draw.to_clip, (start, end, end), packet.x, packet.y)
+            run, rise = xs.y - xs.x, ys.y - ys.x
+            along = clamp(-(xs.x * run + ys.x * rise) / (run * run + rise * rise), 0.0, 1.0)
             normal += (end_normal - normal) * along
         normal, view = normalized(rotated(draw.normal_matrix, normal)), toward_eye(job.lens, packet.x, packet.y)
         normal *= select(dot(normal, view) < 0.0, -1.0, 1.0)
-        packet.normal = select(dot(normal, normal) > 0.5, normal, view)
+        packet.normal = select(dot(normal, normal) > 0.5, normal, normalized(view))
         _start(packet, surface)
-        packet.vertex_a, packet.vertex_b, packet.shares = a, b, triple(1.0 - along, along, 0.0)
+        packet.shares = triple(1.0 - along, along, 0.0)
         packet.shares_dx = packet.shares_dy = triple(0.0, 0.0, 0.0)
 
 

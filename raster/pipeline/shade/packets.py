@@ -4,7 +4,7 @@ import numpy as np
 
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints
-from raster.jit.memory import load_block, store_block
+from raster.jit.memory import load, load_block, store, store_block
 from raster.jit.simd import (
     any_lane,
     bits_of,
@@ -14,6 +14,7 @@ from raster.jit.simd import (
     greatest,
     ints,
     maximum,
+    minimum,
     paired,
     select,
     unpaired,
@@ -27,7 +28,6 @@ from raster.pipeline.layout import (
     DRAW,
     ITEM,
     MOST_STAGES,
-    PIXEL,
     PLANE,
     STRIDE,
     Job,
@@ -59,49 +59,70 @@ def _keys(tile: Tile, at: int, sample: int) -> tuple[Floats, Ints]:
 
 
 @device
-def _fill_packet(job: Job, tile: Tile, packet: Packet, plane: int, ids: Ints, waiting: Ints, samples: int) -> Ints:
-    """With the waiting samples that show `ids`, which it returns."""
+def _take_samples(job: Job, tile: Tile, packet: Packet, plane: int, ids: Ints, waiting: Ints, samples: int) -> None:
+    """Gives the packet the waiting samples that show `ids`, and moves it to their centroid."""
     taken, count, weight, x, y, nearness = ints(0), floats(0.0), floats(0.0), floats(0.0), floats(0.0), floats(0.0)
     for sample in range(samples):
         own_nearness, own_ids = _keys(tile, plane + packet.at, sample)
         matches = (own_ids == ids) & ((waiting & (1 << sample)) != 0)
         one = select(matches, 1.0, 0.0)
         taken |= select(matches, 1 << sample, 0)
-        weight += one * load_block(tile.clearness, sample * PLANE + packet.at, STRIDE) if tile.is_veiled else one
-        if samples == 1:
-            nearness = own_nearness
-        else:
-            count, nearness = count + one, nearness + own_nearness * one
-            x, y = x + one * job.sample_x[sample], y + one * job.sample_y[sample]
-    if samples > 1:
-        share = 1.0 / maximum(count, 1.0)
-        packet.x += x * share * (1 / PIXEL) - 0.5
-        packet.y += y * share * (1 / PIXEL) - 0.5
-        nearness, weight = nearness * share, weight * (1 / samples)
-    packet.samples, packet.weight, packet.nearness = taken, weight, nearness
-    return taken
+        if tile.is_veiled:
+            weight += one * load_block(tile.clearness, sample * PLANE + packet.at, STRIDE)
+        count, nearness = count + one, nearness + own_nearness * one
+        x, y = x + one * job.sample_offsets[0, sample], y + one * job.sample_offsets[1, sample]
+    share = 1.0 / maximum(count, 1.0)
+    packet.x += x * share - 0.5
+    packet.y += y * share - 0.5
+    packet.samples, packet.nearness = taken, nearness * share
+    packet.weight = (weight if tile.is_veiled else count) * (1 / samples)
+
+
+@device
+def _waiting(tile: Tile, plane: int, at: int, samples: int) -> Ints:
+    """A bit for each sample that shows something."""
+    waiting = ints(0)
+    for sample in range(samples):
+        shows = _keys(tile, plane + at, sample)[1] >= 0
+        if tile.is_veiled:
+            shows &= load_block(tile.clearness, sample * PLANE + at, STRIDE) > DARK
+        waiting |= select(shows, 1 << sample, 0)
+    return waiting
+
+
+@device
+def _offered(tile: Tile, at: int, waiting: Ints, samples: int) -> Ints:
+    """For each pixel, the id of one waiting sample, or −1."""
+    ids = ints(-1)
+    for sample in range(samples):
+        ids = select((waiting & (1 << sample)) != 0, _keys(tile, at, sample)[1], ids)
+    return ids
 
 
 @device
 def _shade_plane(job: Job, tile: Tile, samples: int) -> None:
     plane, count, program, index, first_id, end_id = plane_of(job, tile.layer, 0), 0, 0, 0, 0, 0
+    is_veiled, layer, waiting = tile.is_veiled, tile.layer, ints(0)
     for band in range((tile.height + 1) >> 1):
-        row, y = band * BLOCK_HEIGHT * STRIDE, floats(block_y() + (tile.y + band * BLOCK_HEIGHT)) + 0.5
+        row, y = band * BLOCK_HEIGHT * STRIDE, floats(block_y()) + (tile.y + band * BLOCK_HEIGHT + 0.5)
+        x = floats(block_x()) + (tile.x + tile.lefts[band] + 0.5 - BLOCK_WIDTH)
         for at in range(row + tile.lefts[band], row + tile.rights[band], BLOCK_WIDTH):
-            if tile.layer and tile.layer > tile.layer_counts[at]:
+            x += BLOCK_WIDTH
+            if layer and layer > tile.layer_counts[at]:
                 continue
-            waiting = ints(0)
-            for sample in range(samples):
-                shows = _keys(tile, plane + at, sample)[1] >= 0
-                if tile.is_veiled:
-                    shows &= load_block(tile.clearness, sample * PLANE + at, STRIDE) > DARK
-                waiting |= select(shows, 1 << sample, 0)
-            while any_lane(waiting != 0):
-                # Each pixel offers the primitive of one waiting sample. Those of one draw make a packet.
-                ids = ints(-1)
-                for sample in range(samples):
-                    ids = select((waiting & (1 << sample)) != 0, _keys(tile, plane + at, sample)[1], ids)
-                leader = np.int64(greatest(ids))
+            # In most blocks, no pixel is split between primitives.
+            nearness, ids = _keys(tile, plane + at, 0)
+            splits = ints(0)
+            for sample in range(1, samples):
+                own_nearness, own_ids = _keys(tile, plane + at, sample)
+                nearness, splits = nearness + own_nearness, splits | (own_ids ^ ids)
+            is_whole = not is_veiled and not (samples > 1 and any_lane(splits != 0))
+            if not is_whole:
+                waiting = _waiting(tile, plane, at, samples)
+                ids = _offered(tile, plane + at, waiting, samples)
+            # The pixels that offer a primitive of one draw make a packet.
+            leader = np.int64(greatest(ids))
+            while leader >= 0:
                 if not first_id <= leader < end_id:
                     index = job.items[(leader >> CLUSTER_BITS) * ITEM + DRAW]
                     draw = job.draws[index]
@@ -111,10 +132,16 @@ def _shade_plane(job: Job, tile: Tile, samples: int) -> None:
                         _run_program(job, tile, program, count)
                         program, count = wanted, 0
                 packet, is_member = tile.packets[count], ids >= first_id
-                packet.draw, packet.at, packet.ids = index, at, select(is_member, ids, leader)
-                packet.x, packet.y = floats(block_x() + (tile.x + at - row)) + 0.5, y
-                waiting ^= _fill_packet(job, tile, packet, plane, select(is_member, ids, -2), waiting, samples)
-                count += 1
+                packet.draw, packet.at, packet.x, packet.y = index, at, x, y
+                store(packet.ids, 0, select(is_member, ids, leader))
+                if is_whole:
+                    packet.samples, packet.weight = select(is_member, -1, 0), select(is_member, 1.0, 0.0)
+                    packet.nearness, ids = nearness * (1 / samples), select(is_member, -1, ids)
+                else:
+                    _take_samples(job, tile, packet, plane, select(is_member, ids, -2), waiting, samples)
+                    waiting ^= packet.samples
+                    ids = _offered(tile, plane + at, waiting, samples)
+                leader, count = np.int64(greatest(ids)), count + 1
                 if count == BATCH:
                     _run_program(job, tile, program, count)
                     count = 0
@@ -138,24 +165,21 @@ def shade_opaque(job: Job, tile: Tile) -> None:
     call_kernel(job.shade_plane, job, tile)
 
 
-@device
-def add_light(tile: Tile, at: int, channel: int, amount: Floats) -> None:
-    at += channel * PLANE
-    store_block(tile.light, at, STRIDE, load_block(tile.light, at, STRIDE) + amount)
-
-
 @kernel
 def accumulate(job: Job, tile: Tile) -> None:
     """The last stage of every program that makes colour."""
+    light, is_layer = tile.light, tile.layer
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        at, color, weight = packet.at, clamp(packet.color, 0.0, 1.0), packet.weight
-        if tile.layer:
+        at, color, weight = packet.at, packet.color, packet.weight
+        if is_layer:
             weight *= clamp(packet.alpha, 0.0, 1.0)
-        add_light(tile, at, 0, color.x * weight)
-        add_light(tile, at, 1, color.y * weight)
-        add_light(tile, at, 2, color.z * weight)
-        add_light(tile, at, 3, weight)
+        # `minimum` also rids the idle lanes of NaN.
+        for channel, amount in enumerate(
+            (minimum(color.x, 1.0), minimum(color.y, 1.0), minimum(color.z, 1.0), floats(1.0))
+        ):
+            plane = channel * PLANE + at
+            store_block(light, plane, STRIDE, load_block(light, plane, STRIDE) + amount * weight)
 
 
 @kernel
@@ -179,5 +203,5 @@ def veil(job: Job, tile: Tile) -> None:
             store_block(tile.clearness, plane, STRIDE, load_block(tile.clearness, plane, STRIDE) * factor)
         if job.samples == 1:
             is_solid = (packet.samples != 0) & (packet.alpha >= job.glass_cutoff)
-            key = select(is_solid, paired(bits_of(packet.nearness), packet.ids), empty_key(0.0))
+            key = select(is_solid, paired(bits_of(packet.nearness), load(packet.ids, 0)), empty_key(0.0))
             store_block(tile.keys, FRONT + at, STRIDE, maximum(load_block(tile.keys, FRONT + at, STRIDE), key))

@@ -38,7 +38,7 @@ def _fifth_power(value: Floats) -> Floats:
 def _studio(job: Job, ray: Triple, roughness: Floats) -> Floats:
     """A sky over a darker floor, and a softbox over the camera's left shoulder. Roughness blurs them."""
     blur = roughness * roughness
-    sky = smooth_step(0.5 + dot(ray, load_triple(job.sky)) / (0.25 + 3.0 * blur))
+    sky = smooth_step(0.5 + dot(ray, load_triple(job.sky)) / (0.11 + 1.35 * blur))
     softbox = smooth_step(0.5 + (dot(ray, triple(-0.5, 0.55, 0.67)) - 0.86) / (0.08 + 1.6 * blur))
     return _FLOOR + (_SKY - _FLOOR) * sky + softbox * _SOFTBOX / (1.0 + 3.0 * blur)
 
@@ -47,7 +47,11 @@ def _studio(job: Job, ray: Triple, roughness: Floats) -> Floats:
 def light_physically(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        normal, view, position = packet.normal, toward_eye(job.lens, packet.x, packet.y), position_of(job, packet)
+        normal, view, position = (
+            packet.normal,
+            normalized(toward_eye(job.lens, packet.x, packet.y)),
+            position_of(job, packet),
+        )
         metallic, roughness = clamp(packet.metallic, 0.0, 1.0), clamp(packet.roughness, _SMOOTHEST, 1.0)
         matte = packet.color * (1.0 - metallic)
         head_on = mix(triple(_DIELECTRIC, _DIELECTRIC, _DIELECTRIC), packet.color, metallic)

@@ -16,15 +16,17 @@ from raster.pipeline.shade import blinn, diagrams, interpolate, packets, physica
 
 Stages = list[Kernel[..., Any]]
 _FALSE_COLORS = {"depth": diagrams.show_depth, "normals": diagrams.show_normals, "ids": diagrams.show_ids}
-_READ_DETAIL = {
+_READ_CORNERS = {
     interpolate.vertex_colors,
     interpolate.face_colors,
     interpolate.face_normal,
-    texture.sample_map,
+    interpolate.choose_uv,
+    texture.apply_normal,
     blinn.light_corners,
     diagrams.draw_edges,
     diagrams.show_wireframe,
 }
+_READ_PLANES = {interpolate.interpolate_normals, interpolate.interpolate_uv}
 
 
 @dataclass(frozen=True)
@@ -42,19 +44,19 @@ class Programs:
     table: Array
     of_surface: Array
     of_normals: Array
-    needs_detail: bool
+    reads_planes: bool
 
 
 def programs_for(surfaces: Surfaces, look: Look) -> Programs:
     if look not in surfaces.programs:
         listed = [_program(traits, look) for traits in surfaces.traits]
-        listed += [[_first_stage(traits), store_normals] if look.normals else [] for traits in surfaces.traits]
+        listed += [_interpolated(traits, [store_normals]) if look.normals else [] for traits in surfaces.traits]
         rows = {stages: row for row, stages in enumerate(dict.fromkeys(map(tuple, [[], *listed])))}
         table = np.concatenate([addresses(stages) for stages in rows])
         of_traits = np.array([rows[tuple(stages)] for stages in listed], np.int32).reshape(2, -1)
-        needs_detail = any(_READ_DETAIL.intersection(stages) for stages in rows)
+        reads_planes = any(_READ_PLANES.intersection(stages) for stages in rows)
         of_surface, of_normals = of_traits.take(surfaces.traits_of, axis=1)
-        surfaces.programs[look] = Programs(table, of_surface, of_normals, needs_detail)
+        surfaces.programs[look] = Programs(table, of_surface, of_normals, reads_planes)
     programs: Programs = surfaces.programs[look]
     return programs
 
@@ -67,26 +69,35 @@ def addresses(stages: tuple[Kernel[..., Any], ...]) -> Array:
 
 def _program(traits: Traits, look: Look) -> Stages:
     is_layered = traits.alpha_mode != "opaque"
-    solidity = [_first_stage(traits), *_base_color(traits), packets.cut_out] if is_layered else []
+    solidity = [*_base_color(traits), packets.cut_out] if is_layered else []
     if look.shading == "hits":
-        return [*solidity, record_hits]
+        return [*(solidity and _interpolated(traits, solidity)), record_hits]
     if look.shading == "solidity":
-        return [*solidity, packets.veil] if is_layered else []
+        return solidity and _interpolated(traits, [*solidity, packets.veil])
     if look.shading in _FALSE_COLORS:
-        stages = [*(solidity or [_first_stage(traits)]), _FALSE_COLORS[look.shading]]
+        stages = [*solidity, _FALSE_COLORS[look.shading]]
     else:
-        stages = [_first_stage(traits), *_base_color(traits)]
-        stages += [packets.cut_out] * (traits.alpha_mode == "mask") + _lighting(traits, look)
+        stages = _base_color(traits) + [packets.cut_out] * (traits.alpha_mode == "mask") + _lighting(traits, look)
     stages += [diagrams.draw_edges] * (look.edges and traits.kind == "triangles" and look.shading != "wireframe")
-    return [*stages, packets.accumulate] + [packets.veil] * is_layered
+    return _interpolated(traits, [*stages, packets.accumulate] + [packets.veil] * is_layered)
 
 
-def _first_stage(traits: Traits) -> Kernel[..., Any]:
-    return interpolate.interpolate_triangles if traits.kind == "triangles" else interpolate.interpolate_strokes
+def _interpolated(traits: Traits, stages: Stages) -> Stages:
+    """After the cheapest first stage that gives them all they read."""
+    if traits.kind != "triangles":
+        return [interpolate.interpolate_strokes, *stages]
+    if _READ_CORNERS.intersection(stages):
+        return [interpolate.interpolate_corners, *stages]
+    return [interpolate.interpolate_uv if texture.sample_map in stages else interpolate.interpolate_normals, *stages]
+
+
+def _sampled(traits: Traits, stage: Kernel[..., Any]) -> Stages:
+    chooses_uv = traits.reads_second_uv or traits.kind != "triangles"
+    return [interpolate.choose_uv] * chooses_uv + [texture.sample_map, stage]
 
 
 def _base_color(traits: Traits) -> Stages:
-    stages: Stages = [texture.sample_map, texture.apply_color] if "texture" in traits.maps else []
+    stages = _sampled(traits, texture.apply_color) if "texture" in traits.maps else []
     return stages + [interpolate.vertex_colors] * traits.has_colors + [interpolate.face_colors] * traits.has_face_colors
 
 
@@ -108,13 +119,11 @@ def _lighting(traits: Traits, look: Look) -> Stages:
         ("occlusion_map", texture.apply_occlusion, is_physical),
     ):
         if name in traits.maps:
-            stages += [texture.sample_map, stage] if applies else [texture.skip_map]
+            stages += _sampled(traits, stage) if applies else [texture.skip_map]
     lights = {"smooth": blinn.light_pixels, "gouraud": blinn.light_corners, "flat": blinn.light_faces}
     stages.append(physical.light_physically if is_physical else lights[shading])
     if traits.glows:
         stages += (
-            [texture.sample_map, texture.add_mapped_emission]
-            if "emissive_map" in traits.maps
-            else [texture.add_emission]
+            _sampled(traits, texture.add_mapped_emission) if "emissive_map" in traits.maps else [texture.add_emission]
         )
     return stages

@@ -36,7 +36,8 @@ def test_coverage_and_depth_match_a_ray_caster(seed):
     assert is_clear.mean() > 0.95
     assert (frame.triangles == nearest[0])[is_clear].all()
     covered = is_clear & (nearest[0] >= 0)
-    slack = np.ptp(depths[:, covered], axis=0) + 2e-5 * depths[0][covered] + 3e-3 * ("height" in lens)
+    # The last term is the rounding of the huge triangle's corners to float32.
+    slack = np.ptp(depths[:, covered], axis=0) + 2e-5 * depths[0][covered] + 1e-3
     assert (abs(frame.depth[covered] - depths[0][covered]) <= slack).all()
     assert np.isinf(frame.depth[is_clear & ~covered]).all()
 

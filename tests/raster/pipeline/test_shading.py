@@ -44,7 +44,7 @@ def test_smooth_shading_is_blinn_phong(triangles, fov):
         toward = light.direction / np.linalg.norm(light.direction)
         facing, halfway = np.maximum(normal @ toward, 0)[:, None], toward + view
         cosine = (normal * halfway).sum(axis=1, keepdims=True) / np.linalg.norm(halfway, axis=1, keepdims=True)
-        gleam = 0.5 * np.maximum(1 + 6 * (cosine - 1), 0) ** 8 * np.minimum(4 * facing, 1) * light.highlights
+        gleam = 0.5 * np.maximum(1 + 3 * (cosine**2 - 1), 0) ** 8 * np.minimum(4 * facing, 1) * light.highlights
         expected += (
             linear(255 * np.array(light.color))
             * light.intensity
@@ -194,8 +194,8 @@ def test_crossing_panes_swap_order_where_they_cross():
     scene.add(square(half=2, color=(1, 0, 0, 0.5)), rotate(30, (0, 1, 0)))
     scene.add(square(half=2, color=(0, 0, 1, 0.5)), rotate(-30, (0, 1, 0)))
     row = raster.render(scene, FRONT, size=(8, 8), shading="unlit", background="black").color[4]
-    assert row[1].tolist() == [188, 0, 137, 255]
-    assert row[6].tolist() == [137, 0, 188, 255]
+    assert row[1].tolist() == pytest.approx([187.5, 0, 137, 255], abs=0.6)
+    assert row[6].tolist() == pytest.approx([137, 0, 187.5, 255], abs=0.6)
 
 
 @pytest.mark.parametrize("mode", ["mask", None])

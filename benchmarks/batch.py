@@ -1,4 +1,4 @@
-"""1,000 mixed files to 256×256 thumbnails, beside a PyVista loop: python -m benchmarks.batch"""
+"""1,000 mixed files to 256×256 thumbnails, beside a PyVista loop."""
 
 import itertools
 import tempfile
@@ -51,7 +51,3 @@ def _write_models(folder: Path) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
     return folder
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-"""Whole commands, from process start to exit, beside PyVista: python -m benchmarks.commands"""
+"""Whole commands, from process start to exit, beside PyVista."""
 
 import statistics
 import tempfile
@@ -9,6 +9,7 @@ import trimesh
 
 from benchmarks.meshes import torus_knot
 from benchmarks.processes import PYVISTA, ROOT, ZOETROPE, Run, measure
+from raster.output.names import is_animation
 
 BUNNY = ROOT.parent / "shared/corpus/common-3d/stanford-bunny.obj"
 
@@ -21,13 +22,16 @@ def main() -> None:
         print("| job | Zoetrope | PyVista | speed | memory | file size |\n|---|---|---|---|---|---|")
         _compare(f"a still of {medium.name}, 70k triangles", medium, folder / "a.png", 5)
         _compare("a still of a 1M STL", large, folder / "a.png", 3)
-        _compare(f"a 100-frame orbit GIF of {medium.name}", medium, folder / "a.gif", 2)
+        _compare(f"a 100-frame orbit GIF of {medium.name}", medium, folder / "a.gif", 1)
         print("\n| command | time | peak memory | file size |\n|---|---|---|---|")
         _alone("`--help`", ["--help"], None, 9)
         _alone("`--info`", [medium, "--info"], None)
         for output in ("a.png", "a.jpg", "a.ppm", "a.npz", "a.gif", "a.webp", "a.mp4", "frames/%03d.png"):
-            _alone(f"`-o {output}`", [medium], folder / output)
-        _alone("`scene -o a.gif`", ["scene"], folder / "a.gif")
+            _alone(f"`-o {output}`", [medium], folder / output, 1 if is_animation(output) else 3)
+        _alone("`scene -o a.png`", ["scene"], folder / "a.png")
+        _alone("`scene -o a.gif`", ["scene"], folder / "a.gif", 1)
+        if any(ROOT.glob("raster/**/*.o")):
+            raise RuntimeError("a first run cannot be timed: `zoetrope compile` has left .o files under raster/jit")
         for suffix in ("png", "gif"):
             cache = str(folder / f"cache-{suffix}")
             _alone(f"the first run, `scene -o a.{suffix}`", ["scene"], folder / f"a.{suffix}", 1, ZOETROPE_CACHE=cache)
@@ -65,7 +69,3 @@ def _figures(runs: Sequence[Run], output: Path | None) -> tuple[float, float, in
 
 def _written(seconds: float, memory: float, size: int) -> list[str]:
     return [f"{seconds:.2f} s", f"{memory:.0f} MiB", f"{size / 1e6:.2f} MB" if size else ""]
-
-
-if __name__ == "__main__":
-    main()

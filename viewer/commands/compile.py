@@ -3,7 +3,7 @@
 import os
 
 from viewer.commands.arguments import Parser
-from viewer.commands.console import announce_compiling, describe, say
+from viewer.commands.console import announce_compiling, say
 
 _ABOUT = """Compile every kernel now, so that no later run waits. They are kept in ZOETROPE_CACHE if that is set.
 Otherwise they are kept with the package, where every user of a Docker image finds them, or if that is read-only in
@@ -26,6 +26,6 @@ def main(argv: list[str]) -> int:
         try:
             compile_all()
         except OSError as error:
-            raise OSError(f"{describe(error)}; set ZOETROPE_CACHE to a folder that can be written") from None
+            raise OSError(f"the kernels cannot be kept ({error.strerror}); name a folder in ZOETROPE_CACHE") from None
         say("the kernels are ready, for this user")
     return 0

@@ -32,8 +32,7 @@ def make_gallery(world: raster.Scene, folder: Path) -> None:
 
 
 def make_animations(world: raster.Scene, folder: Path) -> None:
-    close = raster.Camera.perspective(eye=(17.2, 15.5, 29.8), target=(0, 0.7, 0))
-    raster.record(world, folder / "scene.gif", frames=68, fps=100 / 6, camera=close, size=(520, 340), samples=16)
+    raster.record(world, folder / "scene.gif", frames=68, fps=100 / 6, size=(520, 340), samples=16)
     fair = raster.Scene(root=world.find("fairground"))
     for motion in ("orbit", "drive-by", "dolly-zoom"):
         raster.record(fair, folder / f"{motion}.gif", motion, 50, 100 / 6, size=(240, 180), grid=True, samples=16)

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from PIL import Image
 
 import raster
 from viewer.batch.local import run_locally
-from viewer.batch.task import Task
+from viewer.batch.task import Task, perform
 from viewer.cli import main
 from viewer.commands.picture import Recipe
 from viewer.commands.view import View
@@ -96,6 +97,17 @@ def test_a_folder_with_no_models_is_an_error(batch):
     os.mkdir("empty")
     status, (line,) = batch("empty -o out/")
     assert (status, line[:22]) == (1, "empty: found no models")
+
+
+def test_a_worker_keeps_nothing_of_a_finished_task():
+    points = np.random.default_rng(0).random((6000, 3))
+    put({"in/big.obj": "".join(f"v {x} {y} {z}\n" for x, y, z in points) + "f 1 2 3\nf 4 5 6000\n" * 1000})
+    task, recipe = Task(os.path.abspath("in/big.obj"), os.path.abspath("a.png")), Recipe(load_settings(), View())
+    assert perform(task, recipe).error is None
+    tracemalloc.start()
+    held = [(perform(task, recipe), tracemalloc.get_traced_memory()[0])[1] for _ in range(22)]
+    tracemalloc.stop()
+    assert held[-1] - held[1] < points.nbytes
 
 
 def test_a_dead_worker_is_replaced_and_its_task_done_again():

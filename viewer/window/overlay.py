@@ -9,7 +9,9 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface
 
+from raster.arrays import Vector
 from raster.scene.graph import names
+from raster.scene.measure import enclosure
 from viewer.interaction.events import Point
 from viewer.interaction.notices import COMPILING, answer_under
 from viewer.interaction.shot import Shot
@@ -62,6 +64,7 @@ class Overlay:
         free = Rect(left + margin, margin, max(1, window.width - left - 2 * margin), max(1, window.height - 2 * margin))
         if picture := state.painter.picture:
             self._ruler(layout, picture.shot, free)
+            self._locator(layout, picture.shot)
         if state.shows_tree:
             layout.place(tree_panel(state), topleft=(0, 0))
         self._stack(layout, free, self._corners(layout, free) if picture else free.bottom)
@@ -148,13 +151,18 @@ class Overlay:
         told = [job for job in slow if job.lane != "draw" or time.perf_counter() - job.started > 3 * _PATIENCE]
         return (told or slow)[0].label if told or (slow and not state.painter.picture) else None
 
+    def _locator(self, layout: Layout, shot: Shot) -> None:
+        """A part that is chosen in the tree may be tiny or deep inside the model, where its halo hardly shows."""
+        state, document = self._state, self._state.document
+        is_current = shot.halo == document.selection.current and not shot.preview
+        if state.shows_tree and is_current and shot.flat.visible[document.row]:
+            for centre in _on_screen([enclosure(shot.flat, document.row).mean(axis=0)], shot):
+                layout.place(badges.marker(style.GREEN), center=centre)
+
     def _ruler(self, layout: Layout, shot: Shot, free: Rect) -> None:
-        points, camera = self._state.ruler, shot.camera
-        if not points:
+        if not (points := self._state.ruler):
             return
-        ahead = [point for point in points if camera.is_orthographic or (camera.eye - point) @ camera.axes[2] > 0]
-        reach = np.clip(camera.project(np.reshape(ahead, (-1, 3)), shot.options.size), -1e6, 1e6)
-        ends = [(int(x), int(y)) for x, y in reach]
+        ends = _on_screen(points, shot)
         for end in ends:
             layout.place(badges.marker(style.AMBER), center=end)
         if len(points) == 2:
@@ -166,3 +174,11 @@ class Overlay:
             )
             label = badges.note(f"{math.dist(*points):.6g}\n{parts}", free.width)
             layout.place(label, within=free, midbottom=(x, y - 12))
+
+
+def _on_screen(points: list[Vector], shot: Shot) -> list[Point]:
+    """The pixels of those that are ahead of the eye."""
+    camera = shot.camera
+    ahead = [point for point in points if camera.is_orthographic or (camera.eye - point) @ camera.axes[2] > 0]
+    reach = np.clip(camera.project(np.reshape(ahead, (-1, 3)), shot.options.size), -1e6, 1e6)
+    return [(int(x), int(y)) for x, y in reach]

@@ -67,7 +67,7 @@ def _search_box(query: str, count: str, width: int) -> Surface:
 @lru_cache(maxsize=1)
 def _panel(heading: Surface, rows: tuple[_Row, ...], size: tuple[int, int], thumb: tuple[int, int] | None) -> Surface:
     width = size[0]
-    panel = style.plate(size, (*style.INK, 232), 0)
+    panel = style.plate(size, (*style.INK, 242), 0)
     panel.blit(heading, (0, 0))
     panel.fill((52, 57, 72, 255), (0, TOP - 5, width, 1))
     for index, row in enumerate(rows):

@@ -152,7 +152,7 @@ def _write_files(folder):
 
 def alive(kind):
     gc.collect()
-    return sum(isinstance(thing, kind) for thing in gc.get_objects())
+    return sum(issubclass(type(thing), kind) for thing in gc.get_objects())
 
 
 def main(events=100_000, seed=1):

@@ -57,6 +57,14 @@ def test_in_a_small_window_nothing_covers_the_tree(screen):
     assert all(panel.get_width() <= left <= 300 - piece.get_width() for piece, (left, _), _ in others)
 
 
+def test_with_the_tree_open_a_dot_marks_the_selected_part(screen):
+    screen.pick("left", "leftright")
+    x, y = screen.pixel("left", "leftright")
+    for marked in (True, False):
+        screen.press("tab")
+        assert (tuple(screen.pixels()[y, x]) == style.GREEN) == marked
+
+
 def test_a_long_path_fits_a_small_window_and_keeps_its_current_node(screen):
     names = tuple(f"a_rather_long_name_{number}" for number in range(200))
     for level in (0, 100, 199):

@@ -87,7 +87,7 @@ def test_a_finished_image_shows_until_q_and_names_the_pixel_under_the_cursor(dis
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_with_no_display_one_line_names_the_way_out():
     kept = {name: value for name, value in os.environ.items() if not ("DISPLAY" in name or name.startswith("SDL_"))}
-    kept.pop("XDG_RUNTIME_DIR", None)
+    kept |= {"XDG_RUNTIME_DIR": "", "ZOETROPE_TRACEBACK": ""}
     ended = subprocess.run([sys.executable, MAIN, "cube"], env=kept, capture_output=True, text=True, timeout=PATIENCE)
     (line,) = ended.stderr.splitlines()
     assert ended.returncode == 1 and "no display" in line and " -o " in line and ended.stdout == ""

@@ -1,0 +1,52 @@
+"""Takes the picture of the window for the docs: python -m docs.make_window_image"""
+
+import os
+import time
+from pathlib import Path
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+
+from viewer.window.app import Window  # isort: skip (it silences pygame's banner)
+
+import pygame
+
+from raster import Camera
+from viewer.interaction.document import Request
+from viewer.interaction.events import KeyDown, MouseDown
+from viewer.interaction.session import Session
+from viewer.paths import find_model
+from viewer.settings import load_settings
+from viewer.window.display import display
+
+CAMERA = Camera.perspective(eye=(11, 12, 26), target=(-2.6, 1.9, 1.6))
+PART = "carousel"
+
+
+def main() -> None:
+    with display():
+        request = Request((find_model("scene"),), aim=lambda *_: CAMERA)
+        session = Session(request, load_settings(Path(os.devnull)))
+        state, window = session.state, Window(session, "")
+
+        def settle() -> None:
+            until = time.perf_counter() + 1
+            while state.jobs.pending or time.perf_counter() < until:
+                window.step(time.perf_counter())
+                window.rest()
+
+        settle()
+        x, y = CAMERA.project((1.5, 2.2, 3.45), state.size).astype(int).tolist()
+        session.handle(MouseDown("mouse1", (x, y), frozenset({"ctrl"})))
+        settle()
+        for _ in state.document.selection.path:
+            if state.document.selection.name != PART:
+                session.handle(KeyDown("<"))
+        session.handle(KeyDown("tab"))
+        settle()
+        (folder := Path(__file__).parent / "images").mkdir(exist_ok=True)
+        pygame.image.save(pygame.display.get_surface(), folder / "window.png")
+        session.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -6,6 +6,7 @@ from typing import Any
 from llvmlite import ir
 
 from raster.jit.lanes import (
+    DOUBLE,
     INT,
     LONG,
     Doubles,
@@ -118,9 +119,11 @@ def _columns(rows: list[Any]) -> Any:
     """Eight vectors of two or four → two or four vectors of eight."""
     if rows[0].type.count == 4:
         return _transposed([_joined(rows[lane], rows[lane + _HALF]) for lane in range(_HALF)])
-    pairs = ir.VectorType(LONG, LANES)(ir.Undefined)
+    pairs = ir.VectorType(DOUBLE, LANES)(ir.Undefined)
     for lane, row in enumerate(rows):
-        pairs = Emitter.builder.insert_element(pairs, Emitter.builder.bitcast(row, LONG), INT(lane))
+        pairs = Emitter.builder.insert_element(pairs, Emitter.builder.bitcast(row, DOUBLE), INT(lane))
+    # The fence keeps LLVM from loading the halves of each pair apart.
+    pairs = intrinsic("arithmetic.fence", Lanes(pairs)).value
     both = Emitter.builder.bitcast(pairs, ir.VectorType(rows[0].type.element, 2 * LANES))
     return tuple(shuffled(both, both, [*range(first, 2 * LANES, 2)]) for first in (0, 1))
 

@@ -40,6 +40,14 @@ class TableType(types.Type):  # type: ignore[misc]
         self.struct = struct
 
 
+class FieldArray(types.Array):  # type: ignore[misc]
+    """A struct's 1-D array. A negative index does not count from its end, which saves a test on every access."""
+
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(dtype, 1, "C", name=f"field({dtype})")
+
+
+register_model(FieldArray)(models.ArrayModel)
 register_model(StructType)(models.OpaqueModel)
 
 
@@ -55,7 +63,8 @@ def array_type(layout: Layout, ndim: int = 0) -> Any:
 
 def _field_type(field: Field) -> Any:
     if isinstance(field.kind, Layout):
-        return array_type(field.kind, len(field.shape or ()))
+        kind = array_type(field.kind, len(field.shape or ()))
+        return FieldArray(kind.dtype) if kind.ndim == 1 else kind
     return TableType(field.kind) if field.is_table else _PLAIN.get(field.kind) or StructType(field.kind)
 
 
@@ -98,6 +107,26 @@ def _write_field(context: Any, builder: Any, called: Any, values: Any, name: str
     field = called.args[0].struct.fields[name]
     value = context.cast(builder, values[1], called.args[1], _field_type(field))
     builder.store(value, _at(builder, values[0], field.offset, value.type), align=4)
+
+
+def _element(context: Any, builder: Any, called: Any, values: Any) -> Any:
+    array = context.make_array(called.args[0])(context, builder, values[0])
+    index = context.cast(builder, values[1], called.args[1], types.int64)
+    if BOUNDS_CHECKED:
+        fail_if(context, builder, builder.icmp_unsigned(">=", index, array.nitems))
+    return builder.gep(array.data, [index], inbounds=True)
+
+
+@lower_builtin(operator.getitem, FieldArray, types.Integer)  # type: ignore[untyped-decorator]
+def _read_element(context: Any, builder: Any, called: Any, values: Any) -> Any:
+    return builder.load(_element(context, builder, called, values))
+
+
+@lower_builtin(operator.setitem, FieldArray, types.Integer, types.Any)  # type: ignore[untyped-decorator]
+def _write_element(context: Any, builder: Any, called: Any, values: Any) -> Any:
+    value = context.cast(builder, values[2], called.args[2], called.args[0].dtype)
+    builder.store(value, _element(context, builder, called, values))
+    return context.get_dummy_value()
 
 
 @type_callable(operator.getitem)  # type: ignore[untyped-decorator]

@@ -120,16 +120,21 @@ def second_bytes(*channels: Ints) -> Ints:
     return Lanes(builder.bitcast(woven.value, ir.VectorType(INT, LANES)))
 
 
+def _fenced_bytes(words: Any) -> Any:
+    """Keeps LLVM from taking the vector apart to simplify it, which makes far worse code of the mixing."""
+    as_floats = Lanes(Emitter.builder.bitcast(words, ir.VectorType(FLOAT, LANES)))
+    return Emitter.builder.bitcast(intrinsic("arithmetic.fence", as_floats).value, _BYTES)
+
+
 @inline
 def mix_bytes(start: Ints, end: Ints, share: Ints) -> Ints:
-    """Each byte of a word, by the lowest byte of `share`, out of 256."""
-    builder = Emitter.builder
-    shares = builder.bitcast(share.value, _BYTES)
-    weight = builder.zext(shuffled(shares, shares, [byte & -4 for byte in range(4 * LANES)]).value, _SHORTS)
-    a, b = (builder.zext(builder.bitcast(words.value, _BYTES), _SHORTS) for words in (start, end))
-    eight = _SHORTS([8] * 4 * LANES)
-    mixed = builder.add(builder.sub(builder.shl(a, eight), builder.mul(a, weight)), builder.mul(b, weight))
-    result = builder.trunc(builder.lshr(builder.add(mixed, _SHORTS([128] * 4 * LANES)), eight), _BYTES)
+    """Each byte of a word, by a share out of 128."""
+    builder, shares = Emitter.builder, _fenced_bytes(share.value)
+    weight = shuffled(shares, shares, [byte & -4 for byte in range(4 * LANES)]).value
+    mixed = _SHORTS([64] * 4 * LANES)
+    for pair in ((start.value, builder.sub(_BYTES([128] * 4 * LANES), weight)), (end.value, weight)):
+        mixed = builder.add(mixed, builder.mul(*(builder.zext(_fenced_bytes(each), _SHORTS) for each in pair)))
+    result = builder.trunc(builder.lshr(mixed, _SHORTS([7] * 4 * LANES)), _BYTES)
     return Lanes(builder.bitcast(result, ir.VectorType(INT, LANES)))
 
 

@@ -11,7 +11,7 @@ from raster.pipeline import outputs
 from raster.pipeline.background import background_rows
 from raster.pipeline.canvas import Canvas, Stages, canvas
 from raster.pipeline.effects import floor, halo, occlusion
-from raster.pipeline.effects.shadow_map import set_shadow
+from raster.pipeline.effects.shadow_map import set_shadow, shadow_map
 from raster.pipeline.lamps import lights_for, set_lamps
 from raster.pipeline.lens import View, view_of
 from raster.pipeline.prepare.geometry import mark_diagonals
@@ -82,13 +82,12 @@ def _light(binned: Canvas, setup: Setup, view: View, writes_normals: bool) -> tu
     lights = lights_for(setup.lights, setup.up, options.shadows or options.ground)
     set_lamps(job, lights, view, setup.up)
     has_shadows = options.shadows and options.shading in _LIT_SHADINGS and bool(lights)
-    if lights and (has_shadows or options.ground):
-        set_shadow(job, flat, view, lights[0], options.threads, options.ground)
+    shadow = shadow_map(flat, view, lights[0], options.threads) if lights and (has_shadows or options.ground) else None
+    if shadow and has_shadows:
+        set_shadow(job, view, shadow)
     if options.edges or options.shading == "wireframe":
         for mesh in flat.tree.meshes if "diagonals" not in flat.tree.derived else ():
             mark_diagonals(mesh)
         flat.tree.derived["diagonals"] = True
-    under: Stages = [floor.draw_grid] * options.grid + [floor.draw_ground] * (options.ground and bool(lights))
-    if under:
-        floor.set_floor(job, flat, view, setup.up, options.background)
+    under = floor.set_floor(job, flat, view, setup.up, options, shadow) if options.grid or options.ground else []
     return Look(options.shading, has_shadows, options.edges, writes_normals), under

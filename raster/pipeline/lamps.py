@@ -73,4 +73,3 @@ def set_lamps(job: Job, lights: tuple[Light, ...], view: View, up: Array) -> Non
             )
     job.lamps, job.has_point_lamps = lamps, any(light.position for light in lights)
     job.ambient, job.sky = np.array(AMBIENT), view.camera.axes @ up * SKY_CONTRAST
-    job.has_plain_lamps = bool(lights) and not (job.has_point_lamps or any(light.highlights for light in lights[1:]))

@@ -105,6 +105,8 @@ class Surface(Struct):
     """Negative if it blends."""
     specular: float
     shininess: float
+    highlight_cosine: float
+    """Below this, a highlight is too faint to change a byte."""
     metallic: float
     roughness: float
     normal_scale: float
@@ -203,7 +205,8 @@ class Lens(Struct):
 
 class Shadow(Struct):
     depths: F32
-    silhouette: F32
+    nearest: F32
+    """The least depth that the filter would see from each texel. What is no deeper is wholly lit."""
     side: int
     to_map: Annotated[F32, (16,)]
     """From camera space to the map's (x·w, y·w, depth, w)."""
@@ -212,9 +215,10 @@ class Shadow(Struct):
 
 
 class Floor(Struct):
-    to_floor: Annotated[F32, (12,)]
-    """From camera space to right, up and front, from the point under the scene's centre."""
-    radius: float
+    from_image: Annotated[F32, (9,)]
+    to_silhouette: Annotated[F32, (9,)]
+    silhouette: F32
+    side: int
     pool: Annotated[F32, (4,)]
     """The colour and opacity of the lit ground."""
     grid_origin: Annotated[F32, (2,)]
@@ -269,8 +273,6 @@ class Job(Struct):
 
     lamps: Table[Lamp]
     has_point_lamps: int
-    has_plain_lamps: int
-    """Whether all are directional, and only the first makes highlights."""
     ambient: Annotated[F32, (3,)]
     sky: Annotated[F32, (3,)]
     """Up in camera space. Its length is how much brighter the ambient light is from there."""
@@ -301,6 +303,8 @@ class Tile(Struct):
     y: int
     width: int
     height: int
+    snapped_corner: Annotated[F32, (2,)]
+    """x and y, plus the number whose addition snaps a vertex."""
     first_bin: int
     group: int
     item: int

@@ -15,7 +15,7 @@ from raster.pipeline.binning import tile_count, tiles_across
 from raster.pipeline.layout import BANDS, GROUPS, MOST_SAMPLES, PIXEL, PLANE, TILE_HEIGHT, TILE_WIDTH, Job, Tile
 from raster.pipeline.scan.bins import clear_rows
 from raster.pipeline.scan.layers import KEY_COUNT
-from raster.pipeline.scan.vertices import SCREEN_ROWS
+from raster.pipeline.scan.vertices import SCREEN_ROWS, SNAPPER
 from raster.pipeline.shade.programs import addresses
 
 _ROWS_OF_COLUMNS = {1: [0], 4: [2, 0, 3, 1], 16: [8, 0, 12, 6, 2, 10, 14, 5, 1, 9, 13, 3, 7, 11, 4, 15]}
@@ -66,6 +66,7 @@ def _take_tiles(job: Job, tile: Tile) -> None:
     while index < tile_count(width, height):
         tile.x, tile.y = index % tiles_across(width) * TILE_WIDTH, index // tiles_across(width) * TILE_HEIGHT
         tile.width, tile.height = min(TILE_WIDTH, width - tile.x), min(TILE_HEIGHT, height - tile.y)
+        tile.snapped_corner[0], tile.snapped_corner[1] = tile.x + SNAPPER, tile.y + SNAPPER
         tile.first_bin, tile.is_veiled = index * GROUPS, 0
         for band in range(0, BANDS, LANES):
             store(tile.lefts, band, TILE_WIDTH)

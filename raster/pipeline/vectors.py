@@ -89,7 +89,7 @@ def empty_key(nearness: Any) -> Doubles:
 def channels(words: Ints) -> tuple[Triple, Floats]:
     """RGBA words → the colour's bytes, and alpha from 0 to 1."""
     red, green, blue, alpha = (small_floats(words >> shift & 255) for shift in (0, 8, 16, 24))
-    return Triple(red, green, blue), alpha / 255.0
+    return Triple(red, green, blue), alpha * (1 / 255)
 
 
 @inline

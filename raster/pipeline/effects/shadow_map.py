@@ -3,12 +3,14 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from raster.arrays import Array, Matrix, unit
 from raster.camera.camera import Camera
 from raster.pipeline.canvas import canvas
+from raster.pipeline.effects.shadows import find_nearest
 from raster.pipeline.layout import Job, Shadow
 from raster.pipeline.lens import View, view_of
 from raster.pipeline.outputs import write_depth
@@ -19,7 +21,7 @@ from raster.scene.flat import Flat
 from raster.scene.light import Light
 from raster.scene.measure import enclosure
 
-SILHOUETTE_STEP = 4
+_SILHOUETTE_STEP = 4
 """Texels of the map in one of the blurred silhouette that falls on the ground."""
 _MARGIN = 1.08
 """Leaves the map's rim empty, with room for the blur."""
@@ -28,8 +30,9 @@ _WIDEST_FOV = 150.0
 
 
 @dataclass(frozen=True, eq=False)
-class _ShadowMap:
+class ShadowMap:
     depths: Array
+    """Square. The memory behind it holds four more rows."""
     from_world: Matrix
     texel: float
 
@@ -38,26 +41,40 @@ class _ShadowMap:
         """The ground is under everything, so what shades it is simply the scene's outline."""
         from PIL import Image, ImageFilter
 
-        outline = Image.fromarray(np.isfinite(self.depths).view(np.uint8) * np.uint8(255)).reduce(SILHOUETTE_STEP)
+        outline = Image.fromarray(np.isfinite(self.depths).view(np.uint8) * np.uint8(255)).reduce(_SILHOUETTE_STEP)
         blurred = outline.filter(ImageFilter.GaussianBlur(_BLUR * len(self.depths) / 1024))
-        return np.asarray(blurred).ravel() * np.float32(1 / 255)
+        return np.asarray(blurred) * np.float32(1 / 255)
+
+    @cached_property
+    def nearest(self) -> Array:
+        padded: Any = self.depths.base
+        nearest = np.empty_like(padded)
+        find_nearest(padded, len(self.depths), nearest)
+        return nearest  # type: ignore[no-any-return]
 
 
-def set_shadow(job: Job, flat: Flat, view: View, light: Light, threads: int, for_ground: bool) -> None:
+def shadow_map(flat: Flat, view: View, light: Light, threads: int) -> ShadowMap:
     place = np.array([*light.direction, 0] if light.direction else [*(light.position or ()), 1], float)
-    to_world = np.linalg.inv(view.camera.view_matrix)
     if light.on_camera:
-        place = to_world @ place
+        place = np.linalg.solve(view.camera.view_matrix, place)
     # A side that suits the picture, in few enough steps that resizing a window rarely redraws the map.
     side = 512 if max(view.size) <= 320 else 1024 if max(view.size) <= 1400 else 2048
-    key, held = flat.derived.get(_ShadowMap, (None, None))
+    key, held = flat.derived.get(ShadowMap, (None, None))
     if key != (*place, side):
         held = _render(flat, _light_camera(enclosure(flat), place), side, threads)
-        flat.derived[_ShadowMap] = (*place, side), held
-    to_map = held.from_world @ to_world * [view.unit, view.unit, view.unit, 1]
-    job.shadow = Shadow(depths=held.depths.ravel(), side=side, to_map=to_map.ravel(), texel=held.texel / view.unit)
-    if for_ground:
-        job.shadow.silhouette = held.silhouette
+        flat.derived[ShadowMap] = (*place, side), held
+    return held  # type: ignore[no-any-return]
+
+
+def set_shadow(job: Job, view: View, shadow: ShadowMap) -> None:
+    to_map, side = shadow.from_world @ np.linalg.inv(view.to_camera), len(shadow.depths)
+    job.shadow = Shadow(
+        depths=shadow.depths.ravel(),
+        nearest=shadow.nearest,
+        side=side,
+        to_map=to_map.ravel(),
+        texel=shadow.texel / view.unit,
+    )
 
 
 def _light_camera(box: Array, place: Array) -> Camera:
@@ -72,12 +89,13 @@ def _light_camera(box: Array, place: Array) -> Camera:
     return Camera.perspective(place[:3], centre if distance else centre - (0, radius, 0), fov=fov)
 
 
-def _render(flat: Flat, camera: Camera, side: int, threads: int) -> _ShadowMap:
-    depths = np.empty((side, side), np.float32)
+def _render(flat: Flat, camera: Camera, side: int, threads: int) -> ShadowMap:
+    padded = np.empty((side + 4) * side, np.float32)
+    depths, padded[side * side :] = padded[: side * side].reshape(side, side), np.inf
     with canvas(flat, view_of(flat, camera, (side, side)), "none", threads=threads) as binned:
         # Glass that is mostly clear casts no shadow.
         binned.job.depth, binned.job.glass_cutoff = depths.ravel(), 0.5
         binned.run(
             Look("solidity"), 1, [*binned.scan, *[merge_front] * binned.surfaces.any_layered, write_depth, clear]
         )
-    return _ShadowMap(depths, camera.projection((side, side)) @ camera.view_matrix, camera.extent / side)
+    return ShadowMap(depths, camera.projection((side, side)) @ camera.view_matrix, camera.extent / side)

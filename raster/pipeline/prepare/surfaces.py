@@ -15,6 +15,8 @@ from raster.scene.material import MAPS, PLAIN
 from raster.scene.mesh import Mesh
 from raster.srgb import to_linear
 
+_FAINTEST = 2e-4
+"""Linear light that is less than a byte, even on black."""
 _LINEAR = to_linear(np.arange(256) / 255).tolist()
 
 
@@ -99,6 +101,7 @@ def _surface(mesh: Mesh, traits: Traits) -> Surface:
     material, is_layered = mesh.material, traits.alpha_mode != "opaque"
     # Rounded to bytes first, so that `unlit` gives the colour back exactly.
     color = [_LINEAR[round(part * 255)] for part in material.color[:3]]
+    shininess, faintest_root = max(material.shininess, 1), (_FAINTEST / max(material.specular, _FAINTEST)) ** (1 / 8)
     surface = Surface(
         geometry=geometry_of(mesh),
         color=(*color, material.color[3] if is_layered else 1),
@@ -107,7 +110,8 @@ def _surface(mesh: Mesh, traits: Traits) -> Surface:
         is_one_sided=not material.double_sided,
         cutoff=max(material.alpha_cutoff, 0) if traits.alpha_mode == "mask" else -1,
         specular=material.specular,
-        shininess=max(material.shininess, 1),
+        shininess=shininess,
+        highlight_cosine=max(1 - 16 / shininess * (1 - faintest_root), 0) ** 0.5 if material.specular > 0 else np.inf,
         metallic=material.metallic or 0,
         roughness=0.5 if material.roughness is None else material.roughness,
         normal_scale=material.normal_scale,

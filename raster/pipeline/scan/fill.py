@@ -8,6 +8,7 @@ from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints, inline
 from raster.jit.memory import load_block, store, store_block
 from raster.jit.simd import (
+    any_lane,
     bits_of,
     clamp,
     floats,
@@ -29,8 +30,8 @@ from raster.pipeline.vectors import block_x, block_y
 
 _FAR_EDGE = 1 << 38
 """An edge function this large keeps its sign over the tile, so it can be capped to fit 32 bits."""
-Edge = tuple[int, int, int, int]
-"""a x + b y + c over the tile's pixels at the first sample, which is not negative inside; and the greatest c of all."""
+Edge = tuple[int, int, int, int, int]
+"""a x + b y + c over the tile's pixels at the first sample, not negative inside; then the least and greatest c."""
 
 
 @inline
@@ -44,26 +45,37 @@ def _edge(job: Job, tile: Tile, index: int, x: int, y: int, a: int, b: int) -> E
     """Through (x, y). Leaves what the other samples add in `tile.edge_offsets`."""
     at_corner = min(max(is_top_left(a, b) - 1 - a * x - b * y, -_FAR_EDGE), _FAR_EDGE)
     c = (at_corner + a * job.sample_x[0] + b * job.sample_y[0]) >> SUBPIXEL_BITS
-    greatest_c = c
+    least_c = greatest_c = c
     for sample in range(1, job.samples):
         at_sample = (at_corner + a * job.sample_x[sample] + b * job.sample_y[sample]) >> SUBPIXEL_BITS
         tile.edge_offsets[sample, index] = at_sample - c
-        greatest_c = max(greatest_c, at_sample)
-    return a, b, c, greatest_c
+        least_c, greatest_c = min(least_c, at_sample), max(greatest_c, at_sample)
+    return a, b, c, least_c, greatest_c
 
 
 @inline
 def _narrowed(edge: Any, rows: Ints, lefts: Floats, rights: Floats) -> tuple[Floats, Floats]:
     """Cuts the spans of the bands that start at `rows` to where the edge may let a sample in."""
-    a, b, _, c = edge
+    a, b, _, _, c = edge
     crossing = floats(rows * b + (c + maximum(b, 0))) * (-1.0 / a)
     return select(ints(a) > 0, maximum(lefts, crossing), lefts), select(ints(a) < 0, minimum(rights, crossing), rights)
 
 
 @inline
 def _at_block(edge: Any, x: Any, y: Any) -> Ints:
-    a, b, c, _ = edge
+    a, b, c, _, _ = edge
     return (block_x() * a + block_y() * b) + (a * x + b * y + c)  # type: ignore[no-any-return]
+
+
+@inline
+def _least(edge: Any) -> Any:
+    """What the sample that is farthest outside adds."""
+    return edge[3] - edge[2]
+
+
+@inline
+def _raise(keys: Any, at: Any, key: Any) -> None:
+    store_block(keys, at, STRIDE, maximum(load_block(keys, at, STRIDE), key))
 
 
 @device
@@ -84,18 +96,24 @@ def _fill_span(
     keys, ids, offsets, x = tile.keys, ints(tile.primitive_id), tile.edge_offsets, floats(left)
     for at in range(y * STRIDE + left, y * STRIDE + right, BLOCK_WIDTH):
         here = nearness + x * slope
-        for sample in range(samples):
-            outside, own = first | second | third, here
-            if sample:
-                outside = (first + offsets[sample, 0]) | (second + offsets[sample, 1]) | (third + offsets[sample, 2])
-                own = here + tile.nearness_offsets[sample]
-            # A set sign bit makes the key negative, and so it loses.
-            key = paired(bits_of(with_sign(own, from_bits(outside))), ids)
-            if is_layered:
-                insert_layer(job, tile, at, sample, key)
-            else:
-                plane = sample * PLANE + at
-                store_block(keys, plane, STRIDE, maximum(load_block(keys, plane, STRIDE), key))
+        worst = (first + _least(edges[0])) | (second + _least(edges[1])) | (third + _least(edges[2]))
+        if samples > 1 and not is_layered and not any_lane(worst < 0):
+            for sample in range(samples):
+                _raise(keys, sample * PLANE + at, paired(bits_of(here + tile.nearness_offsets[sample]), ids))
+        else:
+            for sample in range(samples):
+                outside, own = first | second | third, here
+                if sample:
+                    outside = (
+                        (first + offsets[sample, 0]) | (second + offsets[sample, 1]) | (third + offsets[sample, 2])
+                    )
+                    own = here + tile.nearness_offsets[sample]
+                # A set sign bit makes the key negative, and so it loses.
+                key = paired(bits_of(with_sign(own, from_bits(outside))), ids)
+                if is_layered:
+                    insert_layer(job, tile, at, sample, key)
+                else:
+                    _raise(keys, sample * PLANE + at, key)
         first += edges[0][0] * BLOCK_WIDTH
         second += edges[1][0] * BLOCK_WIDTH
         third += edges[2][0] * BLOCK_WIDTH
@@ -104,7 +122,7 @@ def _fill_span(
 
 @device
 def _corner(tile: Tile, row: int) -> tuple[int, int, float]:
-    screen, at, steps = tile.screen, 4 * (row & 511), np.float32(PIXEL)
+    screen, at, steps = tile.screen, 4 * row, np.float32(PIXEL)
     return int(screen[at] * steps), int(screen[at + 1] * steps), np.float64(screen[at + 2])
 
 

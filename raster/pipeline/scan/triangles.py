@@ -53,7 +53,8 @@ def count_of(bits: int) -> int:
 
 @inline
 def _has_sample(low: Floats, high: Floats, slack: Floats, size: Floats) -> Mask:
-    return nearest_whole(maximum(low - slack, 0.0)) < nearest_whole(minimum(high + slack, size))
+    """Whether the ends round to different whole numbers."""
+    return maximum(low - slack, 0.0) + 2.0**23 < minimum(high + slack, size) + 2.0**23
 
 
 @inline
@@ -130,7 +131,7 @@ def scan_triangles(job: Job, tile: Tile) -> None:
         lanes = total(select(area == area, kinds, bit << LANES)) & ((1 << min(count - start, LANES)) - 1) * 0x101
         if lanes & 255:
             for lane in range(LANES):
-                queue[queued & 255] = words[first + lane] & 0xFFFFFF | (start + lane) << 24
+                queue[queued] = words[first + lane] & 0xFFFFFF | (start + lane) << 24
                 queued += lanes >> lane & 1
         if lanes >> LANES:
             for lane in range(LANES):

@@ -27,7 +27,7 @@ GUARD_BAND = 8000
 """Pixels from a tile's corner. Within it, an edge function stepped over the tile fits in 32 bits."""
 _OFF_SCREEN, BEHIND = 1.0, 2.0
 """Why a vertex needs clipping."""
-_SNAPPER = 1.5 * 2**23 / PIXEL
+SNAPPER = 1.5 * 2**23 / PIXEL
 """Floats near this one are a 256th apart."""
 SPARE_ROW = CLUSTER_VERTICES + LANES
 """From here on, `tile.screen` holds the corners that clipping and strokes make."""
@@ -75,10 +75,11 @@ def projected(
     """Eight vertices' rows of `tile.screen`, and 1/W. One that needs clipping has NaN for x."""
     x, y, z, _ = load_rows(geometry.vertices, first)
     position, matrix = triple(from_bits(x), from_bits(y), from_bits(z)), draw.to_clip
+    corner = tile.snapped_corner
     inverse_w = 1.0 / row_times(matrix, 3, position)
     nearness = row_times(matrix, 2, position) * inverse_w
-    x = row_times(matrix, 0, position) * inverse_w + _SNAPPER - (_SNAPPER + tile.x)
-    y = row_times(matrix, 1, position) * inverse_w + _SNAPPER - (_SNAPPER + tile.y)
+    x = row_times(matrix, 0, position) * inverse_w + SNAPPER - corner[0]
+    y = row_times(matrix, 1, position) * inverse_w + SNAPPER - corner[1]
     is_in_front = (inverse_w > 0.0) & (nearness <= job.lens.nearest)
     flags = select(is_in_front, select((abs(x) < GUARD_BAND) & (abs(y) < GUARD_BAND), 0.0, _OFF_SCREEN), BEHIND)
     return from_bits(bits_of(x) | select(flags > 0.0, -1, 0)), y, nearness, flags, inverse_w

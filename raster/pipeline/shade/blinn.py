@@ -1,12 +1,12 @@
-"""Blinn-Phong lighting, under an ambient light that is brighter from above."""
+"""Blinn-Phong lighting, under an ambient light that is brighter from above. Only the first lamp casts shadows."""
 
 import numpy as np
 
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints, Triple
 from raster.jit.memory import load_triple
-from raster.jit.simd import dot, floats, maximum, minimum, normalized, sqrt, triple
-from raster.pipeline.layout import Job, Lamp, Packet, Tile
+from raster.jit.simd import any_lane, dot, floats, maximum, minimum, normalized, sqrt, triple
+from raster.pipeline.layout import Job, Lamp, Packet, Surface, Tile
 from raster.pipeline.shade.interpolate import corner_in_camera
 from raster.pipeline.shade.packets import surface_of
 from raster.pipeline.vectors import blended, depth_at, position_at, toward_eye
@@ -24,58 +24,77 @@ def toward_lamp(lamp: Lamp, position: Triple) -> Triple:
 
 @device
 def ambient_light(job: Job, normal: Triple) -> Triple:
-    return load_triple(job.ambient) * (dot(normal, load_triple(job.sky)) + 1.0)  # type: ignore[no-any-return]
+    up = load_triple(job.sky)
+    return load_triple(job.ambient) * (normal.x * up.x + 1.0 + normal.y * up.y + normal.z * up.z)  # type: ignore[no-any-return]
 
 
 @device
-def _gleam(normal: Triple, halfway: Triple, exponent: float) -> Floats:
-    """Near enough the cosine between them to the power: both are close to exp(−exponent sin² / 2)."""
-    along, steepness = dot(normal, halfway), exponent * np.float32(1 / 16)
+def _diffuse(job: Job, position: Triple, normal: Triple, sunlit: Floats, are_distant: bool) -> Triple:
+    light = ambient_light(job, normal)
+    for index in range(len(job.lamps)):
+        lamp = job.lamps[index]
+        facing = maximum(dot(normal, load_triple(lamp.place) if are_distant else toward_lamp(lamp, position)), 0.0)
+        light += load_triple(lamp.color) * (facing if index else facing * sunlit)
+    return light
+
+
+@device
+def _highlight(lamp: Lamp, surface: Surface, toward: Triple, normal: Triple, view: Triple, lit: Floats) -> Triple:
+    """`view` is toward the eye, of any length. (1 − s sin² / 16)⁸ stands in for cos ** s: both are near exp(−s sin² / 2)."""
+    halfway, steepness = view + toward * sqrt(dot(view, view)), surface.shininess * np.float32(1 / 16)
+    along = dot(normal, halfway)
     root = maximum(along * along / dot(halfway, halfway) * steepness + (np.float32(1) - steepness), 0.0)
     root *= root
     root *= root
-    return root * root
-
-
-@device
-def _blinn(
-    job: Job, packet: Packet, position: Triple, normal: Triple, view: Triple, shine: float, are_plain: bool
-) -> Triple:
-    """The packet's colour, lit. `view` is toward the eye, of any length. Only the first lamp casts shadows."""
-    diffuse, gleam, unshadowed = ambient_light(job, normal), triple(0.0, 0.0, 0.0), packet.sunlit
-    distance, exponent = sqrt(dot(view, view)), surface_of(job, packet).shininess
-    for index in range(1 if are_plain else len(job.lamps)):
-        lamp = job.lamps[index]
-        toward = load_triple(lamp.place) if are_plain else toward_lamp(lamp, position)
-        facing = maximum(dot(normal, toward), 0.0) * unshadowed
-        diffuse += load_triple(lamp.color) * facing
-        if lamp.color[3] and shine:
-            strength = _gleam(normal, view + toward * distance, exponent) * minimum(facing * 4.0, unshadowed) * shine
-            gleam = load_triple(lamp.color) * strength if are_plain else gleam + load_triple(lamp.color) * strength
-        unshadowed = floats(1.0)
-    for index in range(1, len(job.lamps) if are_plain else 0):
-        lamp = job.lamps[index]
-        diffuse += load_triple(lamp.color) * maximum(dot(normal, load_triple(lamp.place)), 0.0)
-    return packet.color * diffuse + gleam  # type: ignore[no-any-return]
+    # It fades as the lamp sets, rather than stopping at a line.
+    strength = root * root * (minimum(maximum(dot(normal, toward), 0.0) * 4.0, 1.0) * lit * surface.specular)
+    return load_triple(lamp.color) * strength  # type: ignore[no-any-return]
 
 
 @kernel
 def light_pixels(job: Job, tile: Tile) -> None:
-    for index in range(tile.packet_count):
+    # A constant argument gives the common case a loop of its own.
+    for index in range(0 if job.has_point_lamps else tile.packet_count):
         packet = tile.packets[index]
-        view, shine = toward_eye(job.lens, packet.x, packet.y), surface_of(job, packet).specular
-        # A constant argument gives the common case a loop of its own.
-        if job.has_plain_lamps:
-            packet.color = _blinn(job, packet, view, packet.normal, view, shine, True)
-        else:
-            packet.color = _blinn(job, packet, position_of(job, packet), packet.normal, view, shine, False)
+        packet.color *= _diffuse(job, packet.normal, packet.normal, packet.sunlit, True)
+    for index in range(tile.packet_count if job.has_point_lamps else 0):
+        packet = tile.packets[index]
+        packet.color *= _diffuse(job, position_of(job, packet), packet.normal, packet.sunlit, False)
+
+
+@kernel
+def add_highlights(job: Job, tile: Tile) -> None:
+    """Most normals are too far from a distant lamp's halfway vector, wherever in the tile they are, to catch any."""
+    middle = toward_eye(job.lens, floats(tile.x + tile.width / 2), floats(tile.y + tile.height / 2))
+    to_corner = toward_eye(job.lens, floats(tile.x), floats(tile.y)) - middle
+    leeway = 2.0 * sqrt(dot(to_corner, to_corner))
+    for number in range(len(job.lamps)):
+        lamp = job.lamps[number]
+        halfway = load_triple(lamp.place) + normalized(middle)
+        length = sqrt(dot(halfway, halfway))
+        for index in range(tile.packet_count if lamp.color[3] else 0):
+            packet = tile.packets[index]
+            surface, normal = surface_of(job, packet), packet.normal
+            if lamp.place[3]:
+                toward = toward_lamp(lamp, position_of(job, packet))
+            elif any_lane(dot(normal, halfway) > length * surface.highlight_cosine - leeway):
+                toward = load_triple(lamp.place)
+            else:
+                continue
+            view, lit = toward_eye(job.lens, packet.x, packet.y), floats(1.0) if number else packet.sunlit
+            packet.color += _highlight(lamp, surface, toward, normal, view, lit)
 
 
 @device
 def _lit_corner(job: Job, packet: Packet, vertex: Ints) -> Triple:
     position, normal = corner_in_camera(job, packet, vertex)
     view = -position if job.lens.is_perspective else triple(0.0, 0.0, 1.0)
-    return _blinn(job, packet, position, normal, view, surface_of(job, packet).specular, False)
+    color = packet.color * _diffuse(job, position, normal, packet.sunlit, False)
+    for number in range(len(job.lamps)):
+        lamp, lit = job.lamps[number], floats(1.0) if number else packet.sunlit
+        if lamp.color[3]:
+            color += _highlight(lamp, surface_of(job, packet), toward_lamp(lamp, position), normal, view, lit)
+    return color  # type: ignore[no-any-return]
 
 
 @kernel
@@ -98,4 +117,4 @@ def light_faces(job: Job, tile: Tile) -> None:
                 corner_in_camera(job, packet, packet.vertex_a)[0] + corner_in_camera(job, packet, packet.vertex_b)[0]
             )
             centre = (centre + corner_in_camera(job, packet, packet.vertex_c)[0]) * (1 / 3)
-        packet.color = _blinn(job, packet, centre, packet.normal, packet.normal, 0.0, False)
+        packet.color *= _diffuse(job, centre, packet.normal, packet.sunlit, False)

@@ -122,6 +122,7 @@ def _lighting(traits: Traits, look: Look) -> Stages:
             stages += _sampled(traits, stage) if applies else [texture.skip_map]
     lights = {"smooth": blinn.light_pixels, "gouraud": blinn.light_corners, "flat": blinn.light_faces}
     stages.append(physical.light_physically if is_physical else lights[shading])
+    stages += [blinn.add_highlights] * (shading == "smooth" and not is_physical)
     if traits.glows:
         stages += (
             _sampled(traits, texture.add_mapped_emission) if "emissive_map" in traits.maps else [texture.add_emission]

@@ -4,7 +4,7 @@ from typing import Any
 
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints, inline
-from raster.jit.memory import gather, gather_pairs, load_triple
+from raster.jit.memory import gather_pairs, load_triple
 from raster.jit.simd import (
     bits_of,
     clamp,
@@ -52,16 +52,13 @@ def _wrapped(coordinate: Floats, wrap: int) -> Floats:
 @device
 def _bilinear(image: Map, s: Floats, t: Floats, level: int) -> Ints:
     width, height, start = max(image.width >> level, 1), max(image.height >> level, 1), image.level_starts[level]
-    # In 256ths of a texel, from the centre of the border's first. Counted from the middle, which keeps them small.
-    x, y = (
-        whole_number((s - 0.5) * (width << 8)) + (width + 1 << 7),
-        whole_number((t - 0.5) * (height << 8)) + (height + 1 << 7),
-    )
+    # In 128ths of a texel, from the centre of the border's first.
+    x, y = whole_number(s * (width << 7)) + 64, whole_number(t * (height << 7)) + 64
     if image.is_nearest:
-        return gather(image.texels, (y + 128 >> 8) * (width + 2) + (x + 128 >> 8) + start)
-    at = (y >> 8) * (width + 2) + (x >> 8)
+        x, y = minimum(x + 64 & -128, width << 7), minimum(y + 64 & -128, height << 7)
+    at = (y >> 7) * (width + 2) + (x >> 7)
     upper, lower = gather_pairs(image.texels, at, start), gather_pairs(image.texels, at, start + width + 2)
-    return mix_bytes(mix_bytes(upper[0], upper[1], x), mix_bytes(lower[0], lower[1], x), y)
+    return mix_bytes(mix_bytes(upper[0], upper[1], x & 127), mix_bytes(lower[0], lower[1], x & 127), y & 127)
 
 
 @kernel
@@ -77,13 +74,13 @@ def sample_map(job: Job, tile: Tile) -> None:
             _mapped(image.to_texels, packet.u_dx, packet.v_dx),
             _mapped(image.to_texels, packet.u_dy, packet.v_dy),
         )
-        # A float's bits are nearly its logarithm. This is the level of detail, in 256ths.
+        # A float's bits are nearly its logarithm. This is the level of detail, in 128ths.
         footprint = maximum(sx * sx + tx * tx, sy * sy + ty * ty, 1.0)
-        detail, is_shown = minimum((bits_of(footprint) - _ONE_BITS) >> 16, image.last_level << 8), packet.samples != 0
-        finest = least(select(is_shown, detail, image.last_level << 8)) >> 8
+        detail, is_shown = minimum((bits_of(footprint) - _ONE_BITS) >> 17, image.last_level << 7), packet.samples != 0
+        finest = least(select(is_shown, detail, image.last_level << 7)) >> 7
         words = _bilinear(image, s, t, finest)
-        for level in range(finest, greatest(select(is_shown, detail, 0)) + 255 >> 8):
-            words = mix_bytes(words, _bilinear(image, s, t, level + 1), clamp(detail - (level << 8), 0, 255))
+        for level in range(finest, greatest(select(is_shown, detail, 0)) + 127 >> 7):
+            words = mix_bytes(words, _bilinear(image, s, t, level + 1), clamp(detail - (level << 7), 0, 128))
         packet.texel, packet.texel_alpha = channels(words)
     tile.map += 1
 

@@ -52,7 +52,7 @@ def test_the_path_is_in_the_upper_right_corner_with_the_current_node_green(open_
 def test_in_a_small_window_nothing_covers_the_tree(screen):
     screen.pick("left", "leftright")
     screen.press("tab")
-    (panel, _, _), *others = overlay.Overlay(screen.state).layout().pieces
+    _dot, (panel, _, _), *others = overlay.Overlay(screen.state).layout().pieces
     assert len(others) >= 2
     assert all(panel.get_width() <= left <= 300 - piece.get_width() for piece, (left, _), _ in others)
 

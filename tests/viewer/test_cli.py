@@ -24,9 +24,7 @@ SMALL = "--size 64x48"
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("ZOETROPE_SETTINGS", str(tmp_path / "settings.toml"))
+def models(own_folder):
     Path("a.obj").write_text(WEDGE)
 
 

@@ -27,9 +27,7 @@ OFF = "OFF\n3 1 0\n0 0 0\n1 0 0\n0 3 0\n3 0 1 2\n"
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("ZOETROPE_SETTINGS", str(tmp_path / "settings.toml"))
+def models(own_folder):
     put({"in/a.obj": OBJ, "in/a.off": OFF, "in/deep/er/B.OBJ": OBJ})
 
 
@@ -102,7 +100,8 @@ def test_a_folder_with_no_models_is_an_error(batch):
 def test_a_worker_keeps_nothing_of_a_finished_task():
     points = np.random.default_rng(0).random((6000, 3))
     put({"in/big.obj": "".join(f"v {x} {y} {z}\n" for x, y, z in points) + "f 1 2 3\nf 4 5 6000\n" * 1000})
-    task, recipe = Task(os.path.abspath("in/big.obj"), os.path.abspath("a.png")), Recipe(load_settings(), View())
+    task = Task(os.path.abspath("in/big.obj"), os.path.abspath("a.png"))
+    recipe = Recipe(load_settings().with_flags({"size": "16x16"}), View())
     assert perform(task, recipe).error is None
     tracemalloc.start()
     held = [(perform(task, recipe), tracemalloc.get_traced_memory()[0])[1] for _ in range(22)]

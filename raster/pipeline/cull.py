@@ -13,7 +13,6 @@ from raster.pipeline.layout import (
     AXIS,
     BOTTOM,
     CENTRE,
-    CLUSTER,
     CLUSTER_BITS,
     DRAW,
     FIRST_PRIMITIVE,
@@ -24,10 +23,12 @@ from raster.pipeline.layout import (
     LEFT,
     NEAREST,
     PLANE_ROWS,
+    PRIMITIVES,
     RADIUS,
     RIGHT,
     SPREAD,
     TOP,
+    VERTICES,
     VOLUME,
     Draw,
     Job,
@@ -127,12 +128,14 @@ def cull(job: Job) -> None:
                         starts[2 * cluster],
                         starts[2 * cluster + 1],
                     )
-                    items[item + DRAW], items[item + CLUSTER], items[item + NEAREST] = index, cluster, nearest[lane]
+                    items[item + VERTICES] = starts[2 * cluster + 2] - starts[2 * cluster]
+                    items[item + PRIMITIVES] = starts[2 * cluster + 3] - starts[2 * cluster + 1]
+                    items[item + DRAW], items[item + NEAREST] = index, nearest[lane]
                     items[item + LEFT], items[item + RIGHT] = lefts[lane], rights[lane]
                     items[item + TOP], items[item + BOTTOM] = tops[lane], bottoms[lane]
                     count += 1
                     area += (rights[lane] - lefts[lane]) * (bottoms[lane] - tops[lane])
-                    shown += starts[2 * cluster + 3] - starts[2 * cluster + 1]
+                    shown += items[item + PRIMITIVES]
         draw.end_id, draw.planes = count << CLUSTER_BITS, plane_count - draw.first_id
         has_room = (draw.end_id + draw.planes) * 4 * PLANE_ROWS <= len(job.planes)
         draw.has_planes = geometry.sides == 3 and draw.group != HALO and area > _LARGE * shown and has_room

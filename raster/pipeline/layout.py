@@ -30,7 +30,7 @@ CLUSTER_VERTICES = 256
 """So that a corner is a byte."""
 CENTRE, HALF, RADIUS, AXIS, SPREAD, VOLUME = (LANES * field for field in (0, 3, 6, 7, 10, 11))
 """Where each field starts in the bounding volumes of eight clusters, and their length."""
-FIRST_VERTEX, FIRST_PRIMITIVE, DRAW, CLUSTER, LEFT, TOP, RIGHT, BOTTOM, NEAREST, ITEM = range(10)
+FIRST_VERTEX, FIRST_PRIMITIVE, VERTICES, PRIMITIVES, DRAW, LEFT, TOP, RIGHT, BOTTOM, NEAREST, ITEM = range(11)
 """The columns of an item, which is a cluster in view, and their number. A primitive's id is item × 128 + its place."""
 
 OPAQUE, LAYERED, HALO, GROUPS = range(4)
@@ -87,9 +87,9 @@ class Map(Struct):
     wrap_v: int
     is_nearest: int
     uv_set: int
-    transform: Annotated[F32, (2, 3)]
+    transform: Annotated[F32, (6,)]
     """From u and v to s and t, which run from the image's top-left corner."""
-    to_texels: Annotated[F32, (2, 3)]
+    to_texels: Annotated[F32, (6,)]
 
 
 class Surface(Struct):
@@ -166,11 +166,28 @@ class Packet(Struct):
     shares_dy: Triple
     side: Floats
     """−1 where the vertices' normals have been turned round to face the eye."""
-    texel: Triple
-    texel_alpha: Floats
+    map: Map
+    first_level: int
+    last_level: int
+    s: Floats
+    t: Floats
+    detail: Ints
+    """The level, in 128ths."""
+    texels: Ints
+    in_shadow_map: Triple
     metallic: Floats
     roughness: Floats
     openness: Floats
+
+
+class TexelPlace(Struct):
+    """Where a packet samples one level of a map."""
+
+    packet: Packet
+    step: int
+    at: Ints
+    across: Ints
+    down: Ints
 
 
 class Lamp(Struct):
@@ -342,4 +359,5 @@ class Tile(Struct):
     """Per sample, the share of light that gets through the layers shaded so far."""
     light: F32
     """Planes of linear red, green, blue, each times alpha, and alpha."""
+    texel_places: Annotated[Table[TexelPlace], (BATCH,)]
     packets: Annotated[Table[Packet], (BATCH,)]

@@ -55,11 +55,14 @@ def receive_shadow(job: Job, tile: Tile) -> None:
         if not is_distant:
             x, y = x / place.z, y / place.z
             depth = select((minimum(x, y) > 0.0) & (maximum(x, y) < side), depth, 0.0)
-        packet.texel = triple(x - 1.5, y - 1.5, select(packet.samples != 0, depth, -1e30))
+        packet.in_shadow_map = triple(x - 1.5, y - 1.5, select(packet.samples != 0, depth, -1e30))
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        (column, across), (row, down) = cell_of(packet.texel.x, side - 4), cell_of(packet.texel.y, side - 4)
-        at, depth = whole_number(row * side + column), packet.texel.z
+        (column, across), (row, down) = (
+            cell_of(packet.in_shadow_map.x, side - 4),
+            cell_of(packet.in_shadow_map.y, side - 4),
+        )
+        at, depth = whole_number(row * side + column), packet.in_shadow_map.z
         is_doubtful = gather(shadow.nearest, at) < depth
         if is_distant:
             is_doubtful &= dot(packet.normal, load_triple(job.lamps[0].place)) > -0.5

@@ -31,8 +31,8 @@ def map_of(texture: Texture, uses_alpha: bool) -> Map:
         wrap_v=WRAPS.index(texture.wrap[1]),
         is_nearest=texture.nearest,
         uv_set=texture.uv_set,
-        transform=transform,
-        to_texels=transform * [[width], [height]],
+        transform=transform.ravel(),
+        to_texels=(transform * [[width], [height]]).ravel(),
     )
     made.__dict__["_image"] = texture.image
     return made

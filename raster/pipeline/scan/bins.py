@@ -14,7 +14,9 @@ from raster.pipeline.layout import (
     NEAREST,
     OPAQUE,
     PLANE,
+    PRIMITIVES,
     STRIDE,
+    VERTICES,
     Job,
     Tile,
 )
@@ -48,9 +50,9 @@ def _is_hidden(job: Job, tile: Tile) -> bool:
 def _prefetch_item(job: Job, item: int) -> None:
     at = item * ITEM
     geometry = job.surfaces[job.draws[job.items[at + DRAW]].surface].geometry
-    for line in range(0, 256, 16):
+    for line in range(0, 4 * job.items[at + VERTICES] + 16, 16):
         prefetch(geometry.vertices, 4 * job.items[at + FIRST_VERTEX] + line)
-    for line in range(0, 96, 16):
+    for line in range(0, job.items[at + PRIMITIVES] + 16, 16):
         prefetch(geometry.corner_words, job.items[at + FIRST_PRIMITIVE] + line)
 
 
@@ -60,6 +62,7 @@ def scan_bin(job: Job, tile: Tile) -> None:
     end = job.bin_starts[tile.first_bin + tile.group + 1]
     for entry in range(job.bin_starts[tile.first_bin + tile.group], end):
         tile.item = job.bins[entry]
+        prefetch(job.items, job.bins[min(entry + 4, end - 1)] * ITEM)
         if not _is_hidden(job, tile):
             _prefetch_item(job, job.bins[min(entry + 1, end - 1)])
             draw = job.draws[job.items[tile.item * ITEM + DRAW]]

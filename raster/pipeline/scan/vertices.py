@@ -7,15 +7,18 @@ from raster.jit.simd import bits_of, from_bits, lane_numbers, maximum, minimum, 
 from raster.jit.types import LANES
 from raster.pipeline.layout import (
     BOTTOM,
-    CLUSTER,
     CLUSTER_VERTICES,
     DRAW,
+    FIRST_PRIMITIVE,
+    FIRST_VERTEX,
     ITEM,
     LEFT,
     PIXEL,
+    PRIMITIVES,
     RIGHT,
     TILE_WIDTH,
     TOP,
+    VERTICES,
     Draw,
     Geometry,
     Job,
@@ -37,11 +40,13 @@ SCREEN_ROWS = SPARE_ROW + 16
 @device
 def current_cluster(job: Job, tile: Tile) -> tuple[Draw, Geometry, int, int, int, int]:
     """Of `tile.item`: its first vertex, their number, its first primitive and their number follow."""
-    draw = job.draws[job.items[tile.item * ITEM + DRAW]]
-    geometry, at = job.surfaces[draw.surface].geometry, 2 * job.items[tile.item * ITEM + CLUSTER]
-    first_vertex, first_primitive = geometry.starts[at], geometry.starts[at + 1]
-    vertices, primitives = geometry.starts[at + 2] - first_vertex, geometry.starts[at + 3] - first_primitive
-    return draw, geometry, first_vertex, vertices, first_primitive, primitives
+    items, at = job.items, tile.item * ITEM
+    draw = job.draws[items[at + DRAW]]
+    vertices, primitives = (
+        (items[at + FIRST_VERTEX], items[at + VERTICES]),
+        (items[at + FIRST_PRIMITIVE], items[at + PRIMITIVES]),
+    )
+    return draw, job.surfaces[draw.surface].geometry, vertices[0], vertices[1], primitives[0], primitives[1]
 
 
 @device

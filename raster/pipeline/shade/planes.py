@@ -14,13 +14,13 @@ from raster.jit.memory import load_triple, read_rows, store, store_rows
 from raster.jit.simd import clamp, cross, dot, floats, from_bits, lane_numbers, minimum, sqrt
 from raster.jit.types import LANES
 from raster.pipeline.layout import (
-    CLUSTER,
     CLUSTER_BITS,
     CLUSTER_PRIMITIVES,
     FIRST_PRIMITIVE,
     FIRST_VERTEX,
     ITEM,
     PLANE_ROWS,
+    PRIMITIVES,
     Draw,
     Geometry,
     Job,
@@ -116,8 +116,7 @@ def set_up_planes(job: Job) -> None:
         if draw.has_planes:
             geometry = job.surfaces[draw.surface].geometry
             for item_id in range(draw.first_id, draw.end_id, CLUSTER_PRIMITIVES):
-                at = 2 * job.items[(item_id >> CLUSTER_BITS) * ITEM + CLUSTER]
-                end = item_id + geometry.starts[at + 3] - geometry.starts[at + 1]
+                end = item_id + job.items[(item_id >> CLUSTER_BITS) * ITEM + PRIMITIVES]
                 for first_id in range(item_id, end, LANES):
                     store(job.some_ids, 0, minimum(lane_numbers() + first_id, end - 1))
                     _set_up(job, draw, geometry, first_id)

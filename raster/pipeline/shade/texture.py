@@ -4,7 +4,7 @@ from typing import Any
 
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints, inline
-from raster.jit.memory import gather_pairs, load_triple
+from raster.jit.memory import gather_pairs, load_triple, prefetch
 from raster.jit.simd import (
     bits_of,
     clamp,
@@ -23,7 +23,8 @@ from raster.jit.simd import (
     select,
     whole_number,
 )
-from raster.pipeline.layout import Job, Map, Tile
+from raster.jit.types import I32, LANES
+from raster.pipeline.layout import Job, Map, Packet, Tile
 from raster.pipeline.shade.interpolate import corner_in_camera
 from raster.pipeline.shade.packets import surface_of
 from raster.pipeline.shade.planes import corner_uv
@@ -50,38 +51,62 @@ def _wrapped(coordinate: Floats, wrap: int) -> Floats:
 
 
 @device
-def _bilinear(image: Map, s: Floats, t: Floats, level: int) -> Ints:
-    width, height, start = max(image.width >> level, 1), max(image.height >> level, 1), image.level_starts[level]
+def _place(image: Map, s: Floats, t: Floats, level: int) -> tuple[Ints, Ints, Ints, int]:
+    """The top-left texel's index, the shares of those to its right and below it, and the step between rows."""
+    width, height = max(image.width >> level, 1), max(image.height >> level, 1)
     # In 128ths of a texel, from the centre of the border's first.
     x, y = whole_number(s * (width << 7)) + 64, whole_number(t * (height << 7)) + 64
     if image.is_nearest:
         x, y = minimum(x + 64 & -128, width << 7), minimum(y + 64 & -128, height << 7)
-    at = (y >> 7) * (width + 2) + (x >> 7)
-    upper, lower = gather_pairs(image.texels, at, start), gather_pairs(image.texels, at, start + width + 2)
-    return mix_bytes(mix_bytes(upper[0], upper[1], x & 127), mix_bytes(lower[0], lower[1], x & 127), y & 127)
+    return (y >> 7) * (width + 2) + (x >> 7) + image.level_starts[level], x & 127, y & 127, width + 2
+
+
+@device
+def _bilinear(texels: I32, at: Ints, across: Ints, down: Ints, step: int) -> Ints:
+    upper, lower = gather_pairs(texels, at, 0), gather_pairs(texels, at, step)
+    return mix_bytes(mix_bytes(upper[0], upper[1], across), mix_bytes(lower[0], lower[1], across), down)
+
+
+@device
+def _locate(image: Map, packet: Packet) -> None:
+    transform = image.transform
+    s, t = _mapped(transform, packet.u, packet.v)
+    packet.s, packet.t = _wrapped(s + transform[2], image.wrap_u), _wrapped(t + transform[5], image.wrap_v)
+    sx, tx = _mapped(image.to_texels, packet.u_dx, packet.v_dx)
+    sy, ty = _mapped(image.to_texels, packet.u_dy, packet.v_dy)
+    # A float's bits are nearly its logarithm.
+    footprint, coarsest = maximum(sx * sx + tx * tx, sy * sy + ty * ty, 1.0), image.last_level << 7
+    packet.detail = detail = minimum((bits_of(footprint) - _ONE_BITS) >> 17, coarsest)
+    packet.first_level = least(select(packet.samples != 0, detail, coarsest)) >> 7
+    packet.last_level = greatest(select(packet.samples != 0, detail, 0)) + 127 >> 7
 
 
 @kernel
 def sample_map(job: Job, tile: Tile) -> None:
-    """The next map, into `texel`, whose channels run to 255."""
+    """The next map, into `texels`. In short loops, so that the processor can work on several packets at once."""
+    rounds, places = 0, tile.texel_places
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        image = surface_of(job, packet).maps[tile.map]
-        transform = image.transform
-        s, t = _mapped(transform, packet.u, packet.v)
-        s, t = _wrapped(s + transform[0, 2], image.wrap_u), _wrapped(t + transform[1, 2], image.wrap_v)
-        (sx, tx), (sy, ty) = (
-            _mapped(image.to_texels, packet.u_dx, packet.v_dx),
-            _mapped(image.to_texels, packet.u_dy, packet.v_dy),
-        )
-        # A float's bits are nearly its logarithm. This is the level of detail, in 128ths.
-        footprint = maximum(sx * sx + tx * tx, sy * sy + ty * ty, 1.0)
-        detail, is_shown = minimum((bits_of(footprint) - _ONE_BITS) >> 17, image.last_level << 7), packet.samples != 0
-        finest = least(select(is_shown, detail, image.last_level << 7)) >> 7
-        words = _bilinear(image, s, t, finest)
-        for level in range(finest, greatest(select(is_shown, detail, 0)) + 127 >> 7):
-            words = mix_bytes(words, _bilinear(image, s, t, level + 1), clamp(detail - (level << 7), 0, 128))
-        packet.texel, packet.texel_alpha = channels(words)
+        packet.map = surface_of(job, packet).maps[tile.map]
+        _locate(packet.map, packet)
+        rounds = max(rounds, packet.last_level - packet.first_level + 1)
+    for step in range(rounds):
+        count = 0
+        for index in range(tile.packet_count):
+            packet, place = tile.packets[index], places[count]
+            if packet.first_level + step <= packet.last_level:
+                level, place.packet, count = packet.first_level + step, packet, count + 1
+                place.at, place.across, place.down, place.step = _place(packet.map, packet.s, packet.t, level)
+                prefetch(packet.map.texels, place.at[0])
+                prefetch(packet.map.texels, place.at[LANES - 1] + place.step)
+        for index in range(count):
+            place = places[index]
+            packet = place.packet
+            words = _bilinear(packet.map.texels, place.at, place.across, place.down, place.step)
+            if step:
+                share = clamp(packet.detail - (packet.first_level + step - 1 << 7), 0, 128)
+                words = mix_bytes(packet.texels, words, share)
+            packet.texels = words
     tile.map += 1
 
 
@@ -89,8 +114,10 @@ def sample_map(job: Job, tile: Tile) -> None:
 def apply_color(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        packet.color *= decoded(packet.texel)
-        packet.alpha *= packet.texel_alpha
+        color, alpha = channels(packet.texels)
+        packet.color *= decoded(color)
+        if tile.layer:
+            packet.alpha *= alpha
 
 
 @kernel
@@ -102,8 +129,8 @@ def skip_map(job: Job, tile: Tile) -> None:
 def apply_metallic_roughness(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        packet.roughness *= packet.texel.y * (1 / 255)
-        packet.metallic *= packet.texel.z * (1 / 255)
+        packet.roughness *= channels(packet.texels)[0].y * (1 / 255)
+        packet.metallic *= channels(packet.texels)[0].z * (1 / 255)
 
 
 @kernel
@@ -112,7 +139,7 @@ def apply_normal(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
         surface = surface_of(job, packet)
-        geometry, image = surface.geometry, surface.maps[tile.map - 1]
+        geometry, image = surface.geometry, packet.map
         us, vs = corner_uv(job.items, geometry.corners, geometry.uv, packet.ids, image.uv_set)
         ss, ts = _mapped(image.transform, us, vs)
         ss, ts, normal = ss - ss.x, ts - ts.x, packet.normal
@@ -126,7 +153,7 @@ def apply_normal(job: Job, tile: Tile) -> None:
         rightward = normalized(rightward - normal * dot(normal, rightward))
         across = cross(normal, rightward)
         upward = across * select(dot(across, upward) < 0.0, -1.0, 1.0)
-        bump = packet.texel * (2 / 255) - 1.0
+        bump = channels(packet.texels)[0] * (2 / 255) - 1.0
         # From behind, a bump is a dent.
         bent = (rightward * bump.x + upward * bump.y) * (packet.side * surface.normal_scale) + normal * bump.z
         packet.normal = bent * inverse_sqrt(dot(bent, bent))
@@ -136,7 +163,9 @@ def apply_normal(job: Job, tile: Tile) -> None:
 def apply_occlusion(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        packet.openness = mix(floats(1.0), packet.texel.x * (1 / 255), surface_of(job, packet).occlusion_strength)
+        packet.openness = mix(
+            floats(1.0), channels(packet.texels)[0].x * (1 / 255), surface_of(job, packet).occlusion_strength
+        )
 
 
 @kernel
@@ -150,4 +179,4 @@ def add_emission(job: Job, tile: Tile) -> None:
 def add_mapped_emission(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        packet.color += load_triple(surface_of(job, packet).emissive) * decoded(packet.texel)
+        packet.color += load_triple(surface_of(job, packet).emissive) * decoded(channels(packet.texels)[0])

@@ -137,6 +137,7 @@ class Packet(Struct):
     """A block of pixels that show one draw. Lanes of no weight hold harmless values."""
 
     draw: int
+    surface: Surface
     at: int
     ids: Annotated[I32, (LANES,)]
     samples: Ints
@@ -147,6 +148,9 @@ class Packet(Struct):
     nearness: Floats
     """With x and y, the centroid of those samples."""
     normal: Triple
+    """Of any length, in camera space, on the side that is seen."""
+    normal_scale: Floats
+    """One over that length, once it is lit."""
     color: Triple
     alpha: Floats
     sunlit: Floats

@@ -13,6 +13,7 @@ from raster.jit.simd import (
     from_bits,
     ints,
     maximum,
+    normalized,
     select,
     triple,
     unpaired,
@@ -168,10 +169,11 @@ def store_normals(job: Job, tile: Tile) -> None:
     """A shading stage."""
     for index in range(tile.packet_count):
         packet = tile.packets[index]
+        normal = normalized(packet.normal)
         for lane in range(LANES):
             x, y = _pixel_of(tile, packet.at, lane)
             if packet.samples[lane] and x < tile.width and y < tile.height:
-                at, normal = 3 * (_row_start(job, tile, y) + x), packet.normal
+                at = 3 * (_row_start(job, tile, y) + x)
                 job.normals[at], job.normals[at + 1], job.normals[at + 2] = (
                     normal.x[lane],
                     normal.y[lane],
@@ -184,7 +186,7 @@ def record_hits(job: Job, tile: Tile) -> None:
     """A shading stage that keeps each draw's nearest pixel: its depth, x, y and face."""
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        is_layered = job.surfaces[job.draws[packet.draw].surface].is_layered
+        is_layered = packet.surface.is_layered
         at, depths = 4 * packet.draw, depth_at(job.lens, packet.nearness) * job.lens.unit
         for lane in range(LANES):
             x, y = _pixel_of(tile, packet.at, lane)

@@ -3,7 +3,19 @@
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints
 from raster.jit.memory import gather, gather_rows, load, load_triple, store
-from raster.jit.simd import any_lane, clamp, dot, floats, maximum, minimum, nearest_whole, select, triple, whole_number
+from raster.jit.simd import (
+    any_lane,
+    clamp,
+    dot,
+    floats,
+    maximum,
+    minimum,
+    nearest_whole,
+    normalized,
+    select,
+    triple,
+    whole_number,
+)
 from raster.jit.types import F32, LANES
 from raster.pipeline.layout import Job, Shadow, Tile
 from raster.pipeline.shade.blinn import position_of
@@ -49,6 +61,7 @@ def receive_shadow(job: Job, tile: Tile) -> None:
         position, texel = position_of(job, packet), floats(shadow.texel)
         if not is_distant:
             texel *= row_times(shadow.to_map, 3, position)
+        packet.normal = normalized(packet.normal)
         position += packet.normal * (texel * _NORMAL_OFFSET)
         place = transformed(shadow.to_map, position)
         x, y, depth = place.x, place.y, place.z - texel * (job.lens.unit * _DEPTH_BIAS)

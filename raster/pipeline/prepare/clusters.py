@@ -12,8 +12,8 @@ from raster.pipeline.layout import AXIS, CENTRE, CLUSTER_PRIMITIVES, CLUSTER_VER
 from raster.pipeline.prepare.triples import Point, direction, inner, plus, row, set_row
 from raster.pipeline.vectors import NORMAL_STEPS
 
-_SHORTEST = CLUSTER_PRIMITIVES // 2
-"""The curve is not cut sooner than this."""
+_FEW_FACES = 20_000
+"""A mesh with fewer is likely to be large in the picture, or one of many, and is better culled in smaller clusters."""
 _CELLS = (1 << 21) - 1
 
 
@@ -33,17 +33,19 @@ def cluster(positions: Array, box: Array, faces: Array, facing: Array, normals: 
     """`box` (2, 3) encloses the positions, and `facing` holds the faces' normals if they are triangles."""
     count = len(faces)
     keys, face_mask = np.empty(count, np.int64), (1 << count.bit_length()) - 1
-    scale = _CELLS / ((box[1] - box[0]).max() or 1) if count > CLUSTER_PRIMITIVES else 0
+    longest = CLUSTER_PRIMITIVES if count > _FEW_FACES else CLUSTER_PRIMITIVES // 2
+    scale = _CELLS / ((box[1] - box[0]).max() or 1) if count > longest else 0
     _morton_keys(positions, faces, box[0], scale, face_mask, keys)
     keys.sort()
     vertices, origins = np.empty((faces.size + LANES, 4), np.float32), np.empty(faces.size, np.int32)
     corners, order = np.zeros((count + LANES, 4), np.uint8), np.empty(count, np.int32)
-    starts = np.zeros((count // _SHORTEST + 2, 2), np.int32)
+    starts = np.zeros((2 * count // longest + 2, 2), np.int32)
     copies = np.full(2 * len(normals), -1, np.int32)
     words = vertices.view(np.int32)
     clusters = _cut(
         keys,
         face_mask,
+        longest,
         positions,
         faces,
         facing,
@@ -97,21 +99,23 @@ def _packed(normal: Point, sign: float) -> int:
 
 
 @device
-def _end_of_run(keys: I64, start: int) -> int:
-    if start + CLUSTER_PRIMITIVES >= len(keys):
+def _end_of_run(keys: I64, start: int, longest: int) -> int:
+    """At least half of `longest` on."""
+    if start + longest >= len(keys):
         return len(keys)
-    end, longest_jump = start, 0
-    for cut in range(start + _SHORTEST, start + CLUSTER_PRIMITIVES + 1):
+    end, farthest = start + longest, 0
+    for cut in range(start + longest // 2, start + longest + 1):
         jump = keys[cut - 1] ^ keys[cut]
-        if jump > longest_jump >> 1:
-            end, longest_jump = cut, max(jump, longest_jump)
-    return max(end, start + _SHORTEST)
+        if jump > farthest >> 1:
+            end, farthest = cut, max(jump, farthest)
+    return end
 
 
 @kernel
 def _cut(
     keys: I64,
     face_mask: int,
+    longest: int,
     positions: F32x2,
     faces: I32x2,
     facing: F32x2,
@@ -128,7 +132,7 @@ def _cut(
     """`copies` remembers the latest vertex made with each normal, either way round; `words` is `vertices` as integers."""
     sides, clusters, primitive, used = faces.shape[1], 0, 0, 0
     while primitive < len(keys):
-        first, end = used, _end_of_run(keys, primitive)
+        first, end = used, _end_of_run(keys, primitive, longest)
         while primitive < end and used + sides <= first + CLUSTER_VERTICES:
             face = ~keys[primitive] & face_mask
             order[primitive] = face

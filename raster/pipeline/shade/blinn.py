@@ -5,10 +5,9 @@ import numpy as np
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints, Triple
 from raster.jit.memory import load_triple
-from raster.jit.simd import any_lane, dot, floats, maximum, minimum, normalized, sqrt, triple
+from raster.jit.simd import any_lane, dot, floats, inverse_sqrt, maximum, minimum, normalized, sqrt, triple
 from raster.pipeline.layout import Job, Lamp, Packet, Surface, Tile
 from raster.pipeline.shade.interpolate import corner_in_camera
-from raster.pipeline.shade.packets import surface_of
 from raster.pipeline.vectors import blended, depth_at, position_at, toward_eye
 
 
@@ -23,19 +22,25 @@ def toward_lamp(lamp: Lamp, position: Triple) -> Triple:
 
 
 @device
-def ambient_light(job: Job, normal: Triple) -> Triple:
-    up = load_triple(job.sky)
-    return load_triple(job.ambient) * (normal.x * up.x + 1.0 + normal.y * up.y + normal.z * up.z)  # type: ignore[no-any-return]
+def _sky_light(job: Job, normal: Triple) -> Triple:
+    return load_triple(job.ambient) * dot(normal, load_triple(job.sky))  # type: ignore[no-any-return]
 
 
 @device
-def _diffuse(job: Job, position: Triple, normal: Triple, sunlit: Floats, are_distant: bool) -> Triple:
-    light = ambient_light(job, normal)
+def ambient_light(job: Job, normal: Triple) -> Triple:
+    return load_triple(job.ambient) + _sky_light(job, normal)  # type: ignore[no-any-return]
+
+
+@device
+def _diffuse(job: Job, packet: Packet, position: Triple, normal: Triple, are_distant: bool) -> Triple:
+    """The normal's length is divided out last, so that nothing waits for its square root."""
+    packet.normal_scale = scale = inverse_sqrt(dot(normal, normal))
+    light = _sky_light(job, normal)
     for index in range(len(job.lamps)):
         lamp = job.lamps[index]
         facing = maximum(dot(normal, load_triple(lamp.place) if are_distant else toward_lamp(lamp, position)), 0.0)
-        light += load_triple(lamp.color) * (facing if index else facing * sunlit)
-    return light
+        light += load_triple(lamp.color) * (facing if index else facing * packet.sunlit)
+    return light * scale + load_triple(job.ambient)  # type: ignore[no-any-return]
 
 
 @device
@@ -56,10 +61,10 @@ def light_pixels(job: Job, tile: Tile) -> None:
     # A constant argument gives the common case a loop of its own.
     for index in range(0 if job.has_point_lamps else tile.packet_count):
         packet = tile.packets[index]
-        packet.color *= _diffuse(job, packet.normal, packet.normal, packet.sunlit, True)
+        packet.color *= _diffuse(job, packet, packet.normal, packet.normal, True)
     for index in range(tile.packet_count if job.has_point_lamps else 0):
         packet = tile.packets[index]
-        packet.color *= _diffuse(job, position_of(job, packet), packet.normal, packet.sunlit, False)
+        packet.color *= _diffuse(job, packet, position_of(job, packet), packet.normal, False)
 
 
 @kernel
@@ -74,26 +79,26 @@ def add_highlights(job: Job, tile: Tile) -> None:
         length = sqrt(dot(halfway, halfway))
         for index in range(tile.packet_count if lamp.color[3] else 0):
             packet = tile.packets[index]
-            surface, normal = surface_of(job, packet), packet.normal
+            surface, normal = packet.surface, packet.normal
             if lamp.place[3]:
                 toward = toward_lamp(lamp, position_of(job, packet))
-            elif any_lane(dot(normal, halfway) > length * surface.highlight_cosine - leeway):
+            elif any_lane(dot(normal, halfway) * packet.normal_scale > length * surface.highlight_cosine - leeway):
                 toward = load_triple(lamp.place)
             else:
                 continue
             view, lit = toward_eye(job.lens, packet.x, packet.y), floats(1.0) if number else packet.sunlit
-            packet.color += _highlight(lamp, surface, toward, normal, view, lit)
+            packet.color += _highlight(lamp, surface, toward, normal * packet.normal_scale, view, lit)
 
 
 @device
 def _lit_corner(job: Job, packet: Packet, vertex: Ints) -> Triple:
     position, normal = corner_in_camera(job, packet, vertex)
     view = -position if job.lens.is_perspective else triple(0.0, 0.0, 1.0)
-    color = packet.color * _diffuse(job, position, normal, packet.sunlit, False)
+    color = packet.color * _diffuse(job, packet, position, normal, False)
     for number in range(len(job.lamps)):
         lamp, lit = job.lamps[number], floats(1.0) if number else packet.sunlit
         if lamp.color[3]:
-            color += _highlight(lamp, surface_of(job, packet), toward_lamp(lamp, position), normal, view, lit)
+            color += _highlight(lamp, packet.surface, toward_lamp(lamp, position), normal, view, lit)
     return color  # type: ignore[no-any-return]
 
 
@@ -117,4 +122,4 @@ def light_faces(job: Job, tile: Tile) -> None:
                 corner_in_camera(job, packet, packet.vertex_a)[0] + corner_in_camera(job, packet, packet.vertex_b)[0]
             )
             centre = (centre + corner_in_camera(job, packet, packet.vertex_c)[0]) * (1 / 3)
-        packet.color *= _diffuse(job, centre, packet.normal, packet.sunlit, False)
+        packet.color *= _diffuse(job, packet, centre, packet.normal, False)

@@ -3,9 +3,21 @@
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints, Mask, inline
 from raster.jit.memory import gather
-from raster.jit.simd import clamp, dot, floats, ints, inverse_sqrt, maximum, minimum, mix, select, sqrt, triple
+from raster.jit.simd import (
+    clamp,
+    dot,
+    floats,
+    ints,
+    inverse_sqrt,
+    maximum,
+    minimum,
+    mix,
+    normalized,
+    select,
+    sqrt,
+    triple,
+)
 from raster.pipeline.layout import Job, Packet, Tile
-from raster.pipeline.shade.packets import surface_of
 from raster.pipeline.vectors import channels, decoded, depth_at
 
 _CRAMPED = 6.0
@@ -40,7 +52,7 @@ def fade_with_depth(job: Job, tile: Tile) -> None:
 def show_normals(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        packet.color = decoded(packet.normal * 127.5 + 127.5)
+        packet.color = decoded(normalized(packet.normal) * 127.5 + 127.5)
 
 
 @kernel
@@ -62,7 +74,7 @@ def _from_side(share: Floats, dx: Floats, dy: Floats, is_diagonal: Mask) -> tupl
 
 @device
 def _edge_cover(job: Job, packet: Packet) -> Floats:
-    diagonals: Ints = gather(surface_of(job, packet).geometry.diagonals, packet.primitive)
+    diagonals: Ints = gather(packet.surface.geometry.diagonals, packet.primitive)
     shares, dx, dy = packet.shares, packet.shares_dx, packet.shares_dy
     a, over_a = _from_side(shares.x, dx.x, dy.x, (diagonals & 1) != 0)
     b, over_b = _from_side(shares.y, dx.y, dy.y, (diagonals & 2) != 0)
@@ -86,7 +98,7 @@ def show_wireframe(job: Job, tile: Tile) -> None:
     """Bright edges on dark faces, which hide the edges behind them."""
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        color, tilt = packet.color, 0.45 + 0.55 * abs(packet.normal.z)
+        color, tilt = packet.color, 0.45 + 0.55 * abs(normalized(packet.normal).z)
         wire = triple(sqrt(color.x), sqrt(color.y), sqrt(color.z)) * 0.85 + 0.15
         cover = _edge_cover(job, packet)
         packet.color = mix(color * 0.03 + floats(0.006), wire, cover * sqrt(cover)) * tilt

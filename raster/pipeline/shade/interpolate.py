@@ -19,7 +19,6 @@ from raster.pipeline.layout import (
     Surface,
     Tile,
 )
-from raster.pipeline.shade.packets import surface_of
 from raster.pipeline.shade.planes import area_slopes, corner_uv, corners_of, from_pixel, summed
 from raster.pipeline.vectors import blended, channels, decoded, rotated, toward_eye, transformed, vertex_at
 
@@ -60,7 +59,7 @@ def _from_corners(job: Job, draw: Draw, geometry: Geometry, packet: Packet, need
     # Snapping can put a sample just outside a sliver.
     sizes = triple(maximum(areas.x * sign, 1e-16), maximum(areas.y * sign, 1e-16), maximum(areas.z * sign, 1e-16))
     normal = blended(sizes, normals[0], normals[1], normals[2]) * (sign * -1e6)
-    packet.normal = normalized(rotated(draw.normal_matrix, normal))
+    packet.normal = rotated(draw.normal_matrix, normal)
     if need >= _UV:
         across, down = area_slopes(draw.to_clip, corners, xs, ys)
         per_total = 1.0 / summed(sizes)
@@ -88,7 +87,7 @@ def _uv_planes(planes: Any, rows: Any) -> Any:
 def _from_planes(job: Job, draw: Draw, packet: Packet, need: int) -> None:
     rows = _plane_rows(packet.ids, draw.planes)
     x, y, z, total = gather_planes(job.planes, rows, _PLANE_FLOATS, packet.x, packet.y)
-    packet.normal = normalized(triple(x, y, z))
+    packet.normal = triple(x, y, z)
     if need == _UV:
         u_dx, v_dx, u_dy, v_dy, u, v, total_dx, total_dy = _uv_planes(job.planes, rows)
         per_total = 1.0 / total
@@ -102,8 +101,7 @@ def _from_planes(job: Job, draw: Draw, packet: Packet, need: int) -> None:
 def _interpolate(job: Job, tile: Tile, need: int) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        draw = job.draws[packet.draw]
-        surface = job.surfaces[draw.surface]
+        draw, surface = job.draws[packet.draw], packet.surface
         if draw.has_planes and need != _CORNERS:
             _from_planes(job, draw, packet, need)
         else:
@@ -131,7 +129,7 @@ def choose_uv(job: Job, tile: Tile) -> None:
     """The set that the next map reads."""
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        surface = surface_of(job, packet)
+        surface = packet.surface
         _set_uv(job, surface.geometry, packet, surface.maps[tile.map].uv_set)
 
 
@@ -140,7 +138,7 @@ def interpolate_strokes(job: Job, tile: Tile) -> None:
     """A pixel of a line takes the values of its closest point. Strokes with no normals face the eye."""
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        draw, surface = job.draws[packet.draw], surface_of(job, packet)
+        draw, surface = job.draws[packet.draw], packet.surface
         _set_corners(job, surface.geometry, packet)
         start, normal = vertex_at(surface.geometry.vertices, packet.vertex_a)
         along = floats(0.0)
@@ -162,7 +160,7 @@ def interpolate_strokes(job: Job, tile: Tile) -> None:
 def corner_in_camera(job: Job, packet: Packet, vertex: Ints) -> tuple[Triple, Triple]:
     """Its position, and its normal turned to the side that is seen."""
     draw = job.draws[packet.draw]
-    position, normal = vertex_at(surface_of(job, packet).geometry.vertices, vertex)
+    position, normal = vertex_at(packet.surface.geometry.vertices, vertex)
     return transformed(draw.to_camera, position), normalized(rotated(draw.normal_matrix, normal)) * packet.side
 
 
@@ -170,7 +168,7 @@ def corner_in_camera(job: Job, packet: Packet, vertex: Ints) -> tuple[Triple, Tr
 def face_normal(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        vertices = surface_of(job, packet).geometry.vertices
+        vertices = packet.surface.geometry.vertices
         a = vertex_at(vertices, packet.vertex_a)[0]
         ab, ac = vertex_at(vertices, packet.vertex_b)[0] - a, vertex_at(vertices, packet.vertex_c)[0] - a
         normal = normalized(rotated(job.draws[packet.draw].normal_matrix, cross(normalized(ab), normalized(ac))))
@@ -182,7 +180,7 @@ def vertex_colors(job: Job, tile: Tile) -> None:
     """Mixed in linear light, as glTF asks."""
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        geometry = surface_of(job, packet).geometry
+        geometry = packet.surface.geometry
         color, alpha = channels(gather(geometry.colors, packet.vertex_a))
         color = decoded(color)
         if geometry.sides > 1:
@@ -200,6 +198,6 @@ def vertex_colors(job: Job, tile: Tile) -> None:
 def face_colors(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        color, alpha = channels(gather(surface_of(job, packet).geometry.face_colors, packet.primitive))
+        color, alpha = channels(gather(packet.surface.geometry.face_colors, packet.primitive))
         packet.color *= decoded(color)
         packet.alpha *= alpha

@@ -32,16 +32,10 @@ from raster.pipeline.layout import (
     STRIDE,
     Job,
     Packet,
-    Surface,
     Tile,
 )
 from raster.pipeline.scan.layers import DARK, FRONT, plane_of
 from raster.pipeline.vectors import block_x, block_y, empty_key
-
-
-@device
-def surface_of(job: Job, packet: Packet) -> Surface:
-    return job.surfaces[job.draws[packet.draw].surface]
 
 
 @device
@@ -102,7 +96,7 @@ def _offered(tile: Tile, at: int, waiting: Ints, samples: int) -> Ints:
 @device
 def _shade_plane(job: Job, tile: Tile, samples: int) -> None:
     plane, count, program, index, first_id, end_id = plane_of(job, tile.layer, 0), 0, 0, 0, 0, 0
-    is_veiled, layer, waiting = tile.is_veiled, tile.layer, ints(0)
+    is_veiled, layer, waiting, surface = tile.is_veiled, tile.layer, ints(0), tile.packets[0].surface
     for band in range((tile.height + 1) >> 1):
         row, y = band * BLOCK_HEIGHT * STRIDE, floats(block_y()) + (tile.y + band * BLOCK_HEIGHT + 0.5)
         x = floats(block_x()) + (tile.x + tile.lefts[band] + 0.5 - BLOCK_WIDTH)
@@ -126,13 +120,13 @@ def _shade_plane(job: Job, tile: Tile, samples: int) -> None:
                 if not first_id <= leader < end_id:
                     index = job.items[(leader >> CLUSTER_BITS) * ITEM + DRAW]
                     draw = job.draws[index]
-                    first_id, end_id = draw.first_id, draw.end_id
+                    first_id, end_id, surface = draw.first_id, draw.end_id, job.surfaces[draw.surface]
                     wanted = (job.normal_program_of if tile.writes_normals else job.program_of)[draw.surface]
                     if wanted != program:
                         _run_program(job, tile, program, count)
                         program, count = wanted, 0
                 packet, is_member = tile.packets[count], ids >= first_id
-                packet.draw, packet.at, packet.x, packet.y = index, at, x, y
+                packet.draw, packet.surface, packet.at, packet.x, packet.y = index, surface, at, x, y
                 store(packet.ids, 0, select(is_member, ids, leader))
                 if is_whole:
                     packet.samples, packet.weight = select(is_member, -1, 0), select(is_member, 1.0, 0.0)
@@ -187,7 +181,7 @@ def cut_out(job: Job, tile: Tile) -> None:
     """Makes alpha all or nothing."""
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        cutoff = surface_of(job, packet).cutoff
+        cutoff = packet.surface.cutoff
         packet.alpha = floats(packet.alpha >= (cutoff if cutoff >= 0 else job.glass_cutoff))
 
 

@@ -6,7 +6,6 @@ from raster.jit.memory import load_triple
 from raster.jit.simd import clamp, dot, floats, maximum, mix, normalized, triple
 from raster.pipeline.layout import Job, Tile
 from raster.pipeline.shade.blinn import ambient_light, position_of, toward_lamp
-from raster.pipeline.shade.packets import surface_of
 from raster.pipeline.vectors import smooth_step, toward_eye
 
 _DIELECTRIC = 0.04
@@ -21,7 +20,7 @@ _FLOOR, _SKY, _SOFTBOX = 0.22, 0.72, 0.75
 def start_physical(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        surface = surface_of(job, packet)
+        surface = packet.surface
         packet.metallic, packet.roughness, packet.openness = (
             floats(surface.metallic),
             floats(surface.roughness),
@@ -48,7 +47,7 @@ def light_physically(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
         normal, view, position = (
-            packet.normal,
+            normalized(packet.normal),
             normalized(toward_eye(job.lens, packet.x, packet.y)),
             position_of(job, packet),
         )

@@ -26,7 +26,6 @@ from raster.jit.simd import (
 from raster.jit.types import I32, LANES
 from raster.pipeline.layout import Job, Map, Packet, Tile
 from raster.pipeline.shade.interpolate import corner_in_camera
-from raster.pipeline.shade.packets import surface_of
 from raster.pipeline.shade.planes import corner_uv
 from raster.pipeline.vectors import channels, decoded
 from raster.scene.material import WRAPS
@@ -87,7 +86,7 @@ def sample_map(job: Job, tile: Tile) -> None:
     rounds, places = 0, tile.texel_places
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        packet.map = surface_of(job, packet).maps[tile.map]
+        packet.map = packet.surface.maps[tile.map]
         _locate(packet.map, packet)
         rounds = max(rounds, packet.last_level - packet.first_level + 1)
     for step in range(rounds):
@@ -138,11 +137,11 @@ def apply_normal(job: Job, tile: Tile) -> None:
     """The tangents are the directions in which the triangle's own coordinates grow."""
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        surface = surface_of(job, packet)
+        surface = packet.surface
         geometry, image = surface.geometry, packet.map
         us, vs = corner_uv(job.items, geometry.corners, geometry.uv, packet.ids, image.uv_set)
         ss, ts = _mapped(image.transform, us, vs)
-        ss, ts, normal = ss - ss.x, ts - ts.x, packet.normal
+        ss, ts, normal = ss - ss.x, ts - ts.x, normalized(packet.normal)
         a = corner_in_camera(job, packet, packet.vertex_a)[0]
         ab, ac = (
             corner_in_camera(job, packet, packet.vertex_b)[0] - a,
@@ -163,20 +162,18 @@ def apply_normal(job: Job, tile: Tile) -> None:
 def apply_occlusion(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        packet.openness = mix(
-            floats(1.0), channels(packet.texels)[0].x * (1 / 255), surface_of(job, packet).occlusion_strength
-        )
+        packet.openness = mix(floats(1.0), channels(packet.texels)[0].x * (1 / 255), packet.surface.occlusion_strength)
 
 
 @kernel
 def add_emission(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        packet.color += load_triple(surface_of(job, packet).emissive)
+        packet.color += load_triple(packet.surface.emissive)
 
 
 @kernel
 def add_mapped_emission(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        packet.color += load_triple(surface_of(job, packet).emissive) * decoded(channels(packet.texels)[0])
+        packet.color += load_triple(packet.surface.emissive) * decoded(channels(packet.texels)[0])

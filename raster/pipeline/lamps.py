@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from raster.arrays import Array, Vector
+from raster.arrays import Array, Vector, unit
 from raster.camera.framing import upright_axes
 from raster.jit.struct import Table
 from raster.pipeline.layout import Job, Lamp
@@ -20,6 +20,8 @@ RIG = (
 """Key, fill and rim."""
 _SUN = (-0.42, 0.84, 0.55)
 """Right, up and front in the world. It replaces the key where shadows must hold still while the camera moves."""
+_FARTHEST_LAMP = 1e9
+"""In camera space. One farther off lights the scene just the same, and would overflow."""
 AMBIENT = (0.125, 0.13, 0.14)
 SKY_CONTRAST = 0.45
 
@@ -51,7 +53,7 @@ def _camera_lamps(lights: tuple[Light, ...]) -> Table[Lamp]:
     for row, light in zip(lamps.rows, lights, strict=True):
         row["color"] = *to_linear(light.color) * light.intensity, light.highlights
         if light.direction is not None:
-            row["place"] = *np.divide(light.direction, np.linalg.norm(light.direction)), 0
+            row["place"] = *unit(np.array(light.direction)), 0
     return lamps
 
 
@@ -66,10 +68,7 @@ def set_lamps(job: Job, lights: tuple[Light, ...], view: View, up: Array) -> Non
         if light.position is None:
             place[:3] = view.camera.axes @ place[:3]
         else:
-            place[:] = (
-                np.append(np.divide(light.position, view.unit), 1)
-                if light.on_camera
-                else view.to_camera @ (*light.position, 1)
-            )
+            seen = np.append(light.position, 1) if light.on_camera else view.camera.view_matrix @ (*light.position, 1)
+            place[:] = *seen[:3] / max(view.unit, abs(seen[:3]).max() / _FARTHEST_LAMP), 1
     job.lamps, job.has_point_lamps = lamps, any(light.position for light in lights)
     job.ambient, job.sky = np.array(AMBIENT), view.camera.axes @ up * SKY_CONTRAST

@@ -9,6 +9,7 @@ from raster.jit.lanes import Floats, Ints, Lanes
 from raster.jit.memory import gather, load, load_triple, store
 from raster.jit.simd import (
     clamp,
+    dot,
     floats,
     from_bits,
     ints,
@@ -170,6 +171,8 @@ def store_normals(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
         normal = normalized(packet.normal)
+        # A triangle that float32 cannot resolve from here has none.
+        normal = select(dot(normal, normal) < 2.0, normal, triple(0.0, 0.0, 0.0))
         for lane in range(LANES):
             x, y = _pixel_of(tile, packet.at, lane)
             if packet.samples[lane] and x < tile.width and y < tile.height:

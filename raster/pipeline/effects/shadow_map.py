@@ -43,7 +43,8 @@ class ShadowMap:
 
         outline = Image.fromarray(np.isfinite(self.depths).view(np.uint8) * np.uint8(255)).reduce(_SILHOUETTE_STEP)
         blurred = outline.filter(ImageFilter.GaussianBlur(_BLUR * len(self.depths) / 1024))
-        return np.asarray(blurred) * np.float32(1 / 255)
+        cover: Array = np.asarray(blurred) * np.float32(1 / 255)
+        return cover
 
     @cached_property
     def nearest(self) -> Array:

@@ -129,7 +129,7 @@ def _cut(
     order: I32,
     starts: I32x2,
 ) -> int:
-    """`copies` remembers the latest vertex made with each normal, either way round; `words` is `vertices` as integers."""
+    """`copies` holds the latest vertex made with each normal, either way round. `words` is `vertices` as integers."""
     sides, clusters, primitive, used = faces.shape[1], 0, 0, 0
     while primitive < len(keys):
         first, end = used, _end_of_run(keys, primitive, longest)

@@ -97,7 +97,7 @@ def _average(
 ) -> int:
     count, least, least_to_mean = 0, math.cos(crease), math.cos(crease / 2)
     for vertex in range(len(last_corner)):
-        head = np.int64(last_corner[vertex])
+        head = last_corner[vertex] + 0
         if head < 0:
             continue
         # Most vertices are smooth all round, and have one normal.

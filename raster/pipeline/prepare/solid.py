@@ -34,7 +34,7 @@ def _is_solid(positions: F32x2, corners: I32, parents: I32, volumes: F64) -> boo
     # Closed: each edge is crossed as often one way as the other.
     balance = 0
     for first in range(0, len(corners), 3):
-        a, b, c = np.int64(corners[first]), np.int64(corners[first + 1]), np.int64(corners[first + 2])
+        a, b, c = corners[first] + 0, corners[first + 1] + 0, corners[first + 2] + 0
         balance += _signed_hash(a, b) + _signed_hash(b, c) + _signed_hash(c, a)
     if balance:
         return False

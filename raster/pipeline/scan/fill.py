@@ -84,7 +84,7 @@ def _fill_span(
     tile: Tile,
     edges: tuple[Edge, Edge, Edge],
     nearness: Floats,
-    slope: float,
+    slope: np.float32,
     y: int,
     left: int,
     right: int,

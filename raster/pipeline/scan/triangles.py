@@ -4,7 +4,7 @@ A small triangle's edge functions are multiples of 2⁻¹⁶ below 2⁸, so floa
 """
 
 from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Floats, Ints, Mask, inline
+from raster.jit.lanes import Floats, Mask, inline
 from raster.jit.memory import gather_named_pairs, gather_named_rows, load, scatter_maximum
 from raster.jit.simd import (
     bits_of,
@@ -41,9 +41,9 @@ def first_pixel(low: Floats, offset: float) -> Floats:
 
 
 @inline
-def pixels_to(high: Floats, first: Floats, offset: float) -> Ints:
+def pixels_to(high: Floats, first: Floats, offset: float) -> int:
     """The most pixels after `first` that any lane has up to `high`, as a float's bits. Negative for none."""
-    return greatest(bits_of(high - (first + offset)))  # type: ignore[return-value]
+    return greatest(bits_of(high - (first + offset)))
 
 
 @device

@@ -23,12 +23,12 @@ def toward_lamp(lamp: Lamp, position: Triple) -> Triple:
 
 @device
 def _sky_light(job: Job, normal: Triple) -> Triple:
-    return load_triple(job.ambient) * dot(normal, load_triple(job.sky))  # type: ignore[no-any-return]
+    return load_triple(job.ambient) * dot(normal, load_triple(job.sky))
 
 
 @device
 def ambient_light(job: Job, normal: Triple) -> Triple:
-    return load_triple(job.ambient) + _sky_light(job, normal)  # type: ignore[no-any-return]
+    return load_triple(job.ambient) + _sky_light(job, normal)
 
 
 @device
@@ -40,12 +40,15 @@ def _diffuse(job: Job, packet: Packet, position: Triple, normal: Triple, are_dis
         lamp = job.lamps[index]
         facing = maximum(dot(normal, load_triple(lamp.place) if are_distant else toward_lamp(lamp, position)), 0.0)
         light += load_triple(lamp.color) * (facing if index else facing * packet.sunlit)
-    return light * scale + load_triple(job.ambient)  # type: ignore[no-any-return]
+    return light * scale + load_triple(job.ambient)
 
 
 @device
 def _highlight(lamp: Lamp, surface: Surface, toward: Triple, normal: Triple, view: Triple, lit: Floats) -> Triple:
-    """`view` is toward the eye, of any length. (1 − s sin² / 16)⁸ stands in for cos ** s: both are near exp(−s sin² / 2)."""
+    """`view` is toward the eye, of any length.
+
+    (1 − s sin² / 16)⁸ stands in for cos ** s: both are near exp(−s sin² / 2).
+    """
     halfway, steepness = view + toward * sqrt(dot(view, view)), surface.shininess * np.float32(1 / 16)
     along = dot(normal, halfway)
     root = maximum(along * along / dot(halfway, halfway) * steepness + (np.float32(1) - steepness), 0.0)
@@ -53,7 +56,7 @@ def _highlight(lamp: Lamp, surface: Surface, toward: Triple, normal: Triple, vie
     root *= root
     # It fades as the lamp sets, rather than stopping at a line.
     strength = root * root * (minimum(maximum(dot(normal, toward), 0.0) * 4.0, 1.0) * lit * surface.specular)
-    return load_triple(lamp.color) * strength  # type: ignore[no-any-return]
+    return load_triple(lamp.color) * strength
 
 
 @kernel
@@ -99,7 +102,7 @@ def _lit_corner(job: Job, packet: Packet, vertex: Ints) -> Triple:
         lamp, lit = job.lamps[number], floats(1.0) if number else packet.sunlit
         if lamp.color[3]:
             color += _highlight(lamp, packet.surface, toward_lamp(lamp, position), normal, view, lit)
-    return color  # type: ignore[no-any-return]
+    return color
 
 
 @kernel

@@ -17,6 +17,12 @@ def random_triangles(rng):
     return np.concatenate([triangles, slivers]).astype(np.float32).astype(float)
 
 
+def distance_to_edges(corners, point):
+    starts, sides = corners - point, np.roll(corners, 1, axis=0) - corners
+    along = np.clip(-(starts * sides).sum(axis=1) / (sides * sides).sum(axis=1), 0, 1)
+    return np.linalg.norm(starts + sides * along[:, None], axis=1).min()
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_coverage_and_depth_match_a_ray_caster(seed):
     rng = np.random.default_rng(seed)
@@ -33,8 +39,12 @@ def test_coverage_and_depth_match_a_ray_caster(seed):
         [cast(triangles, eye, (0, 0, 0), size, near=near or 0, offset=o, **lens) for o in offsets]
     ).swapaxes(0, 1)
     is_clear = (nearest == nearest[0]).all(axis=0)
+    # A sliver seen edge on can pass between those rays. Its edge must then run through the sample.
+    for y, x in np.argwhere(is_clear & (frame.triangles != nearest[0])):
+        assert frame.triangles[y, x] >= 0
+        assert distance_to_edges(camera.project(triangles[frame.triangles[y, x]], size), (x + 0.5, y + 0.5)) < 1 / 256
+        is_clear[y, x] = False
     assert is_clear.mean() > 0.95
-    assert (frame.triangles == nearest[0])[is_clear].all()
     covered = is_clear & (nearest[0] >= 0)
     # The last term is the rounding of the huge triangle's corners to float32.
     slack = np.ptp(depths[:, covered], axis=0) + 2e-5 * depths[0][covered] + 1e-3
@@ -48,7 +58,7 @@ def test_a_closed_mesh_never_leaks(triangles, samples):
     rng, scene = np.random.default_rng(triangles), scene_of(torus_knot(triangles))
     for _ in range(4):
         camera = raster.Camera.perspective(
-            (3, 0, 0) + rng.uniform(-0.1, 0.1, 3), rng.normal(size=3) * 9, fov=rng.uniform(5, 150)
+            rng.uniform(-0.1, 0.1, 3) + np.array([3, 0, 0]), rng.normal(size=3) * 9, fov=rng.uniform(5, 150)
         )
         frame = raster.render(scene, camera, size=(333, 201), samples=samples, background="transparent")
         assert (frame.color[..., 3] == 255).all()

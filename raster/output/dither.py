@@ -19,6 +19,8 @@ _BAYER = (0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5)
 _NOISE_COST = 0.35
 """What a pattern's variance costs beside an error in its mean, which the eye sees much better."""
 _CACHE_BITS = 18
+_ROUGH = 1 << 24
+"""Marks a key that stands for eight neighbouring colours. No visible pixel has so little alpha."""
 _SETTLED = 1 << 23
 """Marks a mix whose second entry has been looked for, which only a smooth area needs."""
 _NO_ENTRY = 2**31 - 1
@@ -29,6 +31,8 @@ _REACH = 3
 # Differences between colours are squared levels, summed over the channels.
 _LEAST_GAIN = 1.5
 """A pattern that gains less is not worth its bytes."""
+_TEXTURED = 6
+"""From this contrast up, colours a level apart share one search of the palette."""
 _BUSY = 30
 """Past this contrast there can be no bands to hide."""
 _LEAST_SLACK, _MOST_SLACK = 14, 200
@@ -76,7 +80,7 @@ class Ditherer:
 def _dither(
     pixels: U32x2, before: U32x2, palette: F32x2, used: I64, thresholds: U8, mixes: U64, indices: U8x2, slack: U8x2
 ) -> None:
-    """`mixes` remembers recent colours: from the low byte up, the nearest entry, the other, its share and the word."""
+    """`mixes` remembers recent colours: from the low byte up, the nearest entry, the other, its share and the key."""
     height, width = pixels.shape
     for y in range(height):
         for x in range(width):
@@ -86,12 +90,13 @@ def _dither(
             if word < VISIBLE:
                 indices[y, x] = CLEAR
                 continue
-            slot = ((word & 0xFFFFFF) * 0x9E3779B1 & 0xFFFFFFFF) >> (32 - _CACHE_BITS)
-            mix = np.int64(mixes[slot])
-            if mix >> 24 != word:
-                mix = word << 24 | _nearest(word, palette, used)
             left, right = np.int64(pixels[y, max(x - _REACH, 0)]), np.int64(pixels[y, min(x + _REACH, width - 1)])
-            contrast = min(_difference(word, left), _difference(word, right))
+            contrast = min(difference(word, left), difference(word, right))
+            key = word & 0xFEFEFE | _ROUGH if contrast >= _TEXTURED else word
+            slot = (key * 0x1E3779B1 & 0xFFFFFFFF) >> (32 - _CACHE_BITS)
+            mix = np.int64(mixes[slot])
+            if mix >> 24 != key:
+                mix = key << 24 | _nearest(word, palette, used)
             if (contrast < _BUSY) & (mix & _SETTLED == 0):
                 mix |= _partner(word, int(mix & 0xFF), palette, int(used[0])) << 8 | _SETTLED
             mixes[slot] = mix
@@ -101,7 +106,8 @@ def _dither(
 
 
 @device
-def _difference(a: np.int64, b: np.int64) -> np.int64:
+def difference(a: np.int64, b: np.int64) -> np.int64:
+    """Between two colours, each a word."""
     red, green, blue = (a & 0xFF) - (b & 0xFF), (a >> 8 & 0xFF) - (b >> 8 & 0xFF), (a >> 16 & 0xFF) - (b >> 16 & 0xFF)
     return red * red + green * green + blue * blue
 

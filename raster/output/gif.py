@@ -118,7 +118,8 @@ class _Stream:
         control = struct.pack("<3sB2sBx", b"\x21\xf9\x04", flags, _delay(delay), CLEAR)
         place = struct.pack("<c4Hx", b",", box[1].start, box[0].start, *indices[box].shape[::-1])
         self._compressor.use_palette(self._ditherer.palette)
-        self._file.write(control + place + self._compressor.image_data(indices[box], slack[box], self._canvas[box]))
+        data = self._compressor.image_data(indices[box], words(rgba)[box], slack[box], self._canvas[box])
+        self._file.write(control + place + data)
         self._canvas[:] = CLEAR if erase else indices
 
     def _patch(self, offset: int, data: bytes) -> None:

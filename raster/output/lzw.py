@@ -1,14 +1,15 @@
 """GIF's variable-width LZW (GIF89a, appendix F), for 8-bit indices.
 
-Where a pixel has slack, a near colour that makes a known string longer is written in place of its own.
+Where a pixel has slack, an entry that makes a known string longer is written in place of its own, if it is no more
+than that much farther from the pixel's true colour.
 """
 
 import numpy as np
 
 from raster.arrays import Array
 from raster.jit.kernel import kernel
-from raster.jit.types import I32, U8, U16, I32x2
-from raster.output.dither import CLEAR
+from raster.jit.types import I32, U8, U16, U32, I32x2
+from raster.output.dither import CLEAR, difference
 
 _RESET, _END, _FIRST_FREE, _CODES = 256, 257, 258, 4096
 _BLOCK = 255
@@ -24,23 +25,26 @@ class Compressor:
         self._filled = np.zeros(_CODES, np.int32)
         self._stand_ins = np.full((256, _STAND_INS), 1 << 30, np.int32)
         """For each entry, others as squared distance << 8 | index, nearest first."""
+        self._entries = np.zeros(256, np.uint32)
         self._colors = 0
 
     def use_palette(self, palette: Array) -> None:
         if len(palette) > self._colors:
             self._colors = len(palette)
+            self._entries[: len(palette)] = palette @ [1, 1 << 8, 1 << 16]
             gaps = np.square(palette[:, None].astype(np.int32) - palette).sum(axis=2)
             nearest = np.sort(gaps << 8 | np.arange(len(palette)))[:, 1 : 1 + _STAND_INS]
             # The first entry is the commonest colour, most often the background, which must stay flat.
             self._stand_ins[1 : len(palette), : nearest.shape[1]] = nearest[1:]
 
-    def image_data(self, indices: Array, slack: Array, below: Array) -> bytes:
-        """The data blocks of an image that is drawn over `below`. `indices` becomes what the decoder will show."""
+    def image_data(self, indices: Array, pixels: Array, slack: Array, below: Array) -> bytes:
+        """The data blocks of an image drawn over `below`. `indices`, of the words `pixels`, become what it shows."""
         # Twelve bits a pixel at worst, and a reset for each table.
         packed = np.empty(indices.size * 25 // 16 + 16, np.uint8)
         symbols = indices.flatten()
         _clear_unchanged(symbols, below.ravel())
-        length = _compress(symbols, slack.ravel(), self._stand_ins, self._longer, self._filled, packed)
+        tables = self._entries, self._stand_ins, self._longer, self._filled
+        length = _compress(symbols, pixels.ravel(), slack.ravel(), *tables, packed)
         np.copyto(indices, symbols.reshape(indices.shape), where=symbols.reshape(indices.shape) != CLEAR)
         whole, rest = divmod(length, _BLOCK)
         blocks = np.full((whole, 1 + _BLOCK), _BLOCK, np.uint8)
@@ -61,7 +65,9 @@ def _clear_unchanged(symbols: U8, below: U8) -> None:
 
 
 @kernel
-def _compress(symbols: U8, slack: U8, stand_ins: I32x2, longer: U16, filled: I32, packed: U8) -> int:
+def _compress(
+    symbols: U8, pixels: U32, slack: U8, entries: U32, stand_ins: I32x2, longer: U16, filled: I32, packed: U8
+) -> int:
     """`longer[symbol << 12 | code]` is the code of a string with one more symbol, or 0. It ends all 0, as it came."""
     bits, bit_count, length = np.int64(_RESET), 9, 0
     width, free = 9, _FIRST_FREE
@@ -75,13 +81,17 @@ def _compress(symbols: U8, slack: U8, stand_ins: I32x2, longer: U16, filled: I32
             slot = symbol << 12 | code
             extended = longer[slot]
             if extended == 0:
+                word = np.int64(pixels[at])
+                error = difference(word, np.int64(entries[symbol]))
+                # An entry twice as far from this one as the pixel is can be just as near the pixel.
+                reach = 4 * error + slack[at] if slack[at] else -1
                 for choice in range(_STAND_INS):
-                    other = stand_ins[symbol, choice]
-                    if other >> 8 > slack[at]:
+                    if stand_ins[symbol, choice] >> 8 > reach:
                         break
-                    extended = longer[(other & 0xFF) << 12 | code]
-                    if extended:
-                        symbols[at] = other & 0xFF
+                    other = np.int64(stand_ins[symbol, choice] & 0xFF)
+                    known = longer[other << 12 | code]
+                    if known and difference(word, np.int64(entries[other])) <= error + slack[at]:
+                        extended, symbols[at] = known, other
                         break
                 if extended == 0:
                     break
@@ -96,8 +106,8 @@ def _compress(symbols: U8, slack: U8, stand_ins: I32x2, longer: U16, filled: I32
             longer[slot], filled[free] = free, slot
             free += 1
         else:
-            for known in range(_FIRST_FREE, free):
-                longer[filled[known]] = 0
+            for learnt in range(_FIRST_FREE, free):
+                longer[filled[learnt]] = 0
             bits |= (_RESET if at < count else _END) << bit_count
             bit_count += width
             width, free = 9, _FIRST_FREE

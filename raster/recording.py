@@ -75,10 +75,12 @@ def record(
         motion = _motion(os.fspath(motion), scene, camera, size, ellipse, reframe)
     picture = _pictures(renderer, scene, motion)
     count = int(frames)
-    previews = (picture(step / count) for step in sorted({count * part // _PREVIEWS for part in range(_PREVIEWS)}))
+    drawn_early: dict[int, Array] = {}
+    early_steps = sorted({count * part // _PREVIEWS for part in range(_PREVIEWS)})
+    previews = (drawn_early.setdefault(step, picture(step / count).copy()) for step in early_steps)
     with open_animation(path, fps, previews) as animation:
         for step in range(count):
-            animation.add(picture(step / count))
+            animation.add(drawn_early.pop(step) if step in drawn_early else picture(step / count))
             if progress:
                 progress()
     return Recording(Path(path), count, fps)

@@ -53,6 +53,20 @@ def test_any_function_is_a_motion(plank, tmp_path):
     assert (frames[1] == raster.render(plank, camera_at(0.5), size=SIZE).color).all()
 
 
+def test_a_gifs_frames_are_drawn_once_each_and_come_in_order(plank, tmp_path):
+    times = []
+
+    def sliding(t):
+        times.append(t)
+        return Pose(raster.Camera.perspective((115, 100 + 2 * t, 103), (101, 100 + 2 * t, 102)))
+
+    settings = {"motion": sliding, "frames": 20, "size": SIZE, "background": "transparent", "samples": 1}
+    with Image.open(raster.record(plank, tmp_path / "a.gif", **settings).path) as gif:
+        alpha = [np.asarray(frame.convert("RGBA"))[..., 3] for frame in ImageSequence.Iterator(gif)]
+    assert sorted(times) == [step / 20 for step in range(20)]
+    assert (alpha == frames_of(plank, tmp_path, **settings)[..., 3]).all()
+
+
 def test_a_recording_is_a_path_and_shows_in_jupyter(plank, tmp_path):
     steps = []
     recording = raster.record(plank, tmp_path / "a.gif", frames=5, size=SIZE, progress=lambda: steps.append(1))

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from raster.arrays import Array
 from raster.output.atomic import PathLike
-from raster.output.names import ANIMATION_SUFFIXES, is_numbered
+from raster.output.names import ANIMATION_SUFFIXES, check_fps, is_numbered
 from raster.output.pixels import rgba_copy
 
 Encode = Callable[[Array, int], None]
 """Takes an (h, w, 4) uint8 frame, which it may keep, and the number of frame periods that it lasts."""
 
-FPS_RANGE = (0.01, 1000)
 _WAITING_FRAMES = 3
 
 
@@ -54,8 +53,7 @@ def open_animation(path: PathLike, fps: float, previews: Iterable[Array] | None 
     A GIF has one palette. It is chosen from `previews`, a few typical frames that no other format reads. Without
     them, frames wait in a temporary file and are encoded as the block ends.
     """
-    if not FPS_RANGE[0] <= fps <= FPS_RANGE[1]:
-        raise ValueError(f"fps runs from {FPS_RANGE[0]} to {FPS_RANGE[1]}, not {fps}")
+    check_fps(fps)
     with _encoder(Path(path), fps, previews) as encode:
         worker = ThreadPoolExecutor(1, "zoetrope-encoder")
         try:

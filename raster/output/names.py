@@ -1,4 +1,4 @@
-"""What an output's name asks for. Light to import, so that a wrong name is refused before any work."""
+"""What an output's name asks for. Light to import, so that a wrong name or rate is refused before any work."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,14 @@ STILL_SUFFIXES = (".png", ".jpg", ".jpeg", ".ppm")
 ANIMATION_SUFFIXES = (".gif", ".webp", ".mp4")
 ARRAYS_SUFFIX = ".npz"
 
-_NUMBER = re.compile(r"%(\d{0,2})d")
+_LEAST_FPS, _MOST_FPS = 0.01, 1000
+_NUMBER = re.compile(r"%(0\d{0,2}|\d?)d(?![A-Za-z])")
+"""%d, %4d or %04d, but nothing in my%20duck or 100%done."""
+
+
+def check_fps(fps: float) -> None:
+    if not _LEAST_FPS <= fps <= _MOST_FPS:
+        raise ValueError(f"fps runs from {_LEAST_FPS} to {_MOST_FPS}, not {fps:g}")
 
 
 def has_number(path: PathLike) -> bool:

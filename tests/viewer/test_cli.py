@@ -175,6 +175,17 @@ def test_a_mistake_is_one_line_and_writes_nothing(capsys, line, message):
     assert os.listdir() == ["a.obj"]
 
 
+@pytest.mark.parametrize("flags", ["--fps 0", "--motion wobble", "--ellipse 0", "--view side", "--fov 0"])
+def test_a_mistake_in_the_flags_has_status_2_before_any_model_is_read(flags):
+    assert run(f"gone.obj {flags} -o b.gif") == 2
+
+
+@pytest.mark.parametrize("output", ["my%20duck.png", "100%done.png", "my%20duck.gif"])
+def test_a_percent_sign_alone_does_not_ask_for_numbered_frames(output):
+    assert run(f"a.obj --size 8x8 -o {output}") == 0
+    assert set(os.listdir()) == {"a.obj", output}
+
+
 @pytest.mark.parametrize("output", ["skin7.png", "link.png", "skin%d.png"])
 def test_an_output_never_replaces_a_texture(capsys, output):
     Path("a.mtl").write_text("newmtl m\nmap_Kd skin7.png\n")

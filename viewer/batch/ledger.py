@@ -11,7 +11,7 @@ from viewer import __version__
 from viewer.batch.task import Outcome, Task, stamp
 from viewer.commands.picture import Recipe
 
-NAME = ".zoetrope-done.jsonl"
+_NAME = ".zoetrope-done.jsonl"
 """A line for each picture: [its path, a digest of how it was made, {path: stamp}]. The last line for a picture holds.
 
 The digest covers our version, so a line that another version wrote, like one cut short, only means a new picture.
@@ -20,7 +20,7 @@ The digest covers our version, so a line that another version wrote, like one cu
 
 class Ledger:
     def __init__(self, folder: Path, recipe: Recipe) -> None:
-        self._path = folder / NAME
+        self._path = folder / _NAME
         flags, defaults = (
             sorted(item for item in options.items() if item[0] != "threads")
             for options in (recipe.settings.flags, recipe.settings.render)

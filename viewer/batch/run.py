@@ -10,9 +10,9 @@ from raster.camera.motion_file import read_keyframes
 from raster.camera.motion_names import is_motion_file
 from raster.formats.loading import MODEL_SUFFIXES
 from raster.jit.threads import core_count
-from raster.output.atomic import check_writable, remove_drafts
+from raster.output.atomic import remove_drafts
 from viewer.batch.discovery import find_models
-from viewer.batch.ledger import NAME, Ledger
+from viewer.batch.ledger import Ledger
 from viewer.batch.task import Outcome, Task
 from viewer.commands.console import progress_bar, say
 from viewer.commands.picture import Recipe
@@ -29,8 +29,7 @@ def run_batch(
     if not models and not failures:
         raise ValueError(f"{', '.join(map(str, given))}: found no models; they end in {' '.join(MODEL_SUFFIXES)}")
     recipe = _for_workers(recipe)
-    folder.mkdir(parents=True, exist_ok=True)
-    check_writable(folder / NAME)
+    _make_folder(folder)
     ledger, top = Ledger(folder, recipe), os.path.abspath(folder)
     tasks = ledger.still_to_do([Task(model, os.path.join(top, name + suffix)) for name, model in models.items()])
     made = 0
@@ -55,6 +54,14 @@ def run_batch(
             say(f"failed: {_shortened(failure)}")
     say(f"{made:,} made, {len(models) - len(tasks):,} up to date, {len(failures):,} failed")
     return 1 if failures else 0
+
+
+def _make_folder(folder: Path) -> None:
+    if folder.is_file():
+        raise NotADirectoryError(f"{folder}: it is a file, and a batch's output is a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise PermissionError(f"{folder}: the folder is read-only")
 
 
 def _for_workers(recipe: Recipe) -> Recipe:

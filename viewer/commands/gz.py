@@ -49,10 +49,19 @@ def main(argv: list[str]) -> int:
     if arguments.output:
         render.flush(arguments.output)
     elif not arguments.inspect:
-        from viewer.window.picture import show_image
-
-        show_image(render.flush(), Path(arguments.file).name)
+        _show(render, Path(arguments.file).name)
     return 0
+
+
+def _show(render: "GzRender", title: str) -> None:
+    from viewer.window.picture import show_image
+
+    try:
+        show_image(render.flush(), title)
+    except OSError as error:
+        # The window's own advice names formats that only the main command writes.
+        cause = str(error).partition(";")[0]
+        raise OSError(f"{cause}; add -o FILE.ppm or -o FILE.png to write the picture instead") from None
 
 
 def _draw(arguments: argparse.Namespace) -> "GzRender":

@@ -8,7 +8,7 @@ import raster
 from raster.camera.motion_framing import opening_fov
 from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION, is_motion_file
 from raster.options import OUTPUTS
-from raster.output.names import ARRAYS_SUFFIX, is_animation
+from raster.output.names import ARRAYS_SUFFIX
 from raster.scene.scene import Scene
 from viewer.commands.outputs import check_not_input
 from viewer.commands.view import View
@@ -22,6 +22,8 @@ class Recipe:
     settings: Settings
     view: View
     assets: Path | None = None
+    is_animated: bool = False
+    """Not left to the output's name, which in a batch is a model's and may hold a %d of its own."""
     motion: str = DEFAULT_MOTION
     ellipse: float = 1.0
     frames: int = DEFAULT_FRAMES
@@ -31,11 +33,11 @@ class Recipe:
 def make_picture(
     files: Sequence[Path], output: Path, recipe: Recipe, progress: Callable[[], object] | None = None
 ) -> set[Path]:
-    """Writes what the output's name asks for, and returns the files that it was made from."""
+    """Writes the format that the output's name asks for, and returns the files that it was made from."""
     scene = raster.load(list(files), assets=recipe.assets)
     inputs = {*files, *scene.files, *([Path(recipe.motion)] if is_motion_file(recipe.motion) else [])}
     check_not_input(output, inputs)
-    if is_animation(output):
+    if recipe.is_animated:
         _animate(scene, output, recipe, progress)
     else:
         outputs = OUTPUTS if output.suffix.lower() == ARRAYS_SUFFIX else ("color",)

@@ -7,9 +7,17 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from raster.camera.motion_names import DEFAULT_MOTION, check_motion
+from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_MOTION, check_motion
 from raster.options import Options, suggestion
-from raster.output.names import ANIMATION_SUFFIXES, ARRAYS_SUFFIX, STILL_SUFFIXES, has_number, is_animation, is_numbered
+from raster.output.names import (
+    ANIMATION_SUFFIXES,
+    ARRAYS_SUFFIX,
+    STILL_SUFFIXES,
+    check_fps,
+    has_number,
+    is_animation,
+    is_numbered,
+)
 from viewer.commands import COMMANDS, console
 from viewer.commands.arguments import Parser, flag_of, main_parser
 from viewer.commands.outputs import check_output
@@ -28,7 +36,7 @@ def main(argv: list[str]) -> int:
     files = [find_model(name) for name in arguments.files or [DEFAULT_MODEL]]
     is_batch = _is_folder(arguments)
     _check_usage(parser, arguments, files, is_batch)
-    recipe = _recipe(arguments)
+    recipe = _recipe(parser, arguments, is_batch)
     console.announce_compiling()
     if arguments.info or arguments.json:
         from viewer.commands.info import print_info
@@ -54,6 +62,10 @@ def _is_folder(arguments: Namespace) -> bool:
     return output.endswith(("/", os.sep)) or os.path.isdir(output) or (implied and not Path(output).suffix)
 
 
+def _is_animated(arguments: Namespace, is_batch: bool) -> bool:
+    return is_animation(f"a.{arguments.format}" if is_batch else arguments.output or "")
+
+
 def _given(arguments: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
@@ -71,8 +83,7 @@ def _check_usage(parser: Parser, arguments: Namespace, files: list[Path], is_bat
         parser.error(f"{output}: an output's name ends in {', '.join(suffixes)}, or in / for a folder")
     if output is not None and not is_batch and has_number(output) and not is_numbered(output):
         parser.error(f"{output}: numbered frames end in {', '.join(STILL_SUFFIXES)}")
-    moves = is_animation(f"a.{arguments.format}" if is_batch else output or "")
-    for name in () if moves else _given(arguments, _ANIMATION_FLAGS):
+    for name in () if _is_animated(arguments, is_batch) else _given(arguments, _ANIMATION_FLAGS):
         if output is not None or name != "motion":
             example = "--format gif" if is_batch else "-o a.gif or -o frames/%04d.png"
             parser.error(f"{flag_of(name)} is for an animation, as with {example}")
@@ -80,16 +91,21 @@ def _check_usage(parser: Parser, arguments: Namespace, files: list[Path], is_bat
         parser.error(f"--assets: {arguments.assets} is not a folder")
 
 
-def _recipe(arguments: Namespace) -> "Recipe":
+def _recipe(parser: Parser, arguments: Namespace, is_batch: bool) -> "Recipe":
     from viewer.commands.picture import Recipe
     from viewer.commands.view import View
     from viewer.settings import load_settings
 
-    check_motion(arguments.motion or DEFAULT_MOTION, 1 if arguments.ellipse is None else arguments.ellipse)
+    try:
+        check_motion(arguments.motion or DEFAULT_MOTION, 1 if arguments.ellipse is None else arguments.ellipse)
+        check_fps(DEFAULT_FPS if arguments.fps is None else arguments.fps)
+        view = View(**_given(arguments, tuple(flag.name for flag in fields(View))))
+    except ValueError as error:
+        parser.error(str(error))
     look = _given(arguments, tuple(option.name for option in fields(Options) if option.metadata["flag"]))
-    view = View(**_given(arguments, tuple(flag.name for flag in fields(View))))
     assets = None if arguments.assets is None else Path(arguments.assets)
-    return Recipe(load_settings().with_flags(look), view, assets, **_given(arguments, _ANIMATION_FLAGS))
+    settings = load_settings().with_flags(look)
+    return Recipe(settings, view, assets, _is_animated(arguments, is_batch), **_given(arguments, _ANIMATION_FLAGS))
 
 
 def _check_exist(files: list[Path]) -> None:
@@ -117,7 +133,7 @@ def _write(files: list[Path], output: Path, recipe: "Recipe") -> None:
 
     check_output(output, files)
     _check_exist(files)
-    if is_animation(output):
+    if recipe.is_animated:
         with console.progress_bar(recipe.frames, "frame") as advance:
             make_picture(files, output, recipe, advance)
     else:

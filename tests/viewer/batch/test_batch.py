@@ -67,6 +67,20 @@ def test_named_files_never_collide_and_a_named_scene_is_drawn(batch):
         assert (gif.size, gif.n_frames) == ((20, 10), 3)
 
 
+@pytest.mark.parametrize("name", ["my%20duck.obj", "part%2d1.obj", "%04d.obj"])
+def test_a_models_name_is_never_a_pattern_for_frames(batch, name):
+    put({f"odd/{name}": OBJ})
+    assert batch("odd -o out/")[0] == 0
+    assert made() == [f"{name}.png"]
+
+
+def test_an_output_that_cannot_be_a_folder_is_named(batch, monkeypatch):
+    assert batch("in -o in/a.obj/") == (1, ["in/a.obj: it is a file, and a batch's output is a folder"])
+    # The tests may run as root, to whom nothing is read-only.
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    assert batch() == (1, ["out: the folder is read-only"])
+
+
 def test_redoes_only_what_is_stale(batch):
     put({"in/a.obj": f"mtllib a.mtl\nusemtl m\n{OBJ}", "in/a.mtl": "newmtl m\nKd 1 0 0"})
     batch()

@@ -1,4 +1,7 @@
+import re
+
 import numpy as np
+import pygame
 import pytest
 from PIL import Image
 
@@ -59,6 +62,18 @@ def test_without_an_output_the_image_goes_to_a_window(monkeypatch):
     ((rgba, title),) = shown
     assert title == "a.asc"
     assert (rgba[..., :3] == drawn("a.asc")).all()
+
+
+def test_with_no_display_it_suggests_only_what_it_can_write(monkeypatch, capsys):
+    def fail():
+        raise pygame.error("No available video device")
+
+    monkeypatch.setattr("pygame.display.init", fail)
+    assert main(["gz", "a.asc"]) == 1
+    advice = capsys.readouterr().err.splitlines()[-1]
+    assert "no display" in advice
+    suggested = re.findall(r"-o (\S+)", advice)
+    assert [main(["gz", "a.asc", "-o", name]) for name in suggested] == [0, 0]
 
 
 def test_an_empty_picture_is_explained(capsys):

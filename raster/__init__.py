@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from raster.camera.camera import Camera as Camera
     from raster.errors import FormatError as FormatError
+    from raster.errors import ModelWarning as ModelWarning
     from raster.formats.loading import load as load
     from raster.pipeline.frame import Frame as Frame
     from raster.pipeline.picking import pick as pick
@@ -27,6 +28,7 @@ _HOMES = {
     "Light": "scene.light",
     "Material": "scene.material",
     "Mesh": "scene.mesh",
+    "ModelWarning": "errors",
     "Node": "scene.graph",
     "Renderer": "pipeline.renderer",
     "Scene": "scene.scene",

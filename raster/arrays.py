@@ -1,5 +1,7 @@
 """Array types, and the checks that turn what people pass into them."""
 
+import contextlib
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -17,14 +19,47 @@ def frozen(array: Array) -> Array:
     return array
 
 
+class StaysFrozen:
+    """For an object whose arrays are read-only, since pickle and deepcopy make them writable again."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(
+            {name: frozen(held) if isinstance(held, np.ndarray) else held for name, held in state.items()}
+        )
+
+
+def numbers(value: Any, what: str) -> Array:
+    """`value` as an array of real numbers, uncopied if it is one, or a ValueError that names `what`."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{what} must have rows of one length, not {reprlib.repr(value)}") from None
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype == object and value is not None:
+        with contextlib.suppress(TypeError, ValueError):
+            return array.astype(np.float64)
+    raise ValueError(f"{what} must be numeric, not {reprlib.repr(value)}")
+
+
 def finite(value: ArrayLike, shape: tuple[int, ...], what: str) -> NDArray[np.float64]:
     """A read-only float64 copy of exactly this shape, or a ValueError that names `what`."""
-    array = np.array(value, dtype=np.float64)
+    array = np.array(numbers(value, what), dtype=np.float64)
     if array.shape != shape:
         raise ValueError(f"{what} must have shape {shape}, not {array.shape}")
     if not np.isfinite(array).all():
         raise ValueError(f"{what} must be finite, not {array.tolist()}")
     return frozen(array)
+
+
+def coordinates(value: ArrayLike, width: int, what: str) -> NDArray[np.float64]:
+    """(..., width) float64, or a ValueError that names `what`."""
+    array = numbers(value, what).astype(np.float64, copy=False)
+    if array.shape == (0,):
+        return array.reshape(0, width)
+    if array.shape[-1:] != (width,):
+        raise ValueError(f"{what} must have shape (n, {width}), not {array.shape}")
+    return array
 
 
 def unit(vector: ArrayLike, what: str = "a direction") -> Vector:
@@ -38,7 +73,7 @@ def unit(vector: ArrayLike, what: str = "a direction") -> Vector:
 
 
 def cross(a: Vector, b: Vector) -> Vector:
-    """np.cross for one pair, which it takes twenty times as long over."""
+    """np.cross for (3,) or (3, n) arrays, without its overhead: it takes twenty times as long over one pair."""
     return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
 
 

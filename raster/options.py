@@ -1,6 +1,8 @@
 """How a picture looks. Each option is declared here once, for the library, the flags, the settings and the help."""
 
+import contextlib
 import difflib
+import itertools
 import numbers
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
@@ -15,11 +17,14 @@ Background = tuple[Color, ...]
 
 SHADINGS = ("smooth", "gouraud", "flat", "unlit", "wireframe", "depth", "normals", "ids")
 OUTPUTS = ("color", "depth", "ids", "normals", "triangles")
+_MOST_SUGGESTED_FROM = 2000
+"""Comparing a word with every name of a large scene would take seconds."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of an error message that offers the nearest known word, if one is near."""
-    return "".join(f"; did you mean {near!r}?" for near in difflib.get_close_matches(word, list(known), n=1))
+    nearest = difflib.get_close_matches(word, list(itertools.islice(known, _MOST_SUGGESTED_FROM)), n=1)
+    return "".join(f"; did you mean {near!r}?" for near in nearest)
 
 
 def parse_size(value: Any) -> Size:
@@ -40,7 +45,7 @@ def parse_color(value: Any) -> Color:
         if isinstance(value, str) and ("," not in value or "(" in value):
             from PIL import ImageColor
 
-            parts = [byte / 255 for byte in ImageColor.getrgb(value.strip())]
+            parts: Any = [byte / 255 for byte in ImageColor.getrgb(value.strip())]
         else:
             parts = value.split(",") if isinstance(value, str) else value
         red, green, blue = (float(part) for part in parts)
@@ -76,9 +81,10 @@ def _parse_outputs(value: Any) -> tuple[str, ...]:
 
 def _number_up_to(most: int, kind: type) -> Callable[[Any], Any]:
     def parse(value: Any) -> Any:
-        if not 0 <= kind(value) <= most:
-            raise ValueError(f"expected a number from 0 to {most}, not {value!r}")
-        return kind(value)
+        with contextlib.suppress(TypeError, ValueError):
+            if 0 <= (number := float(value)) <= most and kind(number) == number:
+                return kind(number)
+        raise ValueError(f"expected a {'whole ' * (kind is int)}number from 0 to {most}, not {value!r}")
 
     return parse
 
@@ -109,11 +115,11 @@ def _switch(text: str) -> Any:
 class Options:
     """A field's metadata holds `parse`, `help`, `metavar` (None for a switch) and `flag` (False: library only)."""
 
-    size: Size = _option((800, 600), parse_size, "WxH", "the picture's size in pixels")
+    size: tuple[int, int] = _option((800, 600), parse_size, "WxH", "the picture's size in pixels")
     shading: str = _choice("smooth", SHADINGS, "how surfaces are coloured")
     samples: int = _choice(4, (1, 4, 16), "samples per pixel; 1 turns anti-aliasing off")
     cull: str = _choice("auto", ("auto", "back", "none"), "which back faces are dropped")
-    background: Background = _option(
+    background: tuple[Color, ...] = _option(
         ((30 / 255, 33 / 255, 40 / 255),), parse_background, "COLOUR", "a colour, TOP:BOTTOM, or transparent"
     )
     shadows: bool = _switch("soft shadows from the main light")

@@ -13,4 +13,5 @@ def to_linear(encoded: ArrayLike) -> Array:
 
 def from_linear(light: ArrayLike) -> Array:
     value = np.clip(light, 0.0, 1.0)
-    return np.where(value <= 0.0031308, value * 12.92, 1.055 * value ** (1 / 2.4) - 0.055)
+    encoded: Array = np.where(value <= 0.0031308, value * 12.92, 1.055 * value ** (1 / 2.4) - 0.055)
+    return encoded

@@ -6,10 +6,20 @@ from raster.camera.camera import Camera
 from raster.formats.loading import load
 from raster.pipeline.frame import Frame
 from raster.pipeline.renderer import Renderer
+from raster.scene.graph import Node
+from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene
 
 
 def render(scene_or_path: Any, camera: Camera | None = None, **options: Any) -> Frame:
-    """Renders a scene, or anything that `load` takes, with the options of `Renderer`."""
-    renderer = Renderer(**options)
-    return renderer.render(scene_or_path if isinstance(scene_or_path, Scene) else load(scene_or_path), camera)
+    """Renders anything that `as_scene` takes, with the options of `Renderer`."""
+    return Renderer(**options).render(as_scene(scene_or_path), camera)
+
+
+def as_scene(given: Any) -> Scene:
+    """From a scene, a mesh, a node, or anything that `load` takes."""
+    if isinstance(given, Mesh | Node):
+        scene = Scene()
+        scene.add(given)
+        return scene
+    return given if isinstance(given, Scene) else load(given)

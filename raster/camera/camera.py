@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from raster.arrays import Array, Matrix, Vector, cross, finite, frozen, unit
-from raster.camera.transforms import transform_points
+from raster.arrays import Array, Matrix, StaysFrozen, Vector, coordinates, cross, finite, frozen, numbers, unit
+from raster.camera.transforms import IDENTITY, as_transform, transform_points
 from raster.options import Size, parse_size
 
 DEFAULT_FOV = 30.0
 
 
 @dataclass(frozen=True, eq=False)
-class Camera:
+class Camera(StaysFrozen):
     """Immutable: make one with a class method, and a changed one with `moved` or `dataclasses.replace`."""
 
     eye: Vector
@@ -93,13 +93,18 @@ class Camera:
         """From OpenCV's 3×3 intrinsics and 3×4 or 4×4 pose: x right, y down, z forward, pixel centres at integers."""
         width, height = size = parse_size(size)
         (fx, skew, cx), (lower, fy, cy), last_row = finite(K, (3, 3), "K")
-        if skew or lower or fx <= 0 or fy <= 0 or last_row.tolist() != [0, 0, 1]:
+        # A decomposed projection matrix has rounding errors where its zeros belong.
+        stray = max(abs(skew), abs(lower)) > 1e-5 * min(fx, fy) or not np.allclose(last_row, (0, 0, 1))
+        if fx <= 0 or fy <= 0 or stray:
             raise ValueError("K must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy")
-        pose = finite(np.asarray(world_to_camera)[:3], (3, 4), "the top three rows of world_to_camera")
-        rotation = pose[:, :3]
-        if not np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-3) or np.linalg.det(rotation) < 0:
+        pose = as_transform(world_to_camera, "world_to_camera")
+        rotation = pose[:3, :3]
+        is_rigid = np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-3) and np.allclose(
+            pose[3], IDENTITY[3], atol=1e-6
+        )
+        if not is_rigid or np.linalg.det(rotation) < 0:
             raise ValueError("world_to_camera must be a rotation and a translation, with no scale or mirror")
-        eye = np.linalg.solve(rotation, -pose[:, 3])
+        eye: Array = np.linalg.solve(rotation, -pose[:3, 3])
         # Far from the origin, a target one unit ahead would round the direction.
         target = eye + rotation[2] * max(1.0, float(np.linalg.norm(eye)))
         shift = ((cx + 0.5) / width - 0.5, (cy + 0.5) / height - 0.5)
@@ -147,11 +152,17 @@ class Camera:
         matrix[:3, 3] = -self.axes @ self.eye
         return frozen(matrix)
 
-    def projection(self, size: Size) -> Matrix:
+    def _image_size(self, size: Size | None) -> Size:
+        if size is None and self.size is None:
+            raise ValueError("the image's size is needed: only a calibrated camera has one of its own")
+        given = parse_size(self.size if size is None else size)
+        if self.size not in (None, given):
+            raise ValueError(f"this camera is calibrated for size {self.size}, not {given}")
+        return given
+
+    def projection(self, size: Size | None = None) -> Matrix:
         """Camera space to (x·w, y·w, depth, w), where x and y are image coordinates."""
-        if self.size is not None and tuple(size) != self.size:
-            raise ValueError(f"this camera is calibrated for size {self.size}, not {tuple(size)}")
-        width, height = size
+        width, height = self._image_size(size)
         y_scale = height / self.extent
         x_scale = y_scale if self.aspect is None else width / (self.extent * self.aspect)
         w_row = np.array([0.0, 0, 0, 1] if self.is_orthographic else [0.0, 0, -1, 0])
@@ -160,24 +171,30 @@ class Camera:
         matrix[1] += (0.5 + self.shift[1]) * height * w_row
         return matrix
 
-    def to_opencv(self, size: Size) -> tuple[Array, Matrix]:
+    def _principal_point(self, size: Size | None) -> Array:
+        point: Array = (0.5 + np.array(self.shift)) * self._image_size(size)
+        return point
+
+    def to_opencv(self, size: Size | None = None) -> tuple[Array, Matrix]:
         """The K and world_to_camera of `opencv`. If orthographic, K takes (x, y, 1) rather than (x, y, z)."""
         fx, fy = abs(self.projection(size).diagonal()[:2])
-        cx, cy = (0.5 + np.array(self.shift)) * size - 0.5
+        cx, cy = self._principal_point(size) - 0.5
         return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), np.diag([1.0, -1, -1, 1]) @ self.view_matrix
 
     def project(self, points: ArrayLike, size: Size | None = None) -> Array:
         """(n, 3) world points → (n, 2) image coordinates, where pixel (i, j) has its centre at (i + 0.5, j + 0.5)."""
-        size = size or self.size
-        if size is None:
-            raise ValueError("project needs the image's size")
-        in_camera = (np.asarray(points, dtype=np.float64) - self.eye) @ self.axes.T
-        return transform_points(self.projection(size), in_camera)[..., :2]
+        in_camera = (coordinates(points, 3, "points") - self.eye) @ self.axes.T
+        with np.errstate(divide="ignore", invalid="ignore"):  # level with the eye
+            return transform_points(self.projection(size), in_camera)[..., :2]
 
-    def unproject(self, positions: ArrayLike, depth: ArrayLike, size: Size) -> Array:
-        """(n, 2) image coordinates at (n,) depths → (n, 3) world points."""
-        matrix, distance = self.projection(size), np.asarray(depth, dtype=np.float64)[..., None]
-        centre = (0.5 + np.array(self.shift)) * size
-        across = (np.asarray(positions) - centre) / matrix.diagonal()[:2] * (1 if self.is_orthographic else distance)
-        world: Array = self.eye + across @ self.axes[:2] - distance * self.axes[2]
+    def unproject(self, positions: ArrayLike, depth: ArrayLike, size: Size | None = None) -> Array:
+        """(n, 2) image coordinates at (n,) depths → (n, 3) world points, which are NaN at the background's depth."""
+        distance = numbers(depth, "depth").astype(np.float64)[..., None]
+        distance[np.isinf(distance)] = np.nan
+        across = (coordinates(positions, 2, "positions") - self._principal_point(size)) / self.projection(
+            size
+        ).diagonal()[:2]
+        world: Array = (
+            self.eye + across * (1 if self.is_orthographic else distance) @ self.axes[:2] - distance * self.axes[2]
+        )
         return world

@@ -42,7 +42,8 @@ def view_direction(view: str, up: Vector) -> Vector:
         raise ValueError(f"a view is one of {', '.join(VIEWS)}, not {view!r}")
     azimuth, elevation = np.radians(VIEWS[view])
     level = np.cos(elevation)
-    return np.array([np.sin(azimuth) * level, np.sin(elevation), np.cos(azimuth) * level]) @ upright_axes(up)
+    upright: Vector = np.array([np.sin(azimuth) * level, np.sin(elevation), np.cos(azimuth) * level])
+    return upright @ upright_axes(up)
 
 
 def framed(

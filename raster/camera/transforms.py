@@ -5,9 +5,22 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from raster.arrays import Array, Matrix, frozen, unit
+from raster.arrays import Array, Matrix, coordinates, finite, frozen, numbers, unit
 
 IDENTITY: Matrix = frozen(np.eye(4))
+
+
+def as_transform(value: ArrayLike, what: str = "a transform") -> Matrix:
+    """A read-only copy of a 4×4 matrix, or of its top three rows completed, or a ValueError that names `what`."""
+    given = numbers(value, what)
+    if given.shape == (3, 4):
+        given = np.vstack([given, IDENTITY[3]])
+    elif given.shape != (4, 4):
+        raise ValueError(f"{what} must have shape (4, 4) or (3, 4), not {given.shape}")
+    matrix = finite(given, (4, 4), what)
+    if matrix[:, 3].tolist() == [0, 0, 0, 1] and max(map(abs, matrix[3, :3].tolist())) > 1e-6:
+        raise ValueError(f"{what} has its translation in the last row: transpose it, to act on column vectors")
+    return matrix
 
 
 def translate(x: float, y: float, z: float) -> Matrix:
@@ -18,6 +31,8 @@ def translate(x: float, y: float, z: float) -> Matrix:
 
 def scale(x: float, y: float | None = None, z: float | None = None) -> Matrix:
     """With one argument, the same along every axis."""
+    if np.ndim(x) or (y is None) != (z is None):
+        raise TypeError("scale takes one factor, or three as separate arguments")
     return np.diag([x, x if y is None else y, x if z is None else z, 1.0])
 
 
@@ -39,6 +54,6 @@ def about(centre: ArrayLike, matrix: Matrix) -> Matrix:
 
 def transform_points(matrix: Matrix, points: ArrayLike) -> Array:
     """(..., 3) → (..., 3), divided by w."""
-    moved = np.asarray(points, dtype=np.float64) @ matrix[:, :3].T + matrix[:, 3]
+    moved = coordinates(points, 3, "points") @ matrix[:, :3].T + matrix[:, 3]
     divided: Array = moved[..., :3] / moved[..., 3:]
     return divided

@@ -1,7 +1,8 @@
 """The graph expanded into arrays, with a row for each instance of each node, so that no frame walks it in Python."""
 
 import weakref
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +10,13 @@ import numpy as np
 
 from raster import limits
 from raster.arrays import Array, ranges
+from raster.camera.transforms import IDENTITY
+from raster.options import suggestion
 from raster.scene.graph import Edge, Journal, Node, NodePath
 from raster.scene.mesh import Mesh
+
+BLOCK = 1024
+"""Consecutive ids that share a box, so that after a move few are measured again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +60,28 @@ class Tree:
         below = row + 1 + np.flatnonzero(self.edge[row + 1 : end] == edge)
         return next((int(child) for child in below if self.parent[child] == row), None)
 
+    def rows_of(self, node: str | Node) -> Array:
+        """The rows of a node, or of every node with this name, in order. A KeyError if there are none."""
+        if not isinstance(node, str | Node):
+            raise TypeError(f"expected a node or its name, not {type(node).__name__}")
+        if isinstance(node, str) and node not in self._edges_named:
+            raise KeyError(f"no node is named {node!r}{suggestion(node, self._edges_named)}")
+        if isinstance(node, Node) and node not in self.edges_above:
+            raise KeyError(f"{node!r} is not in this scene")
+        return self.rows_below(self._edges_named[node] if isinstance(node, str) else self.edges_above[node])
+
+    def rows_below(self, edges: list[int]) -> Array:
+        """The rows that these edges lead to."""
+        is_chosen = np.zeros(len(self.edges), bool)
+        is_chosen[edges] = True
+        return np.flatnonzero(is_chosen[self.edge])
+
+    def subtrees(self, rows: Array) -> Array:
+        """Rows in order → those and all below them, in order, each once."""
+        ends = rows + self.size[rows]
+        is_outermost = ends > np.maximum.accumulate(np.append(0, ends[:-1]))
+        return ranges(rows[is_outermost], self.size[rows[is_outermost]])
+
     def ids_under(self, row: int) -> slice:
         """The ids of a row and of everything below it."""
         return slice(*np.searchsorted(self.instances, [row, row + self.size[row]]).tolist())
@@ -64,15 +92,23 @@ class Tree:
 
     @cached_property
     def edges_above(self) -> dict[Node, list[int]]:
-        above: dict[Node, list[int]] = {}
-        for index, edge in enumerate(self.edges):
-            above.setdefault(edge.node, []).append(index)
-        return above
+        return _positions(edge.node for edge in self.edges)
+
+    @cached_property
+    def _edges_named(self) -> dict[str, list[int]]:
+        return _positions(edge.node.name for edge in self.edges)
 
     @cached_property
     def mesh_bounds(self) -> Array:
         """(meshes, 2, 3)"""
         return np.array([mesh.bounds for mesh in self.meshes]).reshape(-1, 2, 3)
+
+
+def _positions(keys: Iterable[Any]) -> dict[Any, list[int]]:
+    found: dict[Any, list[int]] = {}
+    for index, key in enumerate(keys):
+        found.setdefault(key, []).append(index)
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,23 +124,23 @@ class Flat:
     """(rows, 4, 4) from each row's mesh to the world."""
     visible: Array
     """(rows,) whether the row and all above it are switched on."""
+    block_boxes: Array
+    """(blocks, 2, 3) the enclosure of each `BLOCK` ids, or NaN until it is measured."""
     derived: dict[Any, Any] = field(default_factory=dict)
     """What has been worked out about this moment."""
 
     def shown(self, row: int = 0) -> Array:
         """The visible ids at and below a row."""
         under = self.tree.ids_under(row)
-        return under.start + np.flatnonzero(self.visible[self.tree.instances[under]])
+        return int(under.start) + np.flatnonzero(self.visible[self.tree.instances[under]])
 
     def edited(self, parts: set[Node | Edge]) -> "Flat":
         """With these nodes' and edges' transforms and switches read again, and only their subtrees recomputed."""
         tree = self.tree
-        changed = [
-            index
-            for part in parts
-            for index in (tree.edges_above[part] if isinstance(part, Node) else [tree.edge_index[part]])
-        ]
-        return self._with(changed, *_read([tree.edges[index] for index in changed]))
+        # A part that was taken out of the graph still reports.
+        changed = [tree.edge_index[part] for part in parts if isinstance(part, Edge) and part in tree.edge_index]
+        changed += [index for part in parts if isinstance(part, Node) for index in tree.edges_above.get(part, ())]
+        return self._with(changed, *_read([tree.edges[index] for index in changed])) if changed else self
 
     def posed(self, edge: Edge, transform: Array) -> "Flat":
         """As if an edge had another transform. The graph is left alone."""
@@ -114,18 +150,18 @@ class Flat:
     def _with(self, changed: list[int], transforms: Array, switches: Array) -> "Flat":
         tree, local, switched_on = self.tree, self.local.copy(), self.switched_on.copy()
         local[changed], switched_on[changed] = transforms, switches
-        flat = replace(
-            self, local=local, switched_on=switched_on, world=self.world.copy(), visible=self.visible.copy(), derived={}
-        )
-        stale = np.isin(tree.edge, changed)
-        for rows in tree.levels[1:]:
-            stale[rows] |= stale[tree.parent[rows]]
-        flat._compose([rows[stale[rows]] for rows in tree.levels])
+        flat = Flat(tree, local, switched_on, self.world.copy(), self.visible.copy(), self.block_boxes.copy())
+        stale = tree.subtrees(tree.rows_below(changed))
+        flat.block_boxes[np.searchsorted(tree.instances, stale) // BLOCK] = np.nan
+        stale = stale[np.argsort(tree.depth[stale], kind="stable")]
+        stale = stale[stale > 0]
+        flat._compose(np.split(stale, 1 + np.flatnonzero(np.diff(tree.depth[stale]))))
         return flat
 
     def _compose(self, levels: list[Array]) -> None:
+        """Works out the root, and then each of these sets of rows from their parents."""
         self.world[0], self.visible[0] = self.local[0], self.switched_on[0]
-        for rows in levels[1:]:
+        for rows in levels:
             parents, edges = self.tree.parent[rows], self.tree.edge[rows]
             with np.errstate(over="ignore", invalid="ignore"):
                 self.world[rows] = world = self.world[parents] @ self.local[edges]
@@ -143,8 +179,9 @@ def flatten(root: Edge, journal: Journal) -> Flat:
         part.report_to(reference)
     tree = _expand(edges, sizes)
     rows = len(tree.edge)
-    flat = Flat(tree, *_read(edges), np.empty((rows, 4, 4)), np.empty(rows, bool))
-    flat._compose(tree.levels)
+    block_boxes = np.full((len(tree.instances) // BLOCK + 1, 2, 3), np.nan)
+    flat = Flat(tree, *_read(edges), np.empty((rows, 4, 4)), np.empty(rows, bool), block_boxes)
+    flat._compose(tree.levels[1:])
     return flat
 
 
@@ -157,7 +194,7 @@ def count_nodes(root: Node) -> dict[Node, int]:
         for child in remaining:
             if child in trail:
                 cycle = [*list(trail)[list(trail).index(child) :], child]
-                raise ValueError(f"a node contains itself: {' -> '.join(step.name for step in cycle)}")
+                raise ValueError(f"a node contains itself: {' -> '.join(step.name or '?' for step in cycle)}")
             if child not in totals:
                 if child.edges:
                     trail[child] = iter(child.children)
@@ -180,8 +217,14 @@ def _total(node: Node, below: list[tuple[int, int, int]]) -> tuple[int, int, int
 
 
 def _read(edges: list[Edge]) -> tuple[Array, Array]:
-    local = np.array([edge.transform for edge in edges]) @ np.array([edge.node.transform for edge in edges])
-    return local, np.array([edge.visible for edge in edges])
+    local = _stacked([edge.node.transform for edge in edges])
+    if edited := [index for index, edge in enumerate(edges) if edge.transform is not IDENTITY]:
+        local[edited] = _stacked([edges[index].transform for index in edited]) @ local[edited]
+    return local, np.array([edge.visible and edge.node.visible for edge in edges])
+
+
+def _stacked(matrices: list[Array]) -> Array:
+    return np.concatenate(matrices).reshape(-1, 4, 4)
 
 
 def _expand(edges: list[Edge], sizes: dict[Node, int]) -> Tree:

@@ -2,12 +2,12 @@
 
 import weakref
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
-from raster.arrays import Matrix, finite
-from raster.camera.transforms import IDENTITY
+from raster.arrays import Matrix, frozen
+from raster.camera.transforms import IDENTITY, as_transform
 from raster.scene.mesh import Mesh
 
 
@@ -18,12 +18,22 @@ class Journal:
         self.edited: set[Node | Edge] = set()
         self.restructured = False
 
+    def take(self) -> "tuple[set[Node | Edge], bool]":
+        """`edited` and `restructured`, which then start afresh."""
+        taken = self.edited, self.restructured
+        self.edited, self.restructured = set(), False
+        return taken
+
 
 class _Placed:
-    """Something with a transform, which tells the scenes that hold it when it changes."""
+    """Something with a transform and a switch, which tells the scenes that hold it when it changes."""
+
+    # With slots, assigning to a name that means nothing here, such as `material`, is an error.
+    __slots__ = ("_journals", "_transform", "_visible")
 
     def __init__(self, transform: ArrayLike | None) -> None:
-        self._transform = IDENTITY if transform is None else finite(transform, (4, 4), "a transform")
+        self._transform = IDENTITY if transform is None else as_transform(transform)
+        self._visible = True
         self._journals: tuple[weakref.ref[Journal], ...] = ()
 
     @property
@@ -33,88 +43,8 @@ class _Placed:
 
     @transform.setter
     def transform(self, matrix: ArrayLike) -> None:
-        self._transform = finite(matrix, (4, 4), "a transform")
+        self._transform = as_transform(matrix)
         self._report(restructured=False)
-
-    def report_to(self, journal: "weakref.ref[Journal]") -> None:
-        self._journals = (*(other for other in self._journals if other()), journal) if self._journals else (journal,)
-
-    def _report(self: Any, restructured: bool) -> None:
-        for reference in self._journals:
-            if journal := reference():
-                journal.edited.add(self)
-                journal.restructured |= restructured
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_journals": ()}
-
-
-class Node(_Placed):
-    """A name, a transform, perhaps a mesh, and children. A node under several parents is drawn once for each."""
-
-    def __init__(
-        self,
-        name: str = "",
-        mesh: Mesh | None = None,
-        transform: ArrayLike | None = None,
-        children: "Iterable[Node]" = (),
-    ) -> None:
-        super().__init__(transform)
-        self.name = name
-        self._mesh = mesh
-        self._edges = [Edge(child) for child in children]
-
-    def __repr__(self) -> str:
-        return f"<Node {self.name!r}>"
-
-    @property
-    def mesh(self) -> Mesh | None:
-        return self._mesh
-
-    @mesh.setter
-    def mesh(self, mesh: Mesh | None) -> None:
-        self._mesh = mesh
-        self._report(restructured=True)
-
-    @property
-    def edges(self) -> "list[Edge]":
-        """The edges to its children. Change them with `add` and `remove`."""
-        return self._edges
-
-    @property
-    def children(self) -> "list[Node]":
-        return [edge.node for edge in self._edges]
-
-    def add(self, child: "Mesh | Node | None", transform: ArrayLike | None = None, name: str | None = None) -> "Node":
-        """Adds a mesh, an existing node, or with None an empty group. Returns the node that holds the transform."""
-        if isinstance(child, Node):
-            node = child if transform is None and name is None else Node(name or child.name, None, transform, [child])
-        elif isinstance(child, Mesh | None):
-            stem = "group" if child is None else child.name or "mesh"
-            node = Node(name or f"{stem}_{len(self._edges)}", child, transform)
-        else:
-            raise TypeError(f"a scene holds meshes and nodes, not {type(child).__name__}")
-        self._edges.append(Edge(node))
-        self._report(restructured=True)
-        return node
-
-    def remove(self, child: "Node") -> None:
-        if child not in self.children:
-            raise ValueError(f"{child.name!r} is not a child of {self.name!r}")
-        self._edges = [edge for edge in self._edges if edge.node is not child]
-        self._report(restructured=True)
-
-
-class Edge(_Placed):
-    """One use of a node. Its transform acts after the node's own, and is what dragging in the window edits."""
-
-    def __init__(self, node: Node) -> None:
-        super().__init__(None)
-        self.node = node
-        self._visible = True
-
-    def __repr__(self) -> str:
-        return f"<Edge to {self.node.name!r}>"
 
     @property
     def visible(self) -> bool:
@@ -124,6 +54,119 @@ class Edge(_Placed):
     def visible(self, visible: bool) -> None:
         self._visible = bool(visible)
         self._report(restructured=False)
+
+    def report_to(self, journal: "weakref.ref[Journal]") -> None:
+        if journal not in self._journals:
+            self._journals = (
+                (*(other for other in self._journals if other()), journal) if self._journals else (journal,)
+            )
+
+    def _report(self: Any, restructured: bool) -> None:
+        for reference in self._journals:
+            if journal := reference():
+                journal.edited.add(self)
+                journal.restructured |= restructured
+
+    def __getstate__(self) -> dict[str, Any]:
+        attributes, slots = cast(Any, super().__getstate__())
+        return {**(attributes or {}), **slots, "_journals": ()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, name, value)
+        frozen(self._transform)
+
+
+class Node(_Placed):
+    """A name, a transform, perhaps a mesh, and children. A node under several parents is drawn once for each."""
+
+    __slots__ = ("_added", "_edges", "_mesh", "_name")
+
+    def __init__(
+        self,
+        name: str = "",
+        mesh: Mesh | None = None,
+        transform: ArrayLike | None = None,
+        children: "Iterable[Node]" = (),
+    ) -> None:
+        super().__init__(transform)
+        self._name = ""
+        self.name, self.mesh = name, mesh
+        self._edges = [Edge(child) for child in children]
+        self._added = len(self._edges)
+        """Numbers the children that have no name. It never falls, so that no two get the same."""
+
+    def __repr__(self) -> str:
+        return f"<Node {self.name!r}>"
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"a node's name is a string, not {type(name).__name__}")
+        if name != self._name:
+            self._name = name
+            self._report(restructured=True)
+
+    @property
+    def mesh(self) -> Mesh | None:
+        return self._mesh
+
+    @mesh.setter
+    def mesh(self, mesh: Mesh | None) -> None:
+        if mesh is not None and not isinstance(mesh, Mesh):
+            raise TypeError(f"a node's mesh is a raster.Mesh or None, not {type(mesh).__name__}")
+        self._mesh = mesh
+        self._report(restructured=True)
+
+    @property
+    def edges(self) -> "list[Edge]":
+        """The edges to its children. Change them with `add` and `remove`."""
+        return self._edges
+
+    @property
+    def children(self) -> "tuple[Node, ...]":
+        return tuple([edge.node for edge in self._edges])
+
+    def add(self, child: "Mesh | Node | None", transform: ArrayLike | None = None, name: str | None = None) -> "Node":
+        """Adds a mesh, an existing node, or with None an empty group. Returns the node that holds the transform."""
+        if isinstance(child, Node):
+            node = child if transform is None and name is None else Node(name or child.name, None, transform, [child])
+        elif isinstance(child, Mesh | None):
+            stem = "group" if child is None else child.name or "mesh"
+            node = Node(f"{stem}_{self._added}" if name in (None, "") else name, child, transform)
+        else:
+            raise TypeError(f"a scene holds meshes and nodes, not {type(child).__name__}")
+        self._edges.append(Edge(node))
+        self._added += 1
+        self._report(restructured=True)
+        return node
+
+    def remove(self, *children: "Node") -> None:
+        """Takes out every use of these children, in one pass however many they are."""
+        unwanted = set(children)
+        for stranger in unwanted.difference(self.children):
+            raise ValueError(f"{stranger!r} is not a child of {self!r}")
+        self._edges = [edge for edge in self._edges if edge.node not in unwanted]
+        self._report(restructured=True)
+
+
+class Edge(_Placed):
+    """One use of a node. Its transform acts after the node's own, and is what dragging in the window edits."""
+
+    __slots__ = ("node",)
+
+    def __init__(self, node: Node) -> None:
+        if not isinstance(node, Node):
+            raise TypeError(f"a root or a child is a raster.Node, not {type(node).__name__}")
+        super().__init__(None)
+        self.node = node
+
+    def __repr__(self) -> str:
+        return f"<Edge to {self.node.name!r}>"
 
 
 NodePath = tuple[Edge, ...]

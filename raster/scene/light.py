@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from raster.arrays import finite, unit
 from raster.options import Color
+from raster.scene.material import glow_color
 
 Point = tuple[float, float, float]
 
@@ -25,10 +26,12 @@ class Light:
     def __post_init__(self) -> None:
         if (self.direction is None) == (self.position is None):
             raise ValueError("a light has either a direction or a position")
-        for name in ("direction", "position", "color"):
+        for name in ("direction", "position"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, tuple(finite(value, (3,), f"a light's {name}").tolist()))
         if self.direction is not None:
             unit(self.direction, "a light's direction")
-        if min(*self.color, float(finite(self.intensity, (), "a light's intensity"))) < 0:
-            raise ValueError("a light's colour and intensity must not be negative")
+        object.__setattr__(self, "color", glow_color(self.color, "a light's colour"))
+        object.__setattr__(self, "intensity", float(finite(self.intensity, (), "a light's intensity")))
+        if self.intensity < 0:
+            raise ValueError("a light's intensity must not be negative")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from raster.arrays import Array, frozen
-from raster.scene.flat import Flat
+from raster.arrays import Array, cross, frozen
+from raster.scene.flat import BLOCK, Flat
 from raster.scene.mesh import Mesh
 
 _AXES = np.vstack([-np.eye(3), np.eye(3)])
@@ -29,12 +29,9 @@ class Summary:
 def summarize(flat: Flat) -> Summary:
     ids = flat.shown()
     counts = {"triangles": 0, "lines": 0, "points": 0}
-    area = 0.0
-    for mesh, group in _by_mesh(flat, ids):
-        counts[mesh.kind] += len(mesh.faces) * len(group)
-        if mesh.kind == "triangles":
-            area += _area(mesh, flat.world[flat.tree.instances[ids[group]], :3, :3])
-    return Summary(counts["triangles"], counts["lines"], counts["points"], len(ids), bounds(flat), area)
+    for mesh, uses in zip(flat.tree.meshes, np.bincount(flat.tree.mesh[ids]).tolist(), strict=False):
+        counts[mesh.kind] += len(mesh.faces) * uses
+    return Summary(counts["triangles"], counts["lines"], counts["points"], len(ids), bounds(flat), _area(flat, ids))
 
 
 def bounds(flat: Flat, row: int = 0) -> Array:
@@ -47,20 +44,35 @@ def bounds(flat: Flat, row: int = 0) -> Array:
 
 
 def enclosure(flat: Flat, row: int = 0) -> Array:
-    """(2, 3): the box round the boxes of the instances at and below a row. Looser than `bounds`, and reads no vertex."""
+    """(2, 3): the box round the instances' boxes at and below a row. Looser than `bounds`, but reads no vertex."""
     if ("enclosure", row) not in flat.derived:
-        ids = flat.shown(row)
-        box = np.array([[np.inf] * 3, [-np.inf] * 3]) if len(ids) else np.zeros((2, 3))
-        for chunk in (ids[start : start + _CHUNK] for start in range(0, len(ids), _CHUNK)):
-            world, boxes = flat.world[flat.tree.instances[chunk]], flat.tree.mesh_bounds[flat.tree.mesh[chunk]]
-            corners = world[:, :, :3] @ boxes[:, _CORNERS, np.arange(3)[:, None]] + world[:, :, 3:]
-            corners = np.ascontiguousarray(corners.transpose(1, 0, 2)).reshape(4, -1)
-            # Under a projective transform, what lies at or past infinity is not drawn.
-            corners = corners[:3] / np.where(corners[3] > 0, corners[3], 1)
-            box = np.array([np.minimum(box[0], corners.min(axis=1)), np.maximum(box[1], corners.max(axis=1))])
-        flat.derived["enclosure", row] = frozen(box)
+        under = flat.tree.ids_under(row)
+        boxes = _block_boxes(flat) if row == 0 else np.array([_enclose(flat, under.start, under.stop)])
+        box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+        flat.derived["enclosure", row] = frozen(np.zeros((2, 3)) if box[0, 0] > box[1, 0] else box)
     enclosing: Array = flat.derived["enclosure", row]
     return enclosing
+
+
+def _block_boxes(flat: Flat) -> Array:
+    for block in np.flatnonzero(np.isnan(flat.block_boxes).any(axis=(1, 2))).tolist():
+        flat.block_boxes[block] = _enclose(flat, block * BLOCK, (block + 1) * BLOCK)
+    return flat.block_boxes
+
+
+def _enclose(flat: Flat, start: int, stop: int) -> Array:
+    """(2, 3) round the visible ids of a range, and inside out if there are none."""
+    tree, low, high = flat.tree, np.full(3, np.inf), np.full(3, -np.inf)
+    for chunk in (slice(first, min(first + BLOCK, stop)) for first in range(start, stop, BLOCK)):
+        is_shown = flat.visible[tree.instances[chunk]]
+        world, boxes = flat.world[tree.instances[chunk][is_shown]], tree.mesh_bounds[tree.mesh[chunk][is_shown]]
+        corners = world[:, :, :3] @ boxes[:, _CORNERS, np.arange(3)[:, None]] + world[:, :, 3:]
+        corners = np.ascontiguousarray(corners.transpose(1, 0, 2)).reshape(4, -1)
+        # Under a projective transform, what lies at or past infinity is not drawn.
+        corners = corners[:3] / np.where(corners[3] > 0, corners[3], 1)
+        low = np.minimum(low, corners.min(axis=1, initial=np.inf))
+        high = np.maximum(high, corners.max(axis=1, initial=-np.inf))
+    return np.array([low, high])
 
 
 def support(flat: Flat, directions: Array, row: int = 0) -> Array:
@@ -97,21 +109,30 @@ def _by_mesh(flat: Flat, ids: Array) -> list[tuple[Mesh, Array]]:
     return [(flat.tree.meshes[index], group) for index, group in zip(used, np.split(order, starts)[1:], strict=True)]
 
 
-def _area(mesh: Mesh, linear: Array) -> float:
-    """The total area of a mesh under each of (k, 3, 3) transforms."""
+def _area(flat: Flat, ids: Array) -> float:
+    linear = flat.world[flat.tree.instances[ids], :3, :3]
     cofactors = np.cross(linear[:, :, [1, 2, 0]], linear[:, :, [2, 0, 1]], axis=1)
     # Area depends only on this form, which rotations leave alone; so most instances share one up to a factor.
     forms = (cofactors.transpose(0, 2, 1) @ cofactors).reshape(-1, 9)
     factors = np.abs(forms).max(axis=1)
-    shapes, which = np.unique(
-        (forms / np.where(factors, factors, 1)[:, None]).round(12) + 0.0, axis=0, return_inverse=True
-    )
-    weights = np.bincount(which.ravel(), np.sqrt(factors))
+    forms = (forms / np.where(factors, factors, 1)[:, None]).round(12) + 0.0
     total = 0.0
-    step = max(64, _CHUNK // len(shapes))
+    for mesh, group in _by_mesh(flat, ids):
+        if mesh.kind == "triangles":
+            total += _mesh_area(mesh, forms[group], np.sqrt(factors[group]))
+    return total
+
+
+def _mesh_area(mesh: Mesh, forms: Array, weights: Array) -> float:
+    """The weighted sum of a mesh's area under each of (k, 9) quadratic forms."""
+    if len(forms) > 1:
+        _, first, which = np.unique(forms.view(f"V{forms[0].nbytes}"), return_index=True, return_inverse=True)
+        forms, weights = forms[first], np.bincount(which.ravel(), weights)
+    total = 0.0
+    step = max(64, _CHUNK // len(forms))
     for start in range(0, len(mesh.faces), step):
         a, b, c = mesh.vertices[mesh.faces[start : start + step].T].astype(np.float64)
-        normals = np.cross(b - a, c - a)
-        squares = (normals[:, :, None] * normals[:, None, :]).reshape(-1, 9) @ shapes.T
-        total += float(np.sqrt(np.maximum(squares, 0)).sum(axis=0) @ weights) / 2
+        normals = cross((b - a).T, (c - a).T)
+        squares = forms @ (normals[:, None] * normals).reshape(9, -1)
+        total += float(np.sqrt(np.maximum(squares, 0)).sum(axis=1) @ weights) / 2
     return total

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from raster.arrays import Array, frozen
+from raster.arrays import Array, StaysFrozen, finite, frozen, numbers
 from raster.errors import ModelWarning
 from raster.scene.material import PLAIN, WHITE, Material, rgba_bytes
 
@@ -16,8 +16,8 @@ _CHUNK = 1 << 16
 """Values per numpy call in passes over a whole mesh, so that temporaries stay in cache."""
 
 
-class Mesh:
-    """Triangles, lines or points with one material. Its arrays are read-only.
+class Mesh(StaysFrozen):
+    """Triangles, lines or points with one material. Only its name can change.
 
     vertices      (n, 3); float32 stays float32, and anything else becomes float64
     faces         (m, 3) triangles, (m, 2) lines, None for points, or polygons: (m, 4 or more), or lists of any lengths
@@ -27,7 +27,7 @@ class Mesh:
     face_colors   (m, 3 or 4), likewise
     sides         (m,): `faces` is then flat, and lists this many corners for each polygon in turn
     copy          False adopts the caller's arrays where their type is right, and freezes them
-    quiet         True gives no warning of faces with coordinates that are not finite; `.left_out` counts them
+    quiet         True gives no warnings. `.left_out` counts the faces with coordinates that are not finite
 
     `.faces` holds (t, 3), (t, 2) or (t, 1) int32. Where polygons were split, `.polygons` (t,) gives each triangle's.
     """
@@ -49,17 +49,16 @@ class Mesh:
         copy: bool = True,
         quiet: bool = False,
     ) -> None:
-        points = np.asarray(vertices)
+        points = numbers(vertices, "vertices")
         self.vertices = _rows(points, np.float32 if points.dtype == np.float32 else np.float64, 3, "vertices", copy)
         count = len(self.vertices)
         self.normals = None if normals is None else _rows(normals, np.float32, 3, "normals", copy, count)
         self.uv = None if uv is None else _rows(uv, np.float32, 2, "uv", copy, count)
         self.uv2 = None if uv2 is None else _rows(uv2, np.float32, 2, "uv2", copy, count)
         self.colors = _colors(colors, count, "colors")
-        if not isinstance(material, Material | None):
-            raise TypeError(f"material must be a raster.Material, not {type(material).__name__}")
-        self._material = material or (PLAIN if colors is None and face_colors is None else WHITE)
-        self.crease_angle = float(crease_angle)
+        unpainted = PLAIN if colors is None and face_colors is None else WHITE
+        self.material = unpainted if material is None else _checked(material)
+        self.crease_angle = float(finite(crease_angle, (), "crease_angle"))
         self.name = name
         self.derived: dict[Any, Any] = {}
         """What the pipeline has worked out about this geometry."""
@@ -68,6 +67,19 @@ class Mesh:
         self._set_faces(faces, sides, face_colors, copy)
         if self.left_out and not quiet:
             warnings.warn(not_finite(self.left_out, self.kind), ModelWarning, stacklevel=2)
+        if self.material.texture and uv is None and uv2 is None and not quiet:
+            warnings.warn("the texture is left out, as the mesh has no uv", ModelWarning, stacklevel=2)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # `faces` is set last. Until the mesh is first drawn nothing depends on its colours, so a copy can be repainted.
+        if "faces" in vars(self) and name not in ("name", "derived", "surface"):
+            if name not in ("colors", "face_colors") or self.derived:
+                remedy = "mesh.with_material(material)" if name == "material" else "a new Mesh"
+                raise AttributeError(
+                    f"a mesh cannot be given {name!r} once it is made: set its node's mesh to {remedy}"
+                )
+            value = _colors(value, len(self.vertices if name == "colors" else self.faces), name)
+        vars(self)[name] = value
 
     def _set_faces(self, faces: Any, sides: ArrayLike | None, face_colors: ArrayLike | None, copy: bool) -> None:
         corners, counts = _corners(faces, sides, len(self.vertices), copy)
@@ -80,7 +92,7 @@ class Mesh:
             corners, source = triangulate(self.vertices, corners, counts)
             self.polygons = frozen(source)
         if not np.isfinite(self.vertices).all():
-            keep = np.isfinite(self.vertices).all(axis=1)[corners].all(axis=1)
+            keep = np.asarray(np.isfinite(self.vertices).all(axis=1))[corners].all(axis=1)
             self.left_out = int((~keep).sum())
             corners, source = corners[keep], np.flatnonzero(keep) if source is None else source[keep]
             self.polygons = None if counts is None else frozen(source)
@@ -88,14 +100,10 @@ class Mesh:
             self.face_colors = frozen(self.face_colors[source])
         self.faces = frozen(np.ascontiguousarray(corners, np.int32))
 
-    @property
-    def material(self) -> Material:
-        return self._material
-
     def with_material(self, material: Material) -> "Mesh":
         """The same geometry, shared, in another material."""
         other = copying.copy(self)
-        other.derived, other._material = self.derived, material
+        vars(other).update(derived=self.derived, material=_checked(material))
         return other
 
     def __getstate__(self) -> dict[str, Any]:
@@ -138,9 +146,15 @@ def not_finite(count: int, kind: str) -> str:
     return f"left out {count:,} {kind[:-1] if count == 1 else kind} for coordinates that are not finite"
 
 
+def _checked(material: Material) -> Material:
+    if not isinstance(material, Material):
+        raise TypeError(f"material must be a raster.Material, not {type(material).__name__}")
+    return material
+
+
 def _rows(value: ArrayLike, dtype: type, width: int, what: str, copy: bool, count: int | None = None) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):
-        array: Array = np.array(np.asarray(value), dtype=dtype, order="C", copy=copy or None)
+        array: Array = np.array(numbers(value, what), dtype=dtype, order="C", copy=copy or None)
     if not array.size:
         array = array.reshape(0, width)
     if array.ndim != 2 or array.shape[1] != width or count not in (None, len(array)):
@@ -151,7 +165,7 @@ def _rows(value: ArrayLike, dtype: type, width: int, what: str, copy: bool, coun
 def _colors(value: ArrayLike | None, count: int, what: str) -> Array | None:
     if value is None:
         return None
-    array = np.asarray(value)
+    array = numbers(value, what)
     if array.shape not in ((count, 3), (count, 4)):
         raise ValueError(f"{what} must have shape ({count}, 3) or ({count}, 4), not {array.shape}")
     return rgba_bytes(array, what)
@@ -161,12 +175,14 @@ def _corners(faces: Any, sides: ArrayLike | None, vertex_count: int, copy: bool)
     """Checked indices: (m, 1 to 3) and None, or flat polygons and the number of sides of each."""
     if faces is None:
         return np.arange(vertex_count, dtype=np.int32)[:, None], None
-    if sides is None and isinstance(faces, list | tuple) and len({np.size(face) for face in faces}) > 1:
+    is_listed = isinstance(faces, list | tuple) or (isinstance(faces, np.ndarray) and faces.dtype == object)
+    if sides is None and is_listed and len({np.size(face) for face in faces}) > 1:
         faces, sides = np.concatenate(faces), [len(face) for face in faces]
-    given = np.asarray(faces)
+    given = numbers(faces, "faces")
     if given.size and not (given.min() >= 0 and given.max() < vertex_count):
         wrong = given.min() if given.min() < 0 else given.max()
-        raise ValueError(f"a face names vertex {wrong}, but the vertices are numbered 0 to {vertex_count - 1}")
+        numbering = f"the vertices are numbered 0 to {vertex_count - 1}" if vertex_count else "there are no vertices"
+        raise ValueError(f"a face names vertex {wrong}, but {numbering}")
     corners = np.array(given, dtype=np.int32, order="C", copy=copy or None)
     if given.dtype.kind not in "iu" and (corners != given).any():
         raise ValueError("faces must hold whole numbers")

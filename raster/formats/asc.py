@@ -8,14 +8,13 @@ import numpy as np
 from raster.arrays import Array
 from raster.errors import FormatError
 from raster.formats.parts import Faces, Vertices, meshes_of, node_of
-from raster.formats.source import Source, quoted
+from raster.formats.source import NUMBER, Source, quoted
 from raster.scene.scene import Scene
 
 _WORDS = 25
-_NUMBER = r"[-+]?(?:\d+[.,]?\d*+|[.,]\d+)(?:[eE][-+]?\d+)?"
-_FIRST_TRIANGLE = re.compile(rf"(?<!\S)\S++(?:\s++(?>{_NUMBER})){{8}}(?!\S)")
+_FIRST_TRIANGLE = re.compile(rf"(?<!\S)\S++(?:\s++(?>{NUMBER})){{8}}(?!\S)")
 # Scanners save point clouds under this suffix too. No triangle has four lines of numbers in a row.
-_CLOUD = re.compile(rf"(?m)(?:^[ \t]*+(?:(?>{_NUMBER})[ \t,;]++){{2}}[-+.\d].*\n+){{4}}")
+_CLOUD = re.compile(rf"(?m)(?:^[ \t]*+(?:(?>{NUMBER})[ \t,;]++){{2}}[-+.\d].*\n+){{4}}")
 
 
 def parse_triangles(source: Source) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 from raster.arrays import Array
 from raster.scene.material import PLAIN
 
+_GREY = 0.7
+
 
 def unit_colors(values: Array) -> Array:
     """(n, 3 or 4) on a scale that the file does not state → floats from 0 to 1.
@@ -18,6 +20,19 @@ def unit_colors(values: Array) -> Array:
         largest = channels.max(initial=0)
         channels /= 1 if largest < 2 else 255 if largest < 256 else 65_535
     return visible(colors.clip(0, 1, out=colors))
+
+
+def partial_colors(values: Array, channels: Array) -> Array:
+    """Like `unit_colors`, where each row holds only (n,) `channels` numbers. Those with no colour are grey."""
+    colors = unit_colors(np.where(np.arange(values.shape[1]) < channels[:, None], values, 0))
+    colors[channels < 3, :3] = _GREY
+    colors[channels < 4, 3:] = 1
+    return colors
+
+
+def is_filler(colors: Array) -> bool:
+    """Whether these are one grey throughout, as exporters write where they have no colours to give."""
+    return bool((colors[:, :3] == colors[:1, :1]).all())
 
 
 def visible(colors: Array) -> Array:

@@ -48,7 +48,7 @@ _SIGNATURES = (
     (rb"ISO-10303-21", "a STEP file", ()),
     (rb"glTF", "a .glb file", (".glb", ".gltf")),
     (rb"ply\s+(format|comment)", "a .ply file", (".ply",)),
-    (rb"C?OFF\s", "an .off file", (".off",)),
+    (rb"(ST|[CN])*OFF\s", "an .off file", (".off",)),
     (rb"(?s)solid.{0,200}facet", "an .stl file", (".stl",)),
     (rb"(?ms).*^v +[-\d.]+ +[-\d.]+ ", "an .obj file", (".obj", ".scene")),
     (rb'(?s)\s*\{.*"(asset|accessors)"', "a .gltf file", (".glb", ".gltf")),

@@ -11,16 +11,16 @@ import numpy as np
 from raster.arrays import Array, frozen
 from raster.formats.colors import highlight
 from raster.formats.images import Images, resized
-from raster.formats.parts import Vertices
 from raster.formats.side_files import SideFileError, locate, read_side_file
-from raster.formats.source import Source, decoded, printable, quoted
-from raster.scene.material import PLAIN, WHITE, Material, Texture
+from raster.formats.source import NUMBER, Source, decoded, printable, quoted
+from raster.scene.material import PLAIN, Material, Texture
 
 _LONGEST_LINE = 2_000
 """Far past any real one. Parsing a map's options takes the square of its length."""
-_NUMBER = r"[-+]?(?:\d+[.,]?\d*+|[.,]\d+)(?:e[-+]?\d+)?"
+_UNDER_A_TEXTURE = ((0, 0, 0), (0.4, 0.4, 0.4))
+"""What Maya and trimesh write as `Kd` where a texture gives the colour. Neither is meant to dim it."""
 _MAP_OPTION = re.compile(
-    rf"(?i)-(?:(blend[uv]|bm|boost|cc|clamp|colorspace|imfchan|texres|type)\s+(\S+)|(mm|o|s|t)((?:\s+{_NUMBER}){{1,3}}))\s+"
+    rf"(?i)-(?:(blend[uv]|bm|boost|cc|clamp|colorspace|imfchan|texres|type)\s+(\S+)|(mm|o|s|t)((?:\s+{NUMBER}){{1,3}}))\s+"
 )
 
 
@@ -44,7 +44,7 @@ class _Entry:
 
 def _numbers(text: str) -> list[float]:
     words = text.partition("#")[0].lower().split()
-    numbers = (float(word.replace(",", ".")) for word in words if re.fullmatch(_NUMBER, word))
+    numbers = (float(word.replace(",", ".")) for word in words if re.fullmatch(NUMBER, word))
     return [number for number in numbers if math.isfinite(number)]
 
 
@@ -55,7 +55,7 @@ class Library:
         self._source = source
         self._images = Images(source)
         self._entries: dict[str, _Entry] = {}
-        self._made: dict[tuple[str, bool, bool], Material] = {}
+        self._made: dict[tuple[str, bool], Material] = {}
         self._cut_outs: dict[tuple[int, int], Array] = {}
         self._read: set[Path] = set()
         found = [self._read_line(line) for line in dict.fromkeys(lines) if line]
@@ -100,24 +100,23 @@ class Library:
         for entry in filter(None, map(self._entries.get, names)):
             self._texture(entry, "map_kd", wait=False)
 
-    def material(self, name: str, vertices: Vertices) -> Material | None:
-        """The material for a mesh with these vertices."""
-        kind = name, vertices.uv is not None, vertices.colors is not None
+    def material(self, name: str, mapped: bool) -> Material | None:
+        """For a mesh that has texture coordinates, or has none."""
+        kind = name, mapped
         if name and kind not in self._made:
             entry = self._entries.get(name) or self._folded.get(name.casefold())
             if entry is None and self._is_whole and name.strip("()").lower() not in ("null", "none", "default"):
                 self._source.warn(f"the material {quoted(name)} is in no library")
-            made = self._make(entry, *kind[1:]) if entry else WHITE if kind[2] else PLAIN
+            made = self._make(entry, mapped) if entry else PLAIN
             self._made[kind] = replace(made, name=printable(name))
         return self._made.get(kind)
 
-    def _make(self, entry: _Entry, mapped: bool, colored: bool) -> Material:
+    def _make(self, entry: _Entry, mapped: bool) -> Material:
         texture = self._diffuse_map(entry) if mapped else None
         glow = self._texture(entry, "map_ke") if mapped else None
         color = entry.color("kd")
-        # Maya writes black where a texture gives the colour.
-        if color is None or (texture and not any(color)):
-            color = (1.0, 1.0, 1.0) if texture or colored else (PLAIN.color[0], PLAIN.color[1], PLAIN.color[2])
+        if color is None or (entry.lines.get("map_kd") and color in _UNDER_A_TEXTURE):
+            color = (1.0, 1.0, 1.0) if texture else (PLAIN.color[0], PLAIN.color[1], PLAIN.color[2])
         opacity, emissive = _opacity(entry), entry.color("ke") or (0.0, 0.0, 0.0)
         specular, shininess = highlight(entry.color("ks"), entry.number("ns"))
         roughness, metallic = ((entry.color(word) or [None])[0] for word in ("pr", "pm"))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from raster.arrays import Array
-from raster.formats.colors import unit_colors
+from raster.formats.colors import is_filler, partial_colors
 from raster.formats.corners import as_indices, bad_index, face_at, segments, split_seams
 from raster.formats.mtl import Library
 from raster.formats.numbers import byte_classes
@@ -55,12 +55,8 @@ class _Reader:
 
     def _vertices(self) -> Vertices:
         """`x y z`, perhaps with a weight, or with a colour and then perhaps alpha."""
-        block = self.table.columns(self.rows["v"], 3, "a vertex", most=7, fill=np.nan)
-        if block.shape[1] < 6:
-            return Vertices(np.ascontiguousarray(block[:, :3]))
-        colors = unit_colors(block[:, 3:])
-        colors[self.table.counts[self.rows["v"]] < 6, :3] = 0.7
-        colors[self.table.counts[self.rows["v"]] < 7, 3:] = 1
+        block = self.table.columns(self.rows["v"], 3, "a vertex", most=7)
+        colors = partial_colors(block[:, 3:], self.table.counts[self.rows["v"]] - 3) if block.shape[1] >= 6 else None
         return Vertices(np.ascontiguousarray(block[:, :3]), colors=colors)
 
     def _parts(self) -> tuple[list[_Part], Array]:
@@ -160,9 +156,18 @@ class _Reader:
             self._add(part, *compacted(self.vertices, Faces.alike(pieces)))
 
     def _add(self, part: int, vertices: Vertices, faces: Faces) -> None:
-        owner, group, material = self.parts[part]
-        meshes = meshes_of(vertices, faces, self.library.material(material, vertices))
-        self.meshes.setdefault((owner, group), []).extend(meshes)
+        """Exporters give a part's colours more than once, so they do not multiply.
+
+        A texture comes first, then the vertices' colours unless those only fill their place, and then the material's.
+        """
+        owner, group, name = self.parts[part]
+        material = self.library.material(name, mapped=vertices.uv is not None)
+        if material and vertices.colors is not None:
+            if material.texture or is_filler(vertices.colors.take(faces.corners, axis=0)):
+                vertices = replace(vertices, colors=None)
+            else:
+                material = replace(material, color=(1, 1, 1, material.color[3]))
+        self.meshes.setdefault((owner, group), []).extend(meshes_of(vertices, faces, material))
 
     def _check_curves(self) -> None:
         table, source = self.table, self.table.source

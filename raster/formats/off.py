@@ -5,15 +5,15 @@ import re
 import numpy as np
 
 from raster.arrays import Array, ranges
-from raster.formats.colors import unit_colors
+from raster.formats.colors import partial_colors, unit_colors
 from raster.formats.corners import as_indices, bad_index, face_at
 from raster.formats.parts import Faces, Vertices, meshes_of, node_of
 from raster.formats.source import Source
 from raster.formats.table import Table, scan
 from raster.scene.scene import Scene
 
-# ModelNet's files have the counts straight after OFF, with no space.
-_HEADER = re.compile(rb"(?im)(?:^|\r)[ \t]*+((?:ST)?[CN]{0,2}4?)OFF(?![a-z])([ \t]+BINARY)?")
+# The prefixes come in any order, and ModelNet's files have the counts straight after OFF, with no space.
+_HEADER = re.compile(rb"(?im)(?:^|\r)[ \t]*+((?:ST|[CN4]){0,4})OFF(?![a-z])([ \t]+BINARY)?")
 
 
 def read(source: Source) -> Scene:
@@ -54,10 +54,15 @@ def _vertices(table: Table, rows: Array, prefix: bytes) -> Vertices:
     width = 4 if b"4" in prefix else 3
     normal, mapped = 3 * (b"N" in prefix), 2 * (b"ST" in prefix)
     block = table.columns(rows, width + normal + mapped, "a vertex", most=width + normal + 4 + mapped)
-    colors = block[:, width + normal : block.shape[1] - mapped]
+    between = block[:, width : block.shape[1] - mapped]
+    # The normal comes before the colour, except from MeshLab. No normals are all bytes, with some above 1.
+    first = between[:, :3]
+    if normal and between.shape[1] > 5 and first.min() >= 0 and first.max() > 1 and not (first % 1).any():
+        between = np.roll(between, normal, axis=1)
+    colors = between[:, normal:]
     return Vertices(
         block[:, :3] / block[:, 3:4] if width == 4 else block[:, :3],
-        block[:, width : width + 3] if normal else None,
+        between[:, :normal] if normal else None,
         block[:, -2:] if mapped else None,
         unit_colors(colors) if colors.shape[1] >= 3 and b"C" in prefix else None,
     )
@@ -78,8 +83,4 @@ def _faces(table: Table, rows: Array, vertex_count: int) -> Faces:
     if channels.max() < 3:
         return Faces(corners, sides)
     given = table.values.take((starts + 1 + sides)[:, None] + np.arange(4), mode="clip")
-    given[np.arange(4) >= channels[:, None]] = 0
-    colors = unit_colors(given)
-    colors[channels < 3, :3] = 0.7
-    colors[channels < 4, 3:] = 1
-    return Faces(corners, sides, colors)
+    return Faces(corners, sides, partial_colors(given, channels))

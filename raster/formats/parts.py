@@ -7,6 +7,7 @@ import numpy as np
 
 from raster.arrays import Array, ranges
 from raster.formats.budget import NODE_BYTES, Budget
+from raster.formats.colors import is_filler
 from raster.formats.source import printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
@@ -82,6 +83,12 @@ def meshes_of(
         return [mesh(None)]
     if not len(faces.corners):
         return []
+    # MeshLab writes white faces beside coloured vertices, or the same colours in both; they must not multiply.
+    if vertices.colors is not None and faces.colors is not None:
+        if is_filler(vertices.colors):
+            vertices = replace(vertices, colors=None)
+        else:
+            faces = replace(faces, colors=None)
     if faces.sides.min() == 3 == faces.sides.max():
         return [mesh(faces.corners.reshape(-1, 3), None, faces.colors)]
     return [
@@ -124,14 +131,19 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 def compacted(vertices: Vertices, faces: Faces) -> tuple[Vertices, Faces]:
     """Only the vertices that these faces use, for a part of a file whose parts share one list."""
+    rows, faces = renumbered(faces, len(vertices.positions))
+    return vertices.take(rows), faces
+
+
+def renumbered(faces: Faces, count: int) -> tuple[Array | slice, Faces]:
+    """Which of `count` vertices to keep, and the faces numbered to match. A slice may keep a few that are unused."""
     if not len(faces.corners):
-        return vertices.take(slice(0)), faces
+        return slice(0), faces
     low, high = int(faces.corners.min()), int(faces.corners.max())
-    if high - low < 2 * len(faces.corners):
-        # Where the part is most of the file, its vertices keep their numbers.
-        low, high = (0, len(vertices.positions)) if high - low > 0.9 * len(vertices.positions) else (low, high)
-        return vertices.take(slice(low, high + 1)), replace(
-            faces, corners=faces.corners - low if low else faces.corners
-        )
-    used, corners = np.unique(faces.corners, return_inverse=True)
-    return vertices.take(used), replace(faces, corners=corners)
+    if high - low >= 2 * len(faces.corners):
+        used, corners = np.unique(faces.corners, return_inverse=True)
+        return used, replace(faces, corners=corners)
+    # Where the part is most of the file, its vertices keep their numbers.
+    if high - low > 0.9 * count:
+        return slice(None), faces
+    return slice(low, high + 1), replace(faces, corners=faces.corners - low)

@@ -2,8 +2,10 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from raster.formats.source import Source, note_file, quoted
 
@@ -15,8 +17,8 @@ class SideFileError(ValueError):
 def locate(source: Source, name: str, beside: Path | None = None) -> Path:
     """The real path of the file that `source` calls `name`, relative to the folder `beside` or else its own.
 
-    Exporters write backslashes, another letter case, and paths on their own machine. So a file that is not where the
-    name says is looked for by its last part, in each folder that may be read. Nothing outside those is even listed.
+    Exporters write backslashes, %20, another letter case, and paths on their own machine. So a file that is not where
+    the name says is looked for by its last part, in each folder that may be read. Nothing outside those is even listed.
     """
     if re.match(r"(?i)(?!file:)[a-z][a-z0-9+.-]+://", name):
         raise SideFileError(f"{quoted(name)} is a URL, and none is fetched; save it in a folder given as --assets DIR")
@@ -25,8 +27,10 @@ def locate(source: Source, name: str, beside: Path | None = None) -> Path:
     roots += [source.assets.resolve()] if source.assets else []
     relative = re.sub(r"(?i)^file:(//(/(?=[a-z]:))?)?", "", name).strip().strip('"').replace("\\", "/")
     named = Path(os.path.normpath((beside or folder) / relative))
+    spellings = dict.fromkeys([relative, unquote(relative).replace("\\", "/")])
     escapes = not any(named.is_relative_to(root) for root in roots) or bool(re.match("(?i)[a-z]:", relative))
-    for found in _existing(roots, [named, *_guesses(roots, beside or folder, relative)]):
+    guesses = [guess for spelling in spellings for guess in _guesses(roots, beside or folder, spelling)]
+    for found in _existing(roots, [named, *guesses]):
         if any(found.is_relative_to(root) for root in roots):
             note_file(found)
             return found
@@ -58,12 +62,17 @@ def _existing(roots: list[Path], candidates: list[Path]) -> Iterator[Path]:
         try:
             for part in candidate.relative_to(path).parts:
                 if not (path / part).exists():
-                    part = min((entry for entry in os.listdir(path) if entry.lower() == part.lower()), default=part)
+                    part = min((entry for entry in os.listdir(path) if _folded(entry) == _folded(part)), default=part)
                 path = path / part
             if path.is_file():
                 yield path.resolve()
         except (OSError, ValueError):
             continue
+
+
+def _folded(name: str) -> str:
+    """macOS stores an accent apart from its letter, and archives made there keep it so."""
+    return unicodedata.normalize("NFC", name).lower()
 
 
 def read_side_file(source: Source, path: Path) -> bytes:

@@ -12,6 +12,9 @@ from pathlib import Path
 from raster.errors import FormatError, ModelWarning
 from raster.formats.budget import Budget
 
+NUMBER = r"[-+]?(?:\d+[.,]?\d*+|[.,]\d+)(?:[eE][-+]?\d+)?"
+"""The pattern of a number, with a decimal point or a decimal comma."""
+
 _LONGEST_QUOTE = 60
 _MOST_WARNINGS = 50
 _files: ContextVar[set[Path]] = ContextVar("files")

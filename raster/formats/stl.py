@@ -15,6 +15,7 @@ from raster.scene.scene import Scene
 _HEADER = 84
 # The corners are one opaque field, since numpy copies that several times as fast as nine floats.
 _FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "<u2")])
+_MESHLAB = b"COLOR=\x7f\x7f\x7f MATERIAL="
 _TEXT = re.compile(rb"(?i)facet\s+normal|outer\s+loop|end\s?solid")
 _BEFORE_KEYWORD = re.compile(rb"(?i)(?<!end)[ \t](?=(?:solid|facet|vertex|end ?(?:loop|facet|solid))\b)")
 
@@ -56,12 +57,14 @@ def _read_binary(source: Source, declared: int) -> Mesh:
 def _colors(header: bytes, attributes: Array) -> Array | None:
     """Five bits a channel. Magics, which writes COLOR= in the header, and VisCAM differ in the order and the flag."""
     magics = re.search(rb"(?s)COLOR=(...)", header)
-    if not magics and attributes.max(initial=0) < 0x8000:
+    # MeshLab writes Magics' header and order with VisCAM's flag, whether or not it has any colours.
+    default = list(magics[1]) if magics and not header.startswith(_MESHLAB) else None
+    if default is None and attributes.max(initial=0) < 0x8000:
         return None
     shifts = np.array([0, 5, 10] if magics else [10, 5, 0], np.uint16)
     colors = ((attributes[:, None] >> shifts & 31) * 255 // 31).astype(np.uint8)
-    plain = (attributes >= 0x8000) | (not attributes.any()) if magics else attributes < 0x8000
-    colors[plain] = list(magics[1]) if magics else 180
+    plain = (attributes >= 0x8000) | (not attributes.any()) if default else attributes < 0x8000
+    colors[plain] = default or 180
     return colors if colors.any() else None
 
 

@@ -65,8 +65,8 @@ class Table:
         chosen[rows] = True
         return np.repeat(chosen, self.counts)
 
-    def columns(self, rows: Array, least: int, what: str, most: int = 0, fill: float = 0.0) -> Array:
-        """(rows, least to most): the first numbers of each, padded with `fill`. Fewer than `least` is an error."""
+    def columns(self, rows: Array, least: int, what: str, most: int = 0) -> Array:
+        """(rows, least to most): the first numbers of each, padded with zeros. Fewer than `least` is an error."""
         counts = self.counts[rows]
         if not len(rows):
             return np.zeros((0, least))
@@ -77,7 +77,7 @@ class Table:
             block: Array = self.values[self.places(rows)].reshape(len(rows), -1)[:, :width]
             return block
         block = self.values.take(self.starts[rows, None] + np.arange(width), mode="clip")
-        block[np.arange(width) >= counts[:, None]] = fill
+        block[np.arange(width) >= counts[:, None]] = 0
         return block
 
     def line(self, row: int) -> str:

@@ -11,7 +11,7 @@ from raster.formats.collada.document import Document
 from raster.formats.colors import unit_colors
 from raster.formats.corners import as_indices, bad_index, fan_triangles, segments, split_seams, strip_triangles
 from raster.formats.markup import where
-from raster.formats.parts import Faces, Vertices, compacted
+from raster.formats.parts import Faces, Vertices, renumbered
 from raster.scene.polygons import clip_ears
 
 _KINDS = ("triangles", "polylist", "polygons", "tristrips", "trifans", "lines", "linestrips")
@@ -26,6 +26,8 @@ class Surface:
     """What an instance binds a material to."""
     vertices: Vertices
     faces: Faces | None
+    numbers: Array
+    """For each vertex, the number of its position in the file, by which a skin knows it."""
     one_sided: bool = False
 
 
@@ -43,7 +45,8 @@ def surfaces(document: Document, geometry: Element) -> list[Surface]:
     if not any(element.tag in _KINDS for element in mesh) and (shared := mesh.find("vertices")) is not None:
         inputs = {given.get("semantic"): given.get("source") for given in shared}
         colors = unit_colors(document.rows(inputs["COLOR"], 3)[:, :4]) if "COLOR" in inputs else None
-        found.append(Surface("", Vertices(document.rows(inputs["POSITION"], 3)[:, :3], colors=colors), None))
+        positions = document.rows(inputs["POSITION"], 3)[:, :3]
+        found.append(Surface("", Vertices(positions, colors=colors), None, np.arange(len(positions))))
     return _with_backs_marked(found) if "SketchUp" in document.tool else found
 
 
@@ -80,22 +83,24 @@ def _surface(document: Document, element: Element) -> Surface:
     inputs, places = _inputs(document, element)
     place, positions = inputs.pop("POSITION")
     indices, sides = _Primitives(document, positions[:, :3], place, places).read(element)
-    vertices, faces = compacted(Vertices(positions[:, :3]), Faces(_checked(indices[:, place], positions), sides))
+    kept, faces = renumbered(Faces(_checked(indices[:, place], positions), sides), len(positions))
+    numbers = np.arange(*kept.indices(len(positions))) if isinstance(kept, slice) else kept
     # Exporters write −1, or an index into an empty source, for a corner that has no such value.
     labels = {
         name: indices[:, at].astype(np.int32) for name, (at, rows) in inputs.items() if len(rows) and len(indices)
     }
+    found = {}
     if labels:
-        corners, originals, witness = split_seams(faces.corners, len(vertices.positions), list(labels.values()))
+        corners, originals, witness = split_seams(faces.corners, len(numbers), list(labels.values()))
         found = {name: inputs[name][1].take(label[witness], axis=0, mode="clip") for name, label in labels.items()}
-        vertices = Vertices(
-            vertices.positions[originals],
-            found["NORMAL"][:, :3] if "NORMAL" in found else None,
-            found["TEXCOORD"].take([0, 1], axis=1, mode="clip") if "TEXCOORD" in found else None,
-            unit_colors(found["COLOR"][:, :4]) if "COLOR" in found else None,
-        )
-        faces = replace(faces, corners=corners)
-    return Surface(element.get("material", ""), vertices, faces)
+        numbers, faces = numbers[originals], replace(faces, corners=corners)
+    vertices = Vertices(
+        positions[numbers, :3],
+        found["NORMAL"][:, :3] if "NORMAL" in found else None,
+        found["TEXCOORD"].take([0, 1], axis=1, mode="clip") if "TEXCOORD" in found else None,
+        unit_colors(found["COLOR"][:, :4]) if "COLOR" in found else None,
+    )
+    return Surface(element.get("material", ""), vertices, faces, numbers)
 
 
 def _checked(values: Array, positions: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -12,9 +13,10 @@ from raster.camera.camera import Camera
 from raster.formats.collada.document import Document
 from raster.formats.collada.geometry import Surface, surfaces
 from raster.formats.collada.materials import Materials
+from raster.formats.collada.skin import Skin
 from raster.formats.markup import where
 from raster.formats.parts import adopt, meshes_of, node_of
-from raster.formats.placing import lens, placed_cameras
+from raster.formats.placing import lens, placed_cameras, world_matrices
 from raster.formats.source import Source
 from raster.scene.graph import Node
 from raster.scene.mesh import Mesh
@@ -39,7 +41,7 @@ class _Builder:
         self.materials = Materials(document)
         self.root = Node(self.source.name)
         self.nodes: dict[Element, Node] = {}
-        self.unfilled: list[Element] = []
+        self.waiting: list[Element] = []
         self.lenses: list[tuple[Node, Camera]] = []
         self.surfaces: dict[Element, list[Surface]] = {}
         self.made: dict[tuple[Element, int, str], list[Mesh]] = {}
@@ -55,29 +57,35 @@ class _Builder:
                     self.root.add(node_of(_name(geometry), self._meshes(geometry, geometry)))
             return self.root
         self.nodes[top] = self.root
-        self.unfilled.append(top)
-        for element in self.unfilled:
+        self.waiting.append(top)
+        # The graph is laid out first, since a skin needs to know where its joints are.
+        for element in self.waiting:
+            self._add_children(element)
+        for element in self.nodes:
             self._fill(element)
         return self.root
 
     def _node(self, element: Element) -> Node:
         if element not in self.nodes:
             self.nodes[element] = Node(_name(element), transform=self._transform(element))
-            self.unfilled.append(element)
+            self.waiting.append(element)
         return self.nodes[element]
+
+    def _add_children(self, element: Element) -> None:
+        for item in element:
+            if item.tag in ("node", "instance_node"):
+                with self.source.place(where(item)):
+                    child = item if item.tag == "node" else self.document.get("node", item.get("url"))
+                    self.nodes[element].add(self._node(child))
 
     def _fill(self, element: Element) -> None:
         node, meshes = self.nodes[element], []
         for item in element:
             with self.source.place(where(item)):
-                if item.tag == "node":
-                    node.add(self._node(item))
-                elif item.tag == "instance_node":
-                    node.add(self._node(self.document.get("node", item.get("url"))))
-                elif item.tag == "instance_geometry":
+                if item.tag == "instance_geometry":
                     meshes += self._meshes(self.document.get("geometry", item.get("url")), item)
                 elif item.tag == "instance_controller":
-                    meshes += self._controlled(item, node.name)
+                    meshes += self._controlled(item, element)
                 elif item.tag == "instance_camera":
                     self._add_camera(node, item)
         adopt(node, node_of(node.name, meshes), self.source.budget)
@@ -92,36 +100,36 @@ class _Builder:
                 self.source.warn("a <skew> transform is left out")
         return matrix
 
-    def _controlled(self, use: Element, name: str) -> list[Mesh]:
-        """A morph shows its base. A skin shows the pose that it was bound in, which no node but the root moves."""
-        url, shape = use.get("url"), None
+    def _controlled(self, use: Element, holder: Element) -> list[Mesh]:
+        """A morph shows its base, and a skin the pose of its joints."""
+        url, skin = use.get("url"), None
         for _ in ("skin", "morph"):
             if (controller := self.document.find("controller", url)) is not None:
                 (inner,) = (item for item in controller if item.tag in ("skin", "morph"))
                 if inner.tag == "skin":
-                    numbers = self.document.numbers(inner.find("bind_shape_matrix"))
-                    shape = numbers.reshape(4, 4) if len(numbers) else np.eye(4)
+                    skin = Skin(self.document, inner, use, self._world[holder], self._world)
                 url = inner.get("source")
-        meshes = self._meshes(self.document.get("geometry", url), use)
-        if shape is None:
-            return meshes
-        self.root.add(node_of(name, meshes)).transform = shape
-        return []
+        return self._meshes(self.document.get("geometry", url), use, skin)
 
-    def _meshes(self, geometry: Element, use: Element) -> list[Mesh]:
+    @cached_property
+    def _world(self) -> dict[Element, Matrix]:
+        placed = world_matrices(Scene(root=self.root))
+        return {element: placed[node] for element, node in self.nodes.items()}
+
+    def _meshes(self, geometry: Element, use: Element, skin: Skin | None = None) -> list[Mesh]:
         """Instances that bind the same materials share their meshes."""
         if geometry not in self.surfaces:
             self.surfaces[geometry] = surfaces(self.document, geometry)
         bound = {item.get("symbol"): item.get("target", "") for item in use.iter("instance_material")}
         meshes = []
         for index, surface in enumerate(self.surfaces[geometry]):
-            key = geometry, index, bound.get(surface.symbol, surface.symbol)
+            key = use if skin else geometry, index, bound.get(surface.symbol, surface.symbol)
             if key not in self.made:
                 material = self.materials.get(key[2], mapped=surface.vertices.uv is not None)
                 if material and surface.one_sided:
                     material = replace(material, double_sided=False)
                 self.source.budget.spend(surface.vertices.positions.nbytes, "this geometry")
-                self.made[key] = meshes_of(surface.vertices, surface.faces, material)
+                self.made[key] = meshes_of(skin.posed(surface) if skin else surface.vertices, surface.faces, material)
             meshes += self.made[key]
         return meshes
 

@@ -13,6 +13,7 @@ from raster.formats.gltf.materials import Materials
 from raster.formats.gltf.primitives import Primitive
 from raster.formats.parts import adopt, node_of
 from raster.formats.placing import lens, placed_cameras, world_matrices
+from raster.formats.skins import seen_from
 from raster.formats.source import Source, printable
 from raster.scene.graph import Node
 from raster.scene.mesh import Mesh
@@ -110,7 +111,7 @@ class _Builder:
         return self.made.setdefault(key, meshes) if joints is None else meshes
 
     def _joints(self, index: int, holder: Node, world: dict[Node, Matrix]) -> Array | None:
-        """(j, 4, 4) from the mesh to its node's space. Only its joints place a skinned mesh, so that is undone."""
+        """(j, 4, 4) from the mesh to its node's space."""
         skin = self.document.item("skins", index)
         if not all(joint in self.nodes for joint in skin["joints"]):
             return None
@@ -118,7 +119,7 @@ class _Builder:
         if "inverseBindMatrices" in skin:
             binds = self.document.floats(skin["inverseBindMatrices"]).reshape(-1, 4, 4)
             joints = joints @ binds[: len(joints)].transpose(0, 2, 1)
-        return np.linalg.inv(world[holder]) @ joints if np.linalg.det(world[holder]) else joints
+        return seen_from(world[holder], joints)
 
     def _instances(self, attributes: Json, meshes: int) -> Array:
         given = {

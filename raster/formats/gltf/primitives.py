@@ -12,10 +12,10 @@ from raster.formats.gltf import draco
 from raster.formats.gltf.document import Document, Json, as_floats, extension
 from raster.formats.gltf.materials import Materials
 from raster.formats.parts import Faces, Vertices, compacted, meshes_of
+from raster.formats.skins import skinned
 from raster.scene.mesh import Mesh
 
 _POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
-_CHUNK = 1 << 15
 
 
 class Primitive:
@@ -95,25 +95,12 @@ class Primitive:
         return indices[: len(indices) - len(indices) % width].reshape(-1, width)
 
     def _skinned(self, vertices: Vertices, joints: Array) -> Vertices:
-        """Each vertex moved by the weighted mean of its joints' matrices."""
         sets = [number for number in range(4) if f"JOINTS_{number}" in self._given["attributes"]]
         bones, weights = (np.hstack([self._required(f"{name}_{n}", 4) for n in sets]) for name in ("JOINTS", "WEIGHTS"))
         bones, wrong = as_indices(np.where(weights == 0, 0, bones).ravel(), len(joints))
         if wrong is not None or weights.shape[0] != len(vertices.positions):
             raise ValueError(f"its joints and weights do not fit its vertices and a skin of {len(joints)} joints")
-        self._document.source.budget.spend(4 * vertices.positions.nbytes, "this skin")
-        positions = vertices.positions.astype(np.float64)
-        normals = None if vertices.normals is None else vertices.normals.copy()
-        bones = bones.reshape(weights.shape)
-        for start in range(0, len(positions), _CHUNK):
-            rows = slice(start, start + _CHUNK)
-            blend = np.einsum("vj,vjab->vab", weights[rows], joints[bones[rows]])
-            blend[blend[:, 3, 3] == 0] = np.eye(4)
-            linear = blend[:, :3, :3]
-            positions[rows] = (np.einsum("vab,vb->va", linear, positions[rows]) + blend[:, :3, 3]) / blend[:, 3, 3:]
-            if normals is not None:
-                normals[rows] = np.einsum("vab,vb->va", linear, normals[rows])
-        return replace(vertices, positions=positions, normals=normals)
+        return skinned(vertices, bones.reshape(weights.shape), weights, joints, self._document.source.budget)
 
 
 def _upward(uv: Array | None) -> Array | None:

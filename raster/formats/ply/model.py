@@ -117,12 +117,6 @@ class _Model:
             name = printable(self.textures[texture])
             material = Material(texture=image, alpha_mode=self.images.alpha_mode(image), name=name)
             return meshes_of(replace(vertices, colors=None), replace(faces, colors=None), material)
-        # It also writes white faces beside coloured vertices, or the same colours in both; they must not multiply.
-        if vertices.colors is not None and faces.colors is not None:
-            if (vertices.colors == vertices.colors[:1]).all():
-                vertices = replace(vertices, colors=None)
-            else:
-                faces = replace(faces, colors=None)
         return meshes_of(vertices, faces)
 
 
@@ -132,8 +126,7 @@ def _with_corner_uv(vertices: Vertices, faces: Faces, values: Array, lengths: Ar
     if not whole.any():
         return vertices, faces
     uv = np.zeros((len(faces.corners), 2), np.float32)
-    uv[np.repeat(whole, faces.sides)] = values[ranges((np.cumsum(lengths) - lengths)[whole], lengths[whole])].reshape(
-        -1, 2
-    )
+    places = ranges((np.cumsum(lengths) - lengths)[whole], lengths[whole])
+    uv[np.repeat(whole, faces.sides)] = values[places].reshape(-1, 2)
     corners, originals, witness = split_seams(faces.corners, len(vertices.positions), [uv.view(np.int64)[:, 0]])
     return replace(vertices.take(originals), uv=uv[witness]), replace(faces, corners=corners)

@@ -98,12 +98,11 @@ def _colladas():
     more = f"""<asset><contributor><authoring_tool>SketchUp</authoring_tool></contributor>
 <up_axis>Z_UP</up_axis></asset>
 <library_cameras><camera id="eye"><optics><technique_common><perspective><xfov>40</xfov></perspective>
-</technique_common></optics></camera></library_cameras><library_controllers><controller id="body"><skin source="#shape">
-<bind_shape_matrix>1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</bind_shape_matrix></skin></controller></library_controllers>
+</technique_common></optics></camera></library_cameras>{w.collada_skin()}
 <library_nodes><node id="shared"><scale>1 2 1</scale>{w.INSTANCE}</node></library_nodes>{w.collada_paint(shader)}"""
-    nodes = """<node><translate>1 0 0</translate><rotate>0 0 1 90</rotate><instance_node url="#shared"/>
+    nodes = f"""<node><translate>1 0 0</translate><rotate>0 0 1 90</rotate><instance_node url="#shared"/>
 <node><lookat>0 0 5 0 0 0 0 1 0</lookat><instance_camera url="#eye"/></node></node>
-<node><matrix>1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</matrix><instance_controller url="#body"/></node>"""
+<node><matrix>1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</matrix>{w.SKELETON}</node>"""
     return [w.collada(more=w.collada_texture("four.png")), w.collada(w.TRIANGLES + kinds, nodes, more)]
 
 

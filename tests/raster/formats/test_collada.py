@@ -64,3 +64,17 @@ def test_faults_name_their_element_and_line(refusal):
     }
     for words, contents in faults.items():
         assert words in refusal("a.dae", contents)
+
+
+@pytest.mark.parametrize(("joints", "heights"), [("hip knee", [4, 0, 5, 0]), ("hip lost", [0, 0, 0, 0])])
+def test_only_its_own_joints_place_a_skinned_mesh(opened, joints, heights):
+    stranger = '<node sid="hip"><translate>7 7 7</translate></node>'
+    scene = opened("a.dae", w.collada(nodes=w.SKELETON + stranger, more=w.collada_skin(joints)))
+    (mesh,) = w.meshes(scene)
+    assert w.paths(scene) == ["figure"]
+    assert (mesh.vertices + 9).tolist() == (2 * w.SQUARE + [[0, 0, height] for height in heights]).tolist()
+
+
+@pytest.mark.parametrize("fault", [{"counts": "1 1 1"}, {"pairs": "0 0 5 0 0 1 1 1"}, {"pairs": "0 0 0 7 0 1 1 1"}])
+def test_weights_that_do_not_fit_their_skin(refusal, fault):
+    assert "do not fit" in refusal("a.dae", w.collada(nodes=w.SKELETON, more=w.collada_skin(**fault)))

@@ -116,3 +116,28 @@ def test_an_opacity_map_cuts_the_texture_out(material):
 def test_a_bump_map_is_used_only_if_it_holds_normals(material):
     assert material("map_Bump a.png", {"a.png": w.image([[[128, 128, 255]]])}).normal_map
     assert not material("map_Bump a.png", {"a.png": w.image([[128]])}).normal_map
+
+
+@pytest.mark.parametrize(
+    ("vertex", "lines", "color"),
+    [
+        ("0 .2 0", "Kd 0 .2 0", [0, 51, 0]),
+        ("0 .2 0", "Kd .8 .8 .8", [0, 51, 0]),
+        ("", "Kd 0 0 .2", [0, 0, 51]),
+        ("0 0 0", "Kd 0 0 .2", [0, 0, 51]),
+        (".2 0 0", "Kd 1 1 1\nmap_Kd a.png", [51, 0, 0]),
+        ("", "Kd .4 .4 .4\nmap_Kd a.png", [51, 0, 0]),
+        ("", "Kd 0 1 1\nmap_Kd a.png", [0, 0, 0]),
+    ],
+)
+def test_a_colour_that_is_given_twice_is_not_darkened(opened, seen, vertex, lines, color):
+    corners = CORNERS.replace("\n", f" {vertex}\n")
+    text = f"mtllib a.mtl\n{corners}v 5 5 5 1 0 1\n{UV}usemtl a\nf 1/1 2/2 3/3 4/4\n"
+    scene = opened("a.obj", text, {"a.mtl": f"newmtl a\n{lines}\n", "a.png": w.image([[[51, 0, 0]]])})
+    assert seen(scene, (0.5, 0.5)) == [color]
+
+
+def test_a_missing_texture_does_not_leave_the_model_black(opened):
+    side = {"a.mtl": "newmtl tiles\nKd 0 0 0\nmap_Kd gone.png\n"}
+    (mesh,) = w.meshes(opened("a.obj", w.textured("")["a.obj"][0], side, warns=["gone.png"]))
+    assert min(mesh.material.color) > 0.5

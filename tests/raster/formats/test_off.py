@@ -10,9 +10,12 @@ def test_headers(opened, header):
     assert opened("a.off", f"{header}\n{BODY}").summary().area == 0.5
 
 
-def test_the_prefixes_add_columns(opened):
-    rows = "".join(f"{x} {y} 0 0 0 1 255 0 0 255 {y} {x}\n" for x, y in ((0, 0), (1, 0), (1, 1)))
-    (mesh,) = w.meshes(opened("a.off", f"STCNOFF\n3 1 0\n{rows}3 0 1 2\n"))
+@pytest.mark.parametrize(
+    ("prefix", "columns"), [("STCN", "0 0 1 255 0 0 255"), ("NCST", "0 0 1 1 0 0"), ("NCST", "255 0 0 255 0 0 1")]
+)
+def test_the_prefixes_add_columns(opened, prefix, columns):
+    rows = "".join(f"{x} {y} 0 {columns} {y} {x}\n" for x, y in ((0, 0), (1, 0), (1, 1)))
+    (mesh,) = w.meshes(opened("a.off", f"{prefix}OFF\n3 1 0\n{rows}3 0 1 2\n"))
     assert [array[1].tolist() for array in (mesh.normals, mesh.colors, mesh.uv)] == [[0, 0, 1], [*w.RED, 255], [0, 1]]
 
 
@@ -23,3 +26,9 @@ def test_some_faces_have_a_colour(opened):
 
 def test_binary_is_refused_by_name(refusal):
     assert "binary OFF" in refusal("a.off", b"OFF BINARY\n\0\0\0\3")
+
+
+@pytest.mark.parametrize(("vertex", "face"), [("128 0 0", "128 0 0"), ("128 0 0", "9 9 9"), ("192 192 192", "128 0 0")])
+def test_the_colours_of_vertices_and_faces_do_not_multiply(opened, seen, vertex, face):
+    text = f"COFF\n3 1 0\n0 0 0 {vertex}\n1 0 0 {vertex}\n1 1 0 {vertex}\n3 0 1 2 {face}\n"
+    assert seen(opened("a.off", text), (0.7, 0.3)) == [[128, 0, 0]]

@@ -45,6 +45,8 @@ def test_an_image_lies_upright(opened, seen, name):
         ("../textures/four.png", "../textures/four.png"),
         ("four.png", "../Textures/four.png"),
         ("größe.png", "größe.png"),
+        ("größe.png", "gro\u0308ße.png"),
+        ("my%20maps/four%20colours.png", "my maps/four colours.png"),
     ],
 )
 def test_an_image_is_found_however_it_is_named(texture, name, wanted, place):
@@ -57,6 +59,8 @@ def test_an_image_outside_needs_assets(texture, tmp_path, name):
     for wanted in ("../private/four.png", f"{tmp_path}/private/four.png", "textures/../../private/four.png"):
         assert texture(name, wanted, side, warns=["--assets DIR"]) is None
         assert texture(name, wanted, side, assets=tmp_path / "private") is not None
+    for wanted in ("%2e%2e%2fprivate%2ffour.png", "%252e%252e/private/four.png"):
+        assert texture(name, wanted, side, warns=["--assets DIR"]) is None
 
 
 @each_format

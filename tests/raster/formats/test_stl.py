@@ -2,6 +2,8 @@ import pytest
 
 from tests.raster.formats import writers as w
 
+MESHLAB = b"COLOR=\x7f\x7f\x7f MATERIAL=\x7f\x7f\x7f "
+
 
 @pytest.mark.parametrize(
     "contents",
@@ -28,11 +30,19 @@ def test_each_solid_is_a_part(opened):
 
 @pytest.mark.parametrize(
     ("header", "attributes", "colors"),
-    [(b"", [0x8000 | 31 << 10, 0x8000 | 31], [w.RED, w.BLUE]), (b"COLOR=\0\xff\0\xff", [31, 0x8000], [w.RED, w.GREEN])],
+    [
+        (b"", [0x8000 | 31 << 10, 0x8000 | 31], [w.RED, w.BLUE]),
+        (b"COLOR=\0\xff\0\xff", [31, 0x8000], [w.RED, w.GREEN]),
+        (MESHLAB, [0x8000 | 31, 0x8000 | 31 << 10], [w.RED, w.BLUE]),
+    ],
 )
-def test_both_kinds_of_colour(opened, header, attributes, colors):
+def test_each_kind_of_colour(opened, header, attributes, colors):
     (mesh,) = w.meshes(opened("a.stl", w.binary_stl(header=header, attributes=attributes)))
     assert mesh.face_colors[:, :3].tolist() == colors
+
+
+def test_meshlabs_header_is_not_a_colour(opened):
+    assert w.meshes(opened("a.stl", w.binary_stl(header=MESHLAB)))[0].face_colors is None
 
 
 def test_what_may_be_lost_is_named(opened, refusal):

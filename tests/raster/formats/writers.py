@@ -185,6 +185,23 @@ def collada(primitives=TRIANGLES, nodes=f'<node name="part">{INSTANCE}</node>', 
 """
 
 
+def collada_skin(joints="hip knee", counts="1 1 2 0", pairs="0 0 -1 0 0 1 1 1"):
+    """The controller `body`, bound at twice the size of the square, with the weights 1 and 0.5."""
+    binds = collada_source("binds", [np.eye(4).ravel()] * 2) + collada_source("weights", [[1], [0.5]])
+    named = '<input semantic="JOINT" source="#names" offset="0"/>'
+    return f"""<library_controllers><controller id="body"><skin source="#shape">
+<bind_shape_matrix>2 0 0 0 0 2 0 0 0 0 2 0 0 0 0 1</bind_shape_matrix>
+<source id="names"><Name_array>{joints}</Name_array></source>{binds}
+<joints>{named}<input semantic="INV_BIND_MATRIX" source="#binds"/></joints>
+<vertex_weights>{named}<input semantic="WEIGHT" source="#weights" offset="1"/><vcount>{counts}</vcount><v>{pairs}</v>
+</vertex_weights></skin></controller></library_controllers>"""
+
+
+SKELETON = """<node id="root" sid="hip"><translate>0 0 4</translate><node sid="knee"><translate>0 0 2</translate></node>
+</node><node name="figure"><translate>9 9 9</translate>
+<instance_controller url="#body"><skeleton>#root</skeleton></instance_controller></node>"""
+
+
 def collada_paint(shader, parameters=""):
     return f"""<library_effects><effect id="look"><profile_COMMON>{parameters}
 <technique sid="common">{shader}</technique></profile_COMMON></effect></library_effects>

@@ -1,0 +1,71 @@
+"""A COLLADA <skin>: the joints that it names, and how much each of them moves each position."""
+
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from raster.arrays import Array, Matrix
+from raster.formats.collada.document import Document
+from raster.formats.collada.geometry import Surface
+from raster.formats.corners import as_indices
+from raster.formats.parts import Vertices
+from raster.formats.skins import seen_from, skinned
+
+
+class Skin:
+    """`use` is its <instance_controller>, in a node that `holder` places. `world` places each <node>."""
+
+    def __init__(
+        self, document: Document, skin: Element, use: Element, holder: Matrix, world: dict[Element, Matrix]
+    ) -> None:
+        self._document = document
+        shape = document.numbers(skin.find("bind_shape_matrix"))
+        moves = self._moves(skin, use, world)
+        # The last matrix is for what no joint moves, which a file gives as joint −1.
+        joints = np.concatenate([moves, [np.eye(4)]]) @ (shape.reshape(4, 4) if len(shape) else np.eye(4))
+        self._joints = seen_from(holder, joints)
+        influences = skin.find("vertex_weights") if len(moves) else None
+        self._bones, self._weights = self._influences(influences, len(moves))
+
+    def posed(self, surface: Surface) -> Vertices:
+        self._document.source.budget.spend(2 * len(surface.numbers) * self._weights[0].nbytes, "this skin")
+        bones, weights = (table.take(surface.numbers, axis=0, mode="clip") for table in (self._bones, self._weights))
+        return skinned(surface.vertices, bones, weights, self._joints, self._document.source.budget)
+
+    def _moves(self, skin: Element, use: Element, world: dict[Element, Matrix]) -> Array:
+        """(j, 4, 4) from the bound pose to the scene's. If a joint is missing there are none, and the pose stays."""
+        inputs = {given.get("semantic"): given.get("source") for given in skin.iterfind("joints/input")}
+        listed = self._document.find("source", inputs.get("JOINT"))
+        names = [] if listed is None else (listed.findtext("Name_array") or listed.findtext("IDREF_array", "")).split()
+        roots = [self._document.find("node", item.text) for item in use.iterfind("skeleton")]
+        # Two characters' joints may have the same names, so those of its own skeleton come first.
+        own = [node for root in roots if root is not None for node in root.iter("node") if node in world]
+        known = {node.get(key): node for nodes in (world, own) for key in ("name", "id", "sid") for node in nodes}
+        if not names or not known.keys() >= set(names):
+            return np.zeros((0, 4, 4))
+        binds = self._document.rows(inputs["INV_BIND_MATRIX"], 16)[: len(names), :16].reshape(-1, 4, 4)
+        if len(binds) < len(names):
+            raise ValueError(f"its skin has {len(names)} joints, but {len(binds)} bind matrices")
+        moves: Array = np.array([world[known[name]] for name in names]) @ binds
+        return moves
+
+    def _influences(self, given: Element | None, joints: int) -> tuple[Array, Array]:
+        """(positions + 1, k) joints and weights. The last row is for positions past the end of the file's list."""
+        if given is None:
+            return np.full((1, 1), joints), np.ones((1, 1))
+        inputs = {item.get("semantic"): item for item in given.iterfind("input")}
+        joint_at, weight_at = (int(inputs[name].get("offset", 0)) for name in ("JOINT", "WEIGHT"))
+        amounts = self._document.rows(inputs["WEIGHT"].get("source"), 1)[:, 0]
+        pairs = self._document.numbers(given.find("v")).reshape(-1, 1 + max(joint_at, weight_at))
+        counts, bad_count = as_indices(self._document.numbers(given.find("vcount")), len(pairs) + 1)
+        named, bad_joint = as_indices(np.where(pairs[:, joint_at] == -1, joints, pairs[:, joint_at]), joints + 1)
+        chosen, bad_weight = as_indices(pairs[:, weight_at], len(amounts))
+        if (bad_count, bad_joint, bad_weight) != (None, None, None) or counts.sum() != len(pairs):
+            raise ValueError(f"its <vertex_weights> do not fit a skin of {joints} joints and {len(amounts):,} weights")
+        shape = len(counts) + 1, int(counts.max(initial=1))
+        self._document.source.budget.spend(16 * shape[0] * shape[1], "this skin")
+        bones, weights = np.full(shape, joints), np.zeros(shape)
+        filled = np.arange(shape[1]) < counts[:, None]
+        bones[:-1][filled], weights[:-1][filled] = named, amounts[chosen]
+        weights[~weights.any(axis=1), 0] = 1
+        return bones, weights

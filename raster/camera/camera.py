@@ -99,10 +99,8 @@ class Camera(StaysFrozen):
             raise ValueError("K must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy")
         pose = as_transform(world_to_camera, "world_to_camera")
         rotation = pose[:3, :3]
-        is_rigid = np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-3) and np.allclose(
-            pose[3], IDENTITY[3], atol=1e-6
-        )
-        if not is_rigid or np.linalg.det(rotation) < 0:
+        is_rotation = np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-3) and np.linalg.det(rotation) > 0
+        if not (is_rotation and np.allclose(pose[3], IDENTITY[3], atol=1e-6)):
             raise ValueError("world_to_camera must be a rotation and a translation, with no scale or mirror")
         eye: Array = np.linalg.solve(rotation, -pose[:3, 3])
         # Far from the origin, a target one unit ahead would round the direction.
@@ -191,10 +189,7 @@ class Camera(StaysFrozen):
         """(n, 2) image coordinates at (n,) depths → (n, 3) world points, which are NaN at the background's depth."""
         distance = numbers(depth, "depth").astype(np.float64)[..., None]
         distance[np.isinf(distance)] = np.nan
-        across = (coordinates(positions, 2, "positions") - self._principal_point(size)) / self.projection(
-            size
-        ).diagonal()[:2]
-        world: Array = (
-            self.eye + across * (1 if self.is_orthographic else distance) @ self.axes[:2] - distance * self.axes[2]
-        )
+        offsets = coordinates(positions, 2, "positions") - self._principal_point(size)
+        across = offsets / self.projection(size).diagonal()[:2] * (1 if self.is_orthographic else distance)
+        world: Array = self.eye + across @ self.axes[:2] - distance * self.axes[2]
         return world

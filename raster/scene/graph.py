@@ -148,8 +148,8 @@ class Node(_Placed):
     def remove(self, *children: "Node") -> None:
         """Takes out every use of these children, in one pass however many they are."""
         unwanted = set(children)
-        for stranger in unwanted.difference(self.children):
-            raise ValueError(f"{stranger!r} is not a child of {self!r}")
+        if strangers := unwanted.difference(self.children):
+            raise ValueError(f"{strangers.pop()!r} is not a child of {self!r}")
         self._edges = [edge for edge in self._edges if edge.node not in unwanted]
         self._report(restructured=True)
 

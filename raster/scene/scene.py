@@ -63,8 +63,9 @@ class Scene:
     @lights.setter
     def lights(self, lights: Iterable[Light] | None) -> None:
         listed = None if lights is None else list(lights) if isinstance(lights, Iterable) else [lights]
-        for stranger in (light for light in listed or () if not isinstance(light, Light)):
-            raise TypeError(f"lights are raster.Light, not {type(stranger).__name__}; scene.add takes meshes and nodes")
+        for light in listed or ():
+            if not isinstance(light, Light):
+                raise TypeError(f"lights are raster.Light, not {type(light).__name__}; scene.add takes meshes")
         self._lights = listed
 
     @property

@@ -1,0 +1,92 @@
+"""The manual's samples run, and its links lead somewhere."""
+
+import ast
+import re
+import shlex
+import shutil
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+import raster
+from raster.options import Options, parse_options
+from viewer.cli import main
+from viewer.commands import COMMANDS
+from viewer.commands.arguments import main_parser
+from viewer.paths import bundled_models
+
+ROOT = Path(__file__).parents[1]
+PAGES = {file.relative_to(ROOT).as_posix(): file for file in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def samples(page, language):
+    """Each after as many blank lines as come before it, so that a traceback names the page's own line."""
+    text = text_of(page)
+    return [
+        "\n" * text.count("\n", 0, found.start(2)) + found[2] for found in FENCED.finditer(text) if found[1] == language
+    ]
+
+
+COMMAND_LINES = [
+    words
+    for page in PAGES.values()
+    for line in re.findall(r"^(?:zoetrope|python main\.py)\b(.*)", "".join(samples(page, "sh")), re.MULTILINE)
+    if not {*COMMANDS, "--help", "--version"} & set((words := shlex.split(line, comments=True))[:1])
+]
+"""The arguments of each sample of the main command."""
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "models", tmp_path / "models")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ZOETROPE_SETTINGS", str(tmp_path / "settings.toml"))
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", [name for name, page in PAGES.items() if samples(page, "python")])
+def test_the_python_samples_run_in_order(name, folder):
+    namespace = {"__name__": "__main__"}
+    for sample in samples(PAGES[name], "python"):
+        exec(compile(sample, PAGES[name], "exec"), namespace)
+
+
+@pytest.mark.parametrize("words", COMMAND_LINES, ids=shlex.join)
+def test_a_command_has_valid_flags_and_runs_if_it_needs_nothing_else(words, folder, capsys):
+    given = main_parser().parse_intermixed_args(words)
+    has_models = all(name in bundled_models() or name.startswith("models") for name in given.files)
+    if has_models and (given.output or given.info) and not given.cluster:
+        assert main(words) == 0
+        assert any(folder.glob(re.sub(r"%\d*d", "*", given.output))) if given.output else capsys.readouterr().out
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", FENCED.sub("", text_of(page)), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_and_images_exist(name):
+    page, broken = PAGES[name], []
+    for link in re.findall(r'(?:\]\(|src=")(?!\w+:)([^)"]+)', FENCED.sub("", text_of(page))):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
+
+
+def test_the_library_page_has_every_public_name_and_every_options_default():
+    text = text_of(PAGES["docs/library.md"])
+    assert [name for name in raster.__all__ if not re.search(rf"(raster\.|`){name}\b", text)] == []
+    table = re.findall(
+        r"^\| `(\w+)` \| `?(.*?)`? \|", text.partition("## Options")[2].partition("\n## ")[0], re.MULTILINE
+    )
+    assert [name for name, _ in table] == [option.name for option in fields(Options)]
+    assert Options(**parse_options({name: ast.literal_eval(default) for name, default in table})) == Options()

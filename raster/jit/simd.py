@@ -106,20 +106,6 @@ def from_bits(bits: Ints) -> Floats:
     return Lanes(Emitter.builder.bitcast(bits.value, ir.VectorType(FLOAT, LANES)))
 
 
-@inline
-def second_bytes(*channels: Ints) -> Ints:
-    """Words made of the second byte of each of four."""
-    builder = Emitter.builder
-    red, green, blue, alpha = (builder.bitcast(each.value, _BYTES) for each in channels)
-    firsts = [4 * lane + 1 + half for lane in range(LANES) for half in (0, 4 * LANES)]
-    low, high = (
-        builder.bitcast(shuffled(a, b, firsts).value, ir.VectorType(ir.IntType(16), LANES))
-        for a, b in ((red, green), (blue, alpha))
-    )
-    woven = shuffled(low, high, [lane + half for lane in range(LANES) for half in (0, LANES)])
-    return Lanes(builder.bitcast(woven.value, ir.VectorType(INT, LANES)))
-
-
 def _fenced_bytes(words: Any) -> Any:
     """Keeps LLVM from taking the vector apart to simplify it, which makes far worse code of the mixing."""
     as_floats = Lanes(Emitter.builder.bitcast(words, ir.VectorType(FLOAT, LANES)))

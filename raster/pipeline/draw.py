@@ -15,6 +15,7 @@ from raster.pipeline.effects.shadow_map import set_shadow, shadow_map
 from raster.pipeline.lamps import lights_for, set_lamps
 from raster.pipeline.lens import View, view_of
 from raster.pipeline.prepare.geometry import mark_diagonals
+from raster.pipeline.resolve import BYTE_OF_STEP, resolve
 from raster.pipeline.scan.bins import clear
 from raster.pipeline.scan.layers import merge_front
 from raster.pipeline.shade.packets import shade_opaque
@@ -69,9 +70,7 @@ def draw(setup: Setup, arrays: dict[str, Array]) -> int:
         if has_color:
             look, under = _light(binned, setup, view, "normals" in arrays and bool(data))
             over: Stages = [occlusion.darken_creases] * has_occlusion + [halo.draw_halo] * (halo_row is not None)
-            binned.run(
-                look, options.samples, [*binned.scan, shade_opaque, *data, *over, clear, *under, outputs.resolve]
-            )
+            binned.run(look, options.samples, [*binned.scan, shade_opaque, *data, *over, clear, *under, resolve])
         return int(binned.job.primitive_count)
 
 
@@ -79,6 +78,7 @@ def _light(binned: Canvas, setup: Setup, view: View, writes_normals: bool) -> tu
     """Sets up all that colour needs. Returns the look of the surfaces, and the stages that draw beneath them."""
     job, flat, options = binned.job, setup.flat, setup.options
     job.backgrounds, job.background_words = background_rows(options.background, options.size[1])
+    job.byte_of_step = BYTE_OF_STEP
     lights = lights_for(setup.lights, setup.up, options.shadows or options.ground)
     set_lamps(job, lights, view, setup.up)
     has_shadows = options.shadows and options.shading in _LIT_SHADINGS and bool(lights)

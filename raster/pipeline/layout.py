@@ -8,7 +8,7 @@ from typing import Annotated
 
 from raster.jit.lanes import Floats, Ints, Triple
 from raster.jit.struct import Struct, Table
-from raster.jit.types import F32, F64, I32, I64, LANES, U8
+from raster.jit.types import F32, F64, I32, I64, LANES, U8, U16
 
 TILE_WIDTH, TILE_HEIGHT = 128, 64
 """Larger tiles see fewer clusters twice; smaller ones stay in cache and share out more evenly."""
@@ -303,6 +303,7 @@ class Job(Struct):
     backgrounds: F32
     """Per row: linear red, green, blue and alpha."""
     background_words: I32
+    byte_of_step: U8
     taps: I32
     tap_scales: F32
     margin: int
@@ -363,5 +364,9 @@ class Tile(Struct):
     """Per sample, the share of light that gets through the layers shaded so far."""
     light: F32
     """Planes of linear red, green, blue, each times alpha, and alpha."""
+    steps: I32
+    step_halves: U16
+    """For eight pixels at a time of one row: red and green, then blue and alpha, on their way to bytes."""
+    step_starts: Annotated[I32, (TILE_WIDTH // LANES,)]
     texel_places: Annotated[Table[TexelPlace], (BATCH,)]
     packets: Annotated[Table[Packet], (BATCH,)]

@@ -6,9 +6,8 @@ import numpy as np
 
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints, Lanes
-from raster.jit.memory import gather, load, load_triple, store
+from raster.jit.memory import gather, load, store
 from raster.jit.simd import (
-    clamp,
     dot,
     floats,
     from_bits,
@@ -28,16 +27,15 @@ from raster.pipeline.layout import (
     DRAW,
     FIRST_PRIMITIVE,
     ITEM,
-    PLANE,
     STRIDE,
     Job,
     Tile,
 )
-from raster.pipeline.vectors import depth_at, encoded
+from raster.pipeline.vectors import depth_at
 
 
 @device
-def _put(array: Any, at: int, values: Lanes, room: int) -> None:
+def put(array: Any, at: int, values: Lanes, room: int) -> None:
     """Stores as many lanes as there is room for."""
     if room >= LANES:
         store(array, at, values)
@@ -47,7 +45,7 @@ def _put(array: Any, at: int, values: Lanes, room: int) -> None:
 
 
 @device
-def _blank_margins(tile: Tile, array: Any, start: int, y: int, blank: Lanes) -> tuple[int, int]:
+def blank_margins(tile: Tile, array: Any, start: int, y: int, blank: Lanes) -> tuple[int, int]:
     """Fills the untouched ends of a row, which begins at `start`, and returns the span between them."""
     width = tile.width
     right = min(tile.rights[y >> 1] + LANES - 1 & -LANES, width)
@@ -57,12 +55,12 @@ def _blank_margins(tile: Tile, array: Any, start: int, y: int, blank: Lanes) -> 
     for x in range(right, width - LANES + 1, LANES):
         store(array, start + x, blank)
     if right < width:
-        _put(array, start + (width & -LANES), blank, width & LANES - 1)
+        put(array, start + (width & -LANES), blank, width & LANES - 1)
     return left, right
 
 
 @device
-def _row_start(job: Job, tile: Tile, y: int) -> int:
+def row_start(job: Job, tile: Tile, y: int) -> int:
     return (tile.y + y) * job.lens.width + tile.x
 
 
@@ -73,41 +71,14 @@ def _visible(tile: Tile, x: int, y: int) -> tuple[Floats, Ints]:
 
 
 @kernel
-def resolve(job: Job, tile: Tile) -> None:
-    """Lays the tile's light over the background, in sRGB, and leaves the tile dark for the next."""
-    light, color = tile.light, job.color
-    for y in range(tile.height + (tile.height & 1)):
-        row = tile.y + min(y, tile.height - 1)
-        start, blank = row * job.lens.width + tile.x, ints(job.background_words[row])
-        background, is_opaque = load_triple(job.backgrounds, 4 * row), job.backgrounds[4 * row + 3] > 0
-        # The row under an odd height holds light too, and is only cleared.
-        room = tile.width if y < tile.height else 0
-        left, right = (tile.lefts[y >> 1] + 0, tile.rights[y >> 1] + 0)
-        if room:
-            left, right = _blank_margins(tile, color, start, y, blank)
-        for x in range(left, right, LANES):
-            at = y * STRIDE + x
-            alpha = load(light, at + 3 * PLANE)
-            lit = triple(load(light, at), load(light, at + PLANE), load(light, at + 2 * PLANE))
-            for channel in range(4):
-                store(light, at + channel * PLANE, 0.0)
-            if is_opaque:
-                words = encoded(lit + background * (1.0 - alpha), 1.0)
-            else:
-                straight = encoded(clamp(lit * (1.0 / alpha), 0.0, 1.0), clamp(alpha, 0.0, 1.0))
-                words = select(alpha > 0.5 / 255, straight, 0)
-            _put(color, start + x, words, room - x)
-
-
-@kernel
 def write_depth(job: Job, tile: Tile) -> None:
     for y in range(tile.height):
-        start = _row_start(job, tile, y)
-        left, right = _blank_margins(tile, job.depth, start, y, floats(np.inf))
+        start = row_start(job, tile, y)
+        left, right = blank_margins(tile, job.depth, start, y, floats(np.inf))
         for x in range(left, right, LANES):
             nearness, ids = _visible(tile, x, y)
             depth = select(ids >= 0, depth_at(job.lens, nearness) * job.lens.unit, np.inf)
-            _put(job.depth, start + x, depth, tile.width - x)
+            put(job.depth, start + x, depth, tile.width - x)
 
 
 @kernel
@@ -115,21 +86,21 @@ def write_nearness(job: Job, tile: Tile) -> None:
     """Into an image with a margin all round, for ambient occlusion."""
     for y in range(tile.height):
         start = (tile.y + y + job.margin) * (job.lens.width + 2 * job.margin) + tile.x + job.margin
-        left, right = _blank_margins(tile, job.nearness, start, y, floats(0.0))
+        left, right = blank_margins(tile, job.nearness, start, y, floats(0.0))
         for x in range(left, right, LANES):
             nearness, ids = _visible(tile, x, y)
-            _put(job.nearness, start + x, select(ids >= 0, nearness, 0.0), tile.width - x)
+            put(job.nearness, start + x, select(ids >= 0, nearness, 0.0), tile.width - x)
 
 
 @kernel
 def write_ids(job: Job, tile: Tile) -> None:
     for y in range(tile.height):
-        start = _row_start(job, tile, y)
-        left, right = _blank_margins(tile, job.ids, start, y, ints(-1))
+        start = row_start(job, tile, y)
+        left, right = blank_margins(tile, job.ids, start, y, ints(-1))
         for x in range(left, right, LANES):
             ids = _visible(tile, x, y)[1]
             draws = gather(job.items, (maximum(ids, 0) >> CLUSTER_BITS) * ITEM + DRAW)
-            _put(job.ids, start + x, select(ids >= 0, gather(job.placements, draws * 3), -1), tile.width - x)
+            put(job.ids, start + x, select(ids >= 0, gather(job.placements, draws * 3), -1), tile.width - x)
 
 
 @device
@@ -142,8 +113,8 @@ def _face_of(job: Job, primitive_id: int) -> int:
 @kernel
 def write_triangles(job: Job, tile: Tile) -> None:
     for y in range(tile.height):
-        start = _row_start(job, tile, y)
-        left, right = _blank_margins(tile, job.triangles, start, y, ints(-1))
+        start = row_start(job, tile, y)
+        left, right = blank_margins(tile, job.triangles, start, y, ints(-1))
         for x in range(left, right):
             primitive_id = _visible(tile, x, y)[1][0]
             job.triangles[start + x] = _face_of(job, primitive_id) if primitive_id >= 0 else -1
@@ -152,9 +123,9 @@ def write_triangles(job: Job, tile: Tile) -> None:
 @kernel
 def write_normals(job: Job, tile: Tile) -> None:
     for y in range(tile.height):
-        start = 3 * _row_start(job, tile, y)
+        start = 3 * row_start(job, tile, y)
         for at in range(start, start + 3 * tile.width, LANES):
-            _put(job.normals, at, floats(0.0), start + 3 * tile.width - at)
+            put(job.normals, at, floats(0.0), start + 3 * tile.width - at)
     tile.layer, tile.writes_normals = 0, 1
     call_kernel(job.shade_plane, job, tile)
     tile.writes_normals = 0
@@ -176,7 +147,7 @@ def store_normals(job: Job, tile: Tile) -> None:
         for lane in range(LANES):
             x, y = _pixel_of(tile, packet.at, lane)
             if packet.samples[lane] and x < tile.width and y < tile.height:
-                at = 3 * (_row_start(job, tile, y) + x)
+                at = 3 * (row_start(job, tile, y) + x)
                 job.normals[at], job.normals[at + 1], job.normals[at + 2] = (
                     normal.x[lane],
                     normal.y[lane],

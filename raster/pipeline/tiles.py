@@ -12,7 +12,7 @@ from raster.jit.struct import call_kernel
 from raster.jit.threads import run_parallel
 from raster.jit.types import LANES
 from raster.pipeline.binning import tile_count, tiles_across
-from raster.pipeline.layout import BANDS, GROUPS, MOST_SAMPLES, PIXEL, PLANE, TILE_HEIGHT, TILE_WIDTH, Job, Tile
+from raster.pipeline.layout import BANDS, GROUPS, MOST_SAMPLES, PIXEL, PLANE, STRIDE, TILE_HEIGHT, TILE_WIDTH, Job, Tile
 from raster.pipeline.scan.bins import clear_rows
 from raster.pipeline.scan.layers import KEY_COUNT
 from raster.pipeline.scan.vertices import SCREEN_ROWS, SNAPPER
@@ -25,7 +25,10 @@ _ROWS_OF_COLUMNS = {1: [0], 4: [2, 0, 3, 1], 16: [8, 0, 12, 6, 2, 10, 14, 5, 1, 
 def new_tile() -> Tile:
     """Pages that a frame never touches, such as those of the layers, cost nothing."""
     queue, keys = np.zeros(256, np.int32), _aligned(KEY_COUNT, np.float64)
+    steps = _aligned(2 * STRIDE, np.int32)
     return Tile(
+        steps=steps,
+        step_halves=steps.view(np.uint16),
         screen=_aligned(4 * SCREEN_ROWS, np.float32),
         queue=queue,
         queue_bytes=queue.view(np.uint8),

@@ -14,10 +14,8 @@ from raster.jit.simd import (
     lane_numbers,
     paired,
     polynomial,
-    second_bytes,
     select,
     small_floats,
-    sqrt,
     triple,
 )
 from raster.pipeline.layout import Lens
@@ -26,12 +24,8 @@ NORMAL_STEPS = (1023, 1023, 511)
 """A unit normal is packed in 11, 11 and 10 bits, x highest, each counted from the middle of its range."""
 _TWO_BITS = 0x40000000
 
-# Fits to the sRGB curve, each within a sixth of a byte, so that a byte survives the round trip.
-_ROOT_SHIFT, _BYTE_FIT = 0.0012, (-3.70925504, 322.13892136, -95.68484148, 32.62399504)
-"""The factors of 1, s, x and x s, where s = √(x − shift)."""
-_SECOND_BYTE = 2.0**15 + 0.5
-"""Added to a float, it leaves the nearest whole number in its second byte."""
 _LINEAR_FROM_BYTE = (-2.59335623e-11, 3.08539753e-08, 8.76336712e-06, 1.03744554e-04, 1.14413557e-03)
+"""A fit to the sRGB curve, within a sixth of a byte, so that a byte survives the round trip."""
 
 
 @inline
@@ -96,18 +90,6 @@ def channels(words: Ints) -> tuple[Triple, Floats]:
 def decoded(color: Triple) -> Triple:
     """sRGB from 0 to 255 → linear."""
     return Triple(*(select(c > 10.31, polynomial(c, _LINEAR_FROM_BYTE), c * (1 / 255 / 12.92)) for c in color.parts))
-
-
-@inline
-def encoded(light: Triple, alpha: Any) -> Ints:
-    """Linear from 0 to 1 → RGBA words in sRGB."""
-
-    def curved(x: Floats) -> Floats:
-        constant, per_root, per_x, per_both = _BYTE_FIT
-        curve = sqrt(x - _ROOT_SHIFT) * (x * per_both + per_root) + (x * per_x + (constant + _SECOND_BYTE))
-        return select(x > 0.0031308, curve, x * (255 * 12.92) + _SECOND_BYTE)  # type: ignore[no-any-return]
-
-    return second_bytes(*(bits_of(curved(x)) for x in light.parts), bits_of(floats(alpha) * 255.0 + _SECOND_BYTE))
 
 
 @inline

@@ -54,12 +54,12 @@ void main() {
     color *= t * (t * (t * 0.3053 + 0.6822) + 0.0125);
 #endif
     float facing = max(dot(n, TOWARD0), 0);
-    vec3 light = AMBIENT * (1 + dot(n, sky)) + COLOR0 * facing;
-    light += COLOR1 * max(dot(n, TOWARD1), 0) + COLOR2 * max(dot(n, TOWARD2), 0);
+    float light = AMBIENT * (1 + dot(n, sky)) + POWER0 * facing;
+    light += POWER1 * max(dot(n, TOWARD1), 0) + POWER2 * max(dot(n, TOWARD2), 0);
     vec3 halfway = TOWARD0 - normalize(seen_position);
     float along = dot(n, halfway), gleam = max(1 + (along * along / dot(halfway, halfway) - 1) * SHININESS / 16, 0);
     gleam *= gleam; gleam *= gleam; gleam *= gleam;
-    vec3 s = sqrt(min(color * light + COLOR0 * (gleam * min(4 * facing, 1) * SPECULAR), 1));
+    vec3 s = sqrt(min(color * light + POWER0 * (gleam * min(4 * facing, 1) * SPECULAR), 1));
     pixel = vec4((((-0.3096 * s + 0.8429) * s - 0.9449) * s + 1.4479) * s - 0.037, 1);
 }"""
 
@@ -79,10 +79,10 @@ class Llvmpipe:
 
     def _program(self, mesh, instanced):
         material = mesh.material
-        names = {"AMBIENT": _vec3(AMBIENT), "SHININESS": material.shininess, "SPECULAR": material.specular}
+        names = {"AMBIENT": AMBIENT, "SHININESS": material.shininess, "SPECULAR": material.specular}
         for index, light in enumerate(RIG):
             names[f"TOWARD{index}"] = _vec3(np.divide(light.direction, np.linalg.norm(light.direction)))
-            names[f"COLOR{index}"] = _vec3(to_linear(light.color) * light.intensity)
+            names[f"POWER{index}"] = light.intensity
         switches = {"POINTS": mesh.kind == "points", "TEXTURED": material.texture, "INSTANCED": instanced}
         names |= {name: 1 for name, wanted in switches.items() if wanted}
         header = "330\n" + "".join(f"#define {name} {value}\n" for name, value in names.items())

@@ -80,7 +80,7 @@ def _light(binned: Canvas, setup: Setup, view: View, writes_normals: bool) -> tu
     job.backgrounds, job.background_words = background_rows(options.background, options.size[1])
     job.byte_of_step = BYTE_OF_STEP
     lights = lights_for(setup.lights, setup.up, options.shadows or options.ground)
-    set_lamps(job, lights, view, setup.up)
+    are_white = set_lamps(job, lights, view, setup.up)
     has_shadows = options.shadows and options.shading in _LIT_SHADINGS and bool(lights)
     shadow = shadow_map(flat, view, lights[0], options.threads) if lights and (has_shadows or options.ground) else None
     if shadow and has_shadows:
@@ -90,4 +90,5 @@ def _light(binned: Canvas, setup: Setup, view: View, writes_normals: bool) -> tu
             mark_diagonals(mesh)
         flat.tree.derived["diagonals"] = True
     under = floor.set_floor(job, flat, view, setup.up, options, shadow) if options.grid or options.ground else []
-    return Look(options.shading, has_shadows, options.edges, writes_normals), under
+    job.has_floor = bool(under)
+    return Look(options.shading, has_shadows, options.edges, writes_normals, are_white), under

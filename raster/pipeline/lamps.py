@@ -7,22 +7,22 @@ import numpy as np
 from raster.arrays import Array, Vector, unit
 from raster.camera.framing import upright_axes
 from raster.jit.struct import Table
-from raster.pipeline.layout import Job, Lamp
+from raster.pipeline.layout import WHITE_LAMPS, Job, Lamp
 from raster.pipeline.lens import View
 from raster.scene.light import Light
 from raster.srgb import to_linear
 
 RIG = (
-    Light((-0.45, 0.62, 0.64), color=(1.0, 0.985, 0.96), intensity=0.8, on_camera=True),
-    Light((0.8, 0.05, 0.55), color=(0.92, 0.96, 1.0), intensity=0.2, highlights=False, on_camera=True),
-    Light((0.5, 0.4, -0.77), color=(0.94, 0.97, 1.0), intensity=0.4, highlights=False, on_camera=True),
+    Light((-0.45, 0.62, 0.64), intensity=0.78, on_camera=True),
+    Light((0.8, 0.05, 0.55), intensity=0.19, highlights=False, on_camera=True),
+    Light((0.5, 0.4, -0.77), intensity=0.38, highlights=False, on_camera=True),
 )
 """Key, fill and rim."""
-_SUN = (-0.42, 0.84, 0.55)
+_SUN = (-0.36, 0.95, 0.55)
 """Right, up and front in the world. It replaces the key where shadows must hold still while the camera moves."""
 _FARTHEST_LAMP = 1e9
 """In camera space. One farther off lights the scene just the same, and would overflow."""
-AMBIENT = (0.125, 0.13, 0.14)
+AMBIENT = 0.13
 SKY_CONTRAST = 0.45
 
 
@@ -35,8 +35,8 @@ def lights_for(lights: tuple[Light, ...] | None, up: Vector, casts_shadows: bool
 
 @functools.lru_cache(16)
 def _sunlit_rig(up: tuple[float, ...]) -> tuple[Light, ...]:
-    sun = Light(tuple(_SUN @ upright_axes(np.array(up))), color=RIG[0].color, intensity=0.72)
-    return sun, Light((0.15, 0.3, 1.0), color=RIG[1].color, intensity=0.27, highlights=False, on_camera=True), RIG[2]
+    sun = Light(tuple(_SUN @ upright_axes(np.array(up))), intensity=0.7)
+    return sun, Light((0.15, 0.3, 1.0), intensity=0.25, highlights=False, on_camera=True), RIG[2]
 
 
 @functools.lru_cache(16)
@@ -57,7 +57,8 @@ def _camera_lamps(lights: tuple[Light, ...]) -> Table[Lamp]:
     return lamps
 
 
-def set_lamps(job: Job, lights: tuple[Light, ...], view: View, up: Array) -> None:
+def set_lamps(job: Job, lights: tuple[Light, ...], view: View, up: Array) -> bool:
+    """Returns whether they are few, white and distant."""
     lamps = _camera_lamps(lights)
     moving = [(index, light) for index, light in enumerate(lights) if light.position or not light.on_camera]
     if moving:
@@ -70,5 +71,10 @@ def set_lamps(job: Job, lights: tuple[Light, ...], view: View, up: Array) -> Non
         else:
             seen = np.append(light.position, 1) if light.on_camera else view.camera.view_matrix @ (*light.position, 1)
             place[:] = *seen[:3] / max(view.unit, abs(seen[:3]).max() / _FARTHEST_LAMP), 1
-    job.lamps, job.has_point_lamps = lamps, any(light.position for light in lights)
-    job.ambient, job.sky = np.array(AMBIENT), view.camera.axes @ up * SKY_CONTRAST
+    has_points = any(light.position for light in lights)
+    job.lamps, job.has_point_lamps = lamps, has_points
+    job.ambient, job.sky = AMBIENT, view.camera.axes @ up * (AMBIENT * SKY_CONTRAST)
+    are_white = len(lights) <= WHITE_LAMPS and not has_points and all(len(set(light.color)) == 1 for light in lights)
+    if are_white:
+        job.beams[: 3 * len(lights)] = (lamps.rows["place"][:, :3] * lamps.rows["color"][:, :1]).ravel()
+    return are_white

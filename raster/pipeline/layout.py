@@ -40,6 +40,7 @@ LAYERS = 8
 BATCH = 32
 """Packets shaded by one call of a stage."""
 MOST_STAGES = 32
+WHITE_LAMPS = 3
 PLANE_ROWS = 5
 """Rows of four floats that hold a large triangle's normal and texture coordinates."""
 
@@ -294,11 +295,15 @@ class Job(Struct):
 
     lamps: Table[Lamp]
     has_point_lamps: int
-    ambient: Annotated[F32, (3,)]
+    beams: Annotated[F32, (3 * WHITE_LAMPS,)]
+    """If the lamps are few, white and distant: toward each, times its intensity."""
+    ambient: float
     sky: Annotated[F32, (3,)]
-    """Up in camera space. Its length is how much brighter the ambient light is from there."""
+    """Up in camera space. Its length is how much more ambient light comes from there."""
     glass_cutoff: float
+    has_shadows: int
     shadow: Shadow
+    has_floor: int
     floor: Floor
     backgrounds: F32
     """Per row: linear red, green, blue and alpha."""

@@ -8,7 +8,7 @@ import numpy as np
 from raster.arrays import frozen
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Triple
-from raster.jit.memory import load, load_triple, prefetch, store
+from raster.jit.memory import load, load_triple, store
 from raster.jit.simd import any_lane, bits_of, clamp, ints, select, triple, whole_number
 from raster.jit.types import F32, LANES, U8, U16
 from raster.pipeline.layout import PLANE, STRIDE, Job, Tile
@@ -93,5 +93,5 @@ def resolve(job: Job, tile: Tile) -> None:
         else:
             _resolve_row(job, tile, y, False)
     # The row under an odd height holds light too.
-    for x in range(0, tile.width * (tile.height & 1), LANES):
+    for x in range(0, tile.rights[tile.height >> 1] * (tile.height & 1), LANES):
         _take_light(tile.light, tile.height * STRIDE + x)

@@ -69,6 +69,7 @@ def shadow_map(flat: Flat, view: View, light: Light, threads: int) -> ShadowMap:
 
 def set_shadow(job: Job, view: View, shadow: ShadowMap) -> None:
     to_map, side = shadow.from_world @ np.linalg.inv(view.to_camera), len(shadow.depths)
+    job.has_shadows = True
     job.shadow = Shadow(
         depths=shadow.depths.ravel(),
         nearest=shadow.nearest,

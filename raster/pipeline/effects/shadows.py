@@ -79,6 +79,7 @@ def receive_shadow(job: Job, tile: Tile) -> None:
         is_doubtful = gather(shadow.nearest, at) < depth
         if is_distant:
             is_doubtful &= dot(packet.normal, load_triple(job.lamps[0].place)) > -0.5
+        packet.sunlit = floats(1.0)
         if any_lane(is_doubtful):
             lit = _lit_row(shadow, at, 0, depth, across) * (1.0 - down) + _lit_row(shadow, at, 1, depth, across)
             lit += _lit_row(shadow, at, 2, depth, across) + _lit_row(shadow, at, 3, depth, across) * down

@@ -17,6 +17,8 @@ from raster.srgb import to_linear
 
 _FAINTEST = 2e-4
 """Linear light that is less than a byte, even on black."""
+_MAPS_IN_ORDER = sorted(MAPS, key=lambda name: name != "normal_map")
+"""As programs sample them: light needs the normal, and may come before the colour."""
 _LINEAR = to_linear(np.arange(256) / 255).tolist()
 
 
@@ -76,7 +78,7 @@ def _surface_of(mesh: Mesh) -> tuple[Surface, Traits]:
 def _traits(mesh: Mesh) -> Traits:
     material = mesh.material
     has_uv = mesh.uv is not None or mesh.uv2 is not None
-    maps = tuple(name for name in MAPS if has_uv and getattr(material, name) is not None)
+    maps = tuple(name for name in _MAPS_IN_ORDER if has_uv and getattr(material, name) is not None)
     has_alpha = material.alpha_mode != "opaque" and (
         material.color[3] < 1
         or ("texture" in maps and material.texture.has_alpha)

@@ -22,25 +22,26 @@ def toward_lamp(lamp: Lamp, position: Triple) -> Triple:
 
 
 @device
-def _sky_light(job: Job, normal: Triple) -> Triple:
-    return load_triple(job.ambient) * dot(normal, load_triple(job.sky))
+def sunlit(job: Job, packet: Packet, lamp_number: int) -> Floats:
+    return packet.sunlit if job.has_shadows and lamp_number == 0 else floats(1.0)
 
 
 @device
-def ambient_light(job: Job, normal: Triple) -> Triple:
-    return load_triple(job.ambient) + _sky_light(job, normal)
+def ambient_light(job: Job, normal: Triple) -> Floats:
+    return dot(normal, load_triple(job.sky)) + job.ambient
 
 
 @device
 def _diffuse(job: Job, packet: Packet, position: Triple, normal: Triple, are_distant: bool) -> Triple:
     """The normal's length is divided out last, so that nothing waits for its square root."""
     packet.normal_scale = scale = inverse_sqrt(dot(normal, normal))
-    light = _sky_light(job, normal)
-    for index in range(len(job.lamps)):
-        lamp = job.lamps[index]
+    sky = dot(normal, load_triple(job.sky))
+    light = triple(sky, sky, sky)
+    for number in range(len(job.lamps)):
+        lamp = job.lamps[number]
         facing = maximum(dot(normal, load_triple(lamp.place) if are_distant else toward_lamp(lamp, position)), 0.0)
-        light += load_triple(lamp.color) * (facing if index else facing * packet.sunlit)
-    return light * scale + load_triple(job.ambient)
+        light += load_triple(lamp.color) * (facing * packet.sunlit if job.has_shadows and number == 0 else facing)
+    return light * scale + job.ambient
 
 
 @device
@@ -61,13 +62,37 @@ def _highlight(lamp: Lamp, surface: Surface, toward: Triple, normal: Triple, vie
 
 @kernel
 def light_pixels(job: Job, tile: Tile) -> None:
+    """Starts from the surface's own colour. Maps and vertex colours multiply it afterwards."""
     # A constant argument gives the common case a loop of its own.
     for index in range(0 if job.has_point_lamps else tile.packet_count):
         packet = tile.packets[index]
-        packet.color *= _diffuse(job, packet, packet.normal, packet.normal, True)
+        packet.color = load_triple(packet.surface.color) * _diffuse(job, packet, packet.normal, packet.normal, True)
     for index in range(tile.packet_count if job.has_point_lamps else 0):
         packet = tile.packets[index]
-        packet.color *= _diffuse(job, packet, position_of(job, packet), packet.normal, False)
+        light = _diffuse(job, packet, position_of(job, packet), packet.normal, False)
+        packet.color = load_triple(packet.surface.color) * light
+
+
+@kernel
+def light_pixels_white(job: Job, tile: Tile) -> None:
+    """The same for up to three distant white lamps, such as the default rig, whose light is one number."""
+    sky, key, fill, rim = (
+        load_triple(job.sky),
+        load_triple(job.beams),
+        load_triple(job.beams, 3),
+        load_triple(job.beams, 6),
+    )
+    ambient, has_shadows = floats(job.ambient), job.has_shadows
+    for index in range(tile.packet_count):
+        packet = tile.packets[index]
+        normal = packet.normal
+        packet.normal_scale = scale = inverse_sqrt(dot(normal, normal))
+        light = maximum(dot(normal, key), 0.0)
+        if has_shadows:
+            light *= packet.sunlit
+        light = light + maximum(dot(normal, fill), 0.0) + maximum(dot(normal, rim), 0.0)
+        light = normal.x * sky.x + (normal.y * sky.y + (normal.z * sky.z + light))
+        packet.color = load_triple(packet.surface.color) * (light * scale + ambient)
 
 
 @kernel
@@ -89,7 +114,7 @@ def add_highlights(job: Job, tile: Tile) -> None:
                 toward = load_triple(lamp.place)
             else:
                 continue
-            view, lit = toward_eye(job.lens, packet.x, packet.y), floats(1.0) if number else packet.sunlit
+            view, lit = toward_eye(job.lens, packet.x, packet.y), sunlit(job, packet, number)
             packet.color += _highlight(lamp, surface, toward, normal * packet.normal_scale, view, lit)
 
 
@@ -99,7 +124,7 @@ def _lit_corner(job: Job, packet: Packet, vertex: Ints) -> Triple:
     view = -position if job.lens.is_perspective else triple(0.0, 0.0, 1.0)
     color = packet.color * _diffuse(job, packet, position, normal, False)
     for number in range(len(job.lamps)):
-        lamp, lit = job.lamps[number], floats(1.0) if number else packet.sunlit
+        lamp, lit = job.lamps[number], sunlit(job, packet, number)
         if lamp.color[3]:
             color += _highlight(lamp, packet.surface, toward_lamp(lamp, position), normal, view, lit)
     return color

@@ -3,7 +3,7 @@
 from typing import Any
 
 from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Ints, Triple, inline
+from raster.jit.lanes import Floats, Ints, Triple, inline
 from raster.jit.memory import gather, gather_planes, gather_rows, load, load_triple, read_rows
 from raster.jit.simd import clamp, cross, dot, floats, maximum, normalized, select, triple, with_sign
 from raster.jit.types import LANES
@@ -16,7 +16,6 @@ from raster.pipeline.layout import (
     Geometry,
     Job,
     Packet,
-    Surface,
     Tile,
 )
 from raster.pipeline.shade.planes import area_slopes, corner_uv, corners_of, from_pixel, summed
@@ -25,11 +24,6 @@ from raster.pipeline.vectors import blended, channels, decoded, rotated, toward_
 _NORMAL, _UV, _CORNERS = range(3)
 """How much a program needs to know: each includes those before."""
 _PLANE_FLOATS = 4 * PLANE_ROWS
-
-
-@device
-def _start(packet: Packet, surface: Surface) -> None:
-    packet.color, packet.alpha, packet.sunlit = load_triple(surface.color), floats(surface.color[3]), floats(1.0)
 
 
 @device
@@ -106,7 +100,6 @@ def _interpolate(job: Job, tile: Tile, need: int) -> None:
             _from_planes(job, draw, packet, need)
         else:
             _from_corners(job, draw, surface.geometry, packet, need)
-        _start(packet, surface)
 
 
 @kernel
@@ -151,7 +144,6 @@ def interpolate_strokes(job: Job, tile: Tile) -> None:
         normal, view = normalized(rotated(draw.normal_matrix, normal)), toward_eye(job.lens, packet.x, packet.y)
         normal *= select(dot(normal, view) < 0.0, -1.0, 1.0)
         packet.normal = select(dot(normal, normal) > 0.5, normal, normalized(view))
-        _start(packet, surface)
         packet.shares = triple(1.0 - along, along, 0.0)
         packet.shares_dx = packet.shares_dy = triple(0.0, 0.0, 0.0)
 
@@ -176,6 +168,20 @@ def face_normal(job: Job, tile: Tile) -> None:
 
 
 @kernel
+def surface_color(job: Job, tile: Tile) -> None:
+    for index in range(tile.packet_count):
+        packet = tile.packets[index]
+        packet.color, packet.alpha = load_triple(packet.surface.color), floats(packet.surface.color[3])
+
+
+@device
+def tint(tile: Tile, packet: Packet, color: Triple, alpha: Floats) -> None:
+    packet.color *= color
+    if tile.layer:
+        packet.alpha *= alpha
+
+
+@kernel
 def vertex_colors(job: Job, tile: Tile) -> None:
     """Mixed in linear light, as glTF asks."""
     for index in range(tile.packet_count):
@@ -190,8 +196,7 @@ def vertex_colors(job: Job, tile: Tile) -> None:
                 blended(packet.shares, color, decoded(b), decoded(c)),
                 blended(packet.shares, alpha, alpha_b, alpha_c),
             )
-        packet.color *= color
-        packet.alpha *= alpha
+        tint(tile, packet, color, alpha)
 
 
 @kernel
@@ -199,5 +204,4 @@ def face_colors(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
         color, alpha = channels(gather(packet.surface.geometry.face_colors, packet.primitive))
-        packet.color *= decoded(color)
-        packet.alpha *= alpha
+        tint(tile, packet, decoded(color), alpha)

@@ -5,7 +5,7 @@ from raster.jit.lanes import Floats, Triple, inline
 from raster.jit.memory import load_triple
 from raster.jit.simd import clamp, dot, floats, maximum, mix, normalized, triple
 from raster.pipeline.layout import Job, Tile
-from raster.pipeline.shade.blinn import ambient_light, position_of, toward_lamp
+from raster.pipeline.shade.blinn import ambient_light, position_of, sunlit, toward_lamp
 from raster.pipeline.vectors import smooth_step, toward_eye
 
 _DIELECTRIC = 0.04
@@ -37,7 +37,7 @@ def _fifth_power(value: Floats) -> Floats:
 def _studio(job: Job, ray: Triple, roughness: Floats) -> Floats:
     """A sky over a darker floor, and a softbox over the camera's left shoulder. Roughness blurs them."""
     blur = roughness * roughness
-    sky = smooth_step(0.5 + dot(ray, load_triple(job.sky)) / (0.11 + 1.35 * blur))
+    sky = smooth_step(0.5 + dot(ray, load_triple(job.sky)) / (job.ambient * (0.11 + 1.35 * blur)))
     softbox = smooth_step(0.5 + (dot(ray, triple(-0.5, 0.55, 0.67)) - 0.86) / (0.08 + 1.6 * blur))
     return _FLOOR + (_SKY - _FLOOR) * sky + softbox * _SOFTBOX / (1.0 + 3.0 * blur)
 
@@ -58,7 +58,6 @@ def light_physically(job: Job, tile: Tile) -> None:
         grazing = _fifth_power(1.0 - to_eye) * (1.0 - roughness) * (1.0 - roughness)
         mirrored = mix(head_on, 1.0, grazing) * _studio(job, normal * (2.0 * to_eye) - view, roughness)
         color = (matte * ambient_light(job, normal) + mirrored * (1.0 - 0.35 * alpha)) * packet.openness
-        unshadowed = packet.sunlit
         for number in range(len(job.lamps)):
             lamp = job.lamps[number]
             toward = toward_lamp(lamp, position)
@@ -70,6 +69,5 @@ def light_physically(job: Job, tile: Tile) -> None:
                 lobe = alpha / (cosine * cosine * (alpha * alpha - 1.0) + 1.0)
                 visible = 0.5 / mix(2.0 * facing * to_eye + 1e-5, facing + to_eye, alpha)
                 reflected += mix(head_on, 1.0, _fifth_power(1.0 - dot(view, halfway))) * (lobe * lobe * visible)
-            color += load_triple(lamp.color) * reflected * (facing * unshadowed)
-            unshadowed = floats(1.0)
+            color += load_triple(lamp.color) * reflected * (facing * sunlit(job, packet, number))
         packet.color = color

@@ -37,6 +37,7 @@ class Look:
     shadows: bool = False
     edges: bool = False
     normals: bool = False
+    white_lamps: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def addresses(stages: tuple[Kernel[..., Any], ...]) -> Array:
 
 def _program(traits: Traits, look: Look) -> Stages:
     is_layered = traits.alpha_mode != "opaque"
-    solidity = [*_base_color(traits), packets.cut_out] if is_layered else []
+    solidity = [*_unlit(traits), packets.cut_out] if is_layered else []
     if look.shading == "hits":
         return [*(solidity and _interpolated(traits, solidity)), record_hits]
     if look.shading == "solidity":
@@ -77,7 +78,7 @@ def _program(traits: Traits, look: Look) -> Stages:
     if look.shading in _FALSE_COLORS:
         stages = [*solidity, _FALSE_COLORS[look.shading]]
     else:
-        stages = _base_color(traits) + [packets.cut_out] * (traits.alpha_mode == "mask") + _lighting(traits, look)
+        stages = _colored(traits, look) + [packets.cut_out] * (traits.alpha_mode == "mask")
     stages += [diagrams.draw_edges] * (look.edges and traits.kind == "triangles" and look.shading != "wireframe")
     return _interpolated(traits, [*stages, packets.accumulate] + [packets.veil] * is_layered)
 
@@ -91,40 +92,44 @@ def _interpolated(traits: Traits, stages: Stages) -> Stages:
     return [interpolate.interpolate_uv if texture.sample_map in stages else interpolate.interpolate_normals, *stages]
 
 
-def _sampled(traits: Traits, stage: Kernel[..., Any]) -> Stages:
+def _mapped(traits: Traits, name: str, stage: Kernel[..., Any] | None) -> Stages:
+    """Every program passes the surface's maps in order, with None for those that it has no use for."""
+    if name not in traits.maps:
+        return []
     chooses_uv = traits.reads_second_uv or traits.kind != "triangles"
-    return [interpolate.choose_uv] * chooses_uv + [texture.sample_map, stage]
+    return [interpolate.choose_uv] * chooses_uv + [texture.sample_map, stage] if stage else [texture.skip_map]
 
 
-def _base_color(traits: Traits) -> Stages:
-    stages = _sampled(traits, texture.apply_color) if "texture" in traits.maps else []
+def _tints(traits: Traits) -> Stages:
+    stages = _mapped(traits, "texture", texture.apply_color)
     return stages + [interpolate.vertex_colors] * traits.has_colors + [interpolate.face_colors] * traits.has_face_colors
 
 
-def _lighting(traits: Traits, look: Look) -> Stages:
+def _unlit(traits: Traits) -> Stages:
+    return [interpolate.surface_color, *_mapped(traits, "normal_map", None), *_tints(traits)]
+
+
+def _colored(traits: Traits, look: Look) -> Stages:
     is_surface = traits.kind == "triangles"
-    if look.shading == "unlit":
-        return []
-    if look.shading == "wireframe":
-        return [diagrams.show_wireframe] if is_surface else []
+    if look.shading in ("unlit", "wireframe"):
+        return _unlit(traits) + [diagrams.show_wireframe] * (look.shading == "wireframe" and is_surface)
     if not traits.is_lit:
-        return [diagrams.fade_with_depth] if traits.is_bare_cloud else []
+        return _unlit(traits) + [diagrams.fade_with_depth] * traits.is_bare_cloud
     shading = look.shading if is_surface else "smooth"
     is_physical = traits.is_physical and shading == "smooth"
-    stages: Stages = [physical.start_physical] * is_physical + [interpolate.face_normal] * (shading == "flat")
-    stages += [receive_shadow] * look.shadows
-    for name, stage, applies in (
-        ("metallic_roughness_map", texture.apply_metallic_roughness, is_physical),
-        ("normal_map", texture.apply_normal, shading == "smooth" and is_surface),
-        ("occlusion_map", texture.apply_occlusion, is_physical),
-    ):
-        if name in traits.maps:
-            stages += _sampled(traits, stage) if applies else [texture.skip_map]
-    lights = {"smooth": blinn.light_pixels, "gouraud": blinn.light_corners, "flat": blinn.light_faces}
-    stages.append(physical.light_physically if is_physical else lights[shading])
-    stages += [blinn.add_highlights] * (shading == "smooth" and not is_physical)
-    if traits.glows:
-        stages += (
-            _sampled(traits, texture.add_mapped_emission) if "emissive_map" in traits.maps else [texture.add_emission]
-        )
-    return stages
+    stages: Stages = [interpolate.face_normal] * (shading == "flat") + [receive_shadow] * look.shadows
+    stages += _mapped(traits, "normal_map", texture.apply_normal if shading == "smooth" and is_surface else None)
+    if shading == "smooth" and not is_physical:
+        # The commonest programs, which save a stage: their light starts the colour.
+        stages += [interpolate.surface_color] * (traits.alpha_mode != "opaque")
+        stages += [blinn.light_pixels_white if look.white_lamps else blinn.light_pixels, *_tints(traits)]
+        light = blinn.add_highlights
+    else:
+        stages += [interpolate.surface_color, *_tints(traits)] + [physical.start_physical] * is_physical
+        light = {"smooth": physical.light_physically, "gouraud": blinn.light_corners, "flat": blinn.light_faces}[
+            shading
+        ]
+    stages += _mapped(traits, "metallic_roughness_map", texture.apply_metallic_roughness if is_physical else None)
+    stages += _mapped(traits, "occlusion_map", texture.apply_occlusion if is_physical else None)
+    glow = _mapped(traits, "emissive_map", texture.add_mapped_emission) or [texture.add_emission]
+    return [*stages, light] + glow * traits.glows

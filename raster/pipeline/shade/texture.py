@@ -25,7 +25,7 @@ from raster.jit.simd import (
 )
 from raster.jit.types import I32, LANES
 from raster.pipeline.layout import Job, Map, Packet, Tile
-from raster.pipeline.shade.interpolate import corner_in_camera
+from raster.pipeline.shade.interpolate import corner_in_camera, tint
 from raster.pipeline.shade.planes import corner_uv
 from raster.pipeline.vectors import channels, decoded
 from raster.scene.material import WRAPS
@@ -114,9 +114,7 @@ def apply_color(job: Job, tile: Tile) -> None:
     for index in range(tile.packet_count):
         packet = tile.packets[index]
         color, alpha = channels(packet.texels)
-        packet.color *= decoded(color)
-        if tile.layer:
-            packet.alpha *= alpha
+        tint(tile, packet, decoded(color), alpha)
 
 
 @kernel

@@ -58,7 +58,7 @@ def test_a_point_light_shines_from_where_it_is():
     scene = scene_of(square(specular=0, color=(0.7, 0.7, 0.7)), lights=[raster.Light(position=(0.5, 0.5, 0.3))])
     green = raster.render(scene, FRONT, size=(41, 41)).color[..., 1]
     x, y = (np.indices((41, 41))[::-1] - 20) / 20.5
-    expected = byte(linear(178.5) * (AMBIENT[1] + 0.3 / np.sqrt((x - 0.5) ** 2 + (y + 0.5) ** 2 + 0.09)))
+    expected = byte(linear(178.5) * (AMBIENT + 0.3 / np.sqrt((x - 0.5) ** 2 + (y + 0.5) ** 2 + 0.09)))
     assert abs(green - expected).max() < 4
 
 

@@ -140,6 +140,8 @@ class Packet(Struct):
     draw: int
     surface: Surface
     at: int
+    is_full: int
+    """Whether it has every sample of the block."""
     ids: Annotated[I32, (LANES,)]
     samples: Ints
     """A bit for each sample that shows the primitive."""
@@ -303,11 +305,9 @@ class Job(Struct):
     glass_cutoff: float
     has_shadows: int
     shadow: Shadow
-    has_floor: int
     floor: Floor
     backgrounds: F32
     """Per row: linear red, green, blue and alpha."""
-    background_words: I32
     byte_of_step: U8
     taps: I32
     tap_scales: F32
@@ -371,7 +371,7 @@ class Tile(Struct):
     """Planes of linear red, green, blue, each times alpha, and alpha."""
     steps: I32
     step_halves: U16
-    """For eight pixels at a time of one row: red and green, then blue and alpha, on their way to bytes."""
+    """Light on its way to bytes, for a batch of packets or for one row."""
     step_starts: Annotated[I32, (TILE_WIDTH // LANES,)]
     texel_places: Annotated[Table[TexelPlace], (BATCH,)]
     packets: Annotated[Table[Packet], (BATCH,)]

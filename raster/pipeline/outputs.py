@@ -9,9 +9,7 @@ from raster.jit.lanes import Floats, Ints, Lanes
 from raster.jit.memory import gather, load, store
 from raster.jit.simd import (
     dot,
-    floats,
     from_bits,
-    ints,
     maximum,
     normalized,
     select,
@@ -33,9 +31,11 @@ from raster.pipeline.layout import (
 )
 from raster.pipeline.vectors import depth_at
 
+_PER_STRIDE = (1 << 32) // STRIDE + 1
+
 
 @device
-def put(array: Any, at: int, values: Lanes, room: int) -> None:
+def _put(array: Any, at: int, values: Lanes, room: int) -> None:
     """Stores as many lanes as there is room for."""
     if room >= LANES:
         store(array, at, values)
@@ -45,18 +45,9 @@ def put(array: Any, at: int, values: Lanes, room: int) -> None:
 
 
 @device
-def blank_margins(tile: Tile, array: Any, start: int, y: int, blank: Lanes) -> tuple[int, int]:
-    """Fills the untouched ends of a row, which begins at `start`, and returns the span between them."""
-    width = tile.width
-    right = min(tile.rights[y >> 1] + LANES - 1 & -LANES, width)
-    left = min(tile.lefts[y >> 1], right)
-    for x in range(0, left, LANES):
-        store(array, start + x, blank)
-    for x in range(right, width - LANES + 1, LANES):
-        store(array, start + x, blank)
-    if right < width:
-        put(array, start + (width & -LANES), blank, width & LANES - 1)
-    return left, right
+def touched(tile: Tile, y: int) -> tuple[int, int]:
+    """The span of a row in which something may have been drawn."""
+    return tile.lefts[y >> 1] + 0, min(tile.rights[y >> 1], tile.width)
 
 
 @device
@@ -74,11 +65,11 @@ def _visible(tile: Tile, x: int, y: int) -> tuple[Floats, Ints]:
 def write_depth(job: Job, tile: Tile) -> None:
     for y in range(tile.height):
         start = row_start(job, tile, y)
-        left, right = blank_margins(tile, job.depth, start, y, floats(np.inf))
+        left, right = touched(tile, y)
         for x in range(left, right, LANES):
             nearness, ids = _visible(tile, x, y)
             depth = select(ids >= 0, depth_at(job.lens, nearness) * job.lens.unit, np.inf)
-            put(job.depth, start + x, depth, tile.width - x)
+            _put(job.depth, start + x, depth, tile.width - x)
 
 
 @kernel
@@ -86,21 +77,21 @@ def write_nearness(job: Job, tile: Tile) -> None:
     """Into an image with a margin all round, for ambient occlusion."""
     for y in range(tile.height):
         start = (tile.y + y + job.margin) * (job.lens.width + 2 * job.margin) + tile.x + job.margin
-        left, right = blank_margins(tile, job.nearness, start, y, floats(0.0))
+        left, right = touched(tile, y)
         for x in range(left, right, LANES):
             nearness, ids = _visible(tile, x, y)
-            put(job.nearness, start + x, select(ids >= 0, nearness, 0.0), tile.width - x)
+            _put(job.nearness, start + x, select(ids >= 0, nearness, 0.0), tile.width - x)
 
 
 @kernel
 def write_ids(job: Job, tile: Tile) -> None:
     for y in range(tile.height):
         start = row_start(job, tile, y)
-        left, right = blank_margins(tile, job.ids, start, y, ints(-1))
+        left, right = touched(tile, y)
         for x in range(left, right, LANES):
             ids = _visible(tile, x, y)[1]
             draws = gather(job.items, (maximum(ids, 0) >> CLUSTER_BITS) * ITEM + DRAW)
-            put(job.ids, start + x, select(ids >= 0, gather(job.placements, draws * 3), -1), tile.width - x)
+            _put(job.ids, start + x, select(ids >= 0, gather(job.placements, draws * 3), -1), tile.width - x)
 
 
 @device
@@ -114,7 +105,7 @@ def _face_of(job: Job, primitive_id: int) -> int:
 def write_triangles(job: Job, tile: Tile) -> None:
     for y in range(tile.height):
         start = row_start(job, tile, y)
-        left, right = blank_margins(tile, job.triangles, start, y, ints(-1))
+        left, right = touched(tile, y)
         for x in range(left, right):
             primitive_id = _visible(tile, x, y)[1][0]
             job.triangles[start + x] = _face_of(job, primitive_id) if primitive_id >= 0 else -1
@@ -122,18 +113,16 @@ def write_triangles(job: Job, tile: Tile) -> None:
 
 @kernel
 def write_normals(job: Job, tile: Tile) -> None:
-    for y in range(tile.height):
-        start = 3 * row_start(job, tile, y)
-        for at in range(start, start + 3 * tile.width, LANES):
-            put(job.normals, at, floats(0.0), start + 3 * tile.width - at)
     tile.layer, tile.writes_normals = 0, 1
     call_kernel(job.shade_plane, job, tile)
     tile.writes_normals = 0
 
 
 @device
-def _pixel_of(tile: Tile, at: int, lane: int) -> tuple[int, int]:
-    return at % STRIDE + lane % BLOCK_WIDTH, at // STRIDE + lane // BLOCK_WIDTH
+def pixel_of(at: int, lane: int) -> tuple[int, int]:
+    """Of a block, within its tile."""
+    row = at * _PER_STRIDE >> 32
+    return at - row * STRIDE + (lane & BLOCK_WIDTH - 1), row + lane // BLOCK_WIDTH
 
 
 @kernel
@@ -145,7 +134,7 @@ def store_normals(job: Job, tile: Tile) -> None:
         # A triangle that float32 cannot resolve from here has none.
         normal = select(dot(normal, normal) < 2.0, normal, triple(0.0, 0.0, 0.0))
         for lane in range(LANES):
-            x, y = _pixel_of(tile, packet.at, lane)
+            x, y = pixel_of(packet.at, lane)
             if packet.samples[lane] and x < tile.width and y < tile.height:
                 at = 3 * (row_start(job, tile, y) + x)
                 job.normals[at], job.normals[at + 1], job.normals[at + 2] = (
@@ -163,7 +152,7 @@ def record_hits(job: Job, tile: Tile) -> None:
         is_layered = packet.surface.is_layered
         at, depths = 4 * packet.draw, depth_at(job.lens, packet.nearness) * job.lens.unit
         for lane in range(LANES):
-            x, y = _pixel_of(tile, packet.at, lane)
+            x, y = pixel_of(packet.at, lane)
             is_hit = packet.samples[lane] and x < tile.width and y < tile.height
             if is_hit and (not is_layered or packet.alpha[lane] > 0) and depths[lane] < job.hits[at]:
                 job.hits[at], job.hits[at + 1], job.hits[at + 2] = depths[lane], packet.x[lane], packet.y[lane]

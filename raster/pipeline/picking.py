@@ -10,7 +10,7 @@ from raster.camera.camera import Camera
 from raster.options import Size, parse_size
 from raster.pipeline.canvas import canvas
 from raster.pipeline.lens import view_of
-from raster.pipeline.scan.bins import clear
+from raster.pipeline.scan.bins import clear_keys
 from raster.pipeline.shade.programs import Look
 from raster.scene.graph import NodePath, names
 from raster.scene.scene import Scene
@@ -43,7 +43,7 @@ def pick(scene: Scene, camera: Camera | None, size: Size, position: tuple[float,
     with canvas(flat, view, "none", scene.look.get("point_size", 0), threads=1, layers_all=True) as binned:
         found, ids = np.full((binned.job.draw_count, 4), np.inf), binned.job.placements[::3]
         binned.job.hits = found.ravel()
-        binned.run(Look("hits"), 1, [*binned.scan, clear])
+        binned.run(Look("hits"), 1, [*binned.scan, clear_keys])
     hits = []
     for draw in sorted(np.flatnonzero(np.isfinite(found[:, 0])), key=lambda draw: (found[draw, 0], ids[draw])):
         (depth, x, y, face), edges = found[draw].tolist(), flat.tree.path(flat.tree.instances[ids[draw]])

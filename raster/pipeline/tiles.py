@@ -6,13 +6,24 @@ from typing import Any
 import numpy as np
 
 from raster.arrays import Array
-from raster.jit.kernel import Kernel, device, kernel
+from raster.jit.kernel import Kernel, kernel
 from raster.jit.memory import store, take_ticket
 from raster.jit.struct import call_kernel
 from raster.jit.threads import run_parallel
 from raster.jit.types import LANES
 from raster.pipeline.binning import tile_count, tiles_across
-from raster.pipeline.layout import BANDS, GROUPS, MOST_SAMPLES, PIXEL, PLANE, STRIDE, TILE_HEIGHT, TILE_WIDTH, Job, Tile
+from raster.pipeline.layout import (
+    BANDS,
+    BATCH,
+    GROUPS,
+    MOST_SAMPLES,
+    PIXEL,
+    PLANE,
+    TILE_HEIGHT,
+    TILE_WIDTH,
+    Job,
+    Tile,
+)
 from raster.pipeline.scan.bins import clear_rows
 from raster.pipeline.scan.layers import KEY_COUNT
 from raster.pipeline.scan.vertices import SCREEN_ROWS, SNAPPER
@@ -25,7 +36,7 @@ _ROWS_OF_COLUMNS = {1: [0], 4: [2, 0, 3, 1], 16: [8, 0, 12, 6, 2, 10, 14, 5, 1, 
 def new_tile() -> Tile:
     """Pages that a frame never touches, such as those of the layers, cost nothing."""
     queue, keys = np.zeros(256, np.int32), _aligned(KEY_COUNT, np.float64)
-    steps = _aligned(2 * STRIDE, np.int32)
+    steps = _aligned(2 * LANES * BATCH, np.int32)
     return Tile(
         steps=steps,
         step_halves=steps.view(np.uint16),
@@ -60,29 +71,15 @@ def run_tiles(job: Job, tiles: list[Tile], samples: int, stages: list[Kernel[...
     run_parallel(lambda thread: _take_tiles(job, tiles[thread]), len(tiles))
 
 
-@device
-def _is_empty(job: Job, index: int) -> bool:
-    return bool(job.bin_starts[index * GROUPS] == job.bin_starts[(index + 1) * GROUPS])
-
-
 @kernel
 def _take_tiles(job: Job, tile: Tile) -> None:
     width, height = job.lens.width, job.lens.height
     for band in range(min(BANDS, (height + 1) >> 1)):
         clear_rows(job, tile, band, 0, min(TILE_WIDTH, width))
     index = take_ticket(job.ticket)
-    across = tiles_across(width)
     while index < tile_count(width, height):
-        column, columns = index % across, 1
-        if not job.has_floor and _is_empty(job, index):
-            # A run of empty tiles is one wide tile, because long rows are written far faster.
-            if column and _is_empty(job, index - 1):
-                index = take_ticket(job.ticket)
-                continue
-            while column + columns < across and _is_empty(job, index + columns):
-                columns += 1
-        tile.x, tile.y = column * TILE_WIDTH, index // across * TILE_HEIGHT
-        tile.width, tile.height = min(columns * TILE_WIDTH, width - tile.x), min(TILE_HEIGHT, height - tile.y)
+        tile.x, tile.y = index % tiles_across(width) * TILE_WIDTH, index // tiles_across(width) * TILE_HEIGHT
+        tile.width, tile.height = min(TILE_WIDTH, width - tile.x), min(TILE_HEIGHT, height - tile.y)
         tile.snapped_corner[0], tile.snapped_corner[1] = tile.x + SNAPPER, tile.y + SNAPPER
         tile.first_bin, tile.is_veiled = index * GROUPS, 0
         for band in range(0, BANDS, LANES):

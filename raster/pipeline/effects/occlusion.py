@@ -45,8 +45,7 @@ def set_occlusion(binned: Canvas, view: View) -> None:
     job.margin, job.taps, job.tap_scales = margin, _, _ = _taps(width, height)
     shape = height + 2 * margin, width + 2 * margin
     job.nearness = binned.memory.array("nearness", math.prod(shape), np.float32)
-    padded = job.nearness[: math.prod(shape)].reshape(shape)
-    padded[:margin] = padded[-margin:] = padded[:, :margin] = padded[:, -margin:] = 0
+    job.nearness[: math.prod(shape)] = 0
 
 
 @kernel

@@ -14,7 +14,7 @@ from raster.pipeline.effects.shadows import find_nearest
 from raster.pipeline.layout import Job, Shadow
 from raster.pipeline.lens import View, view_of
 from raster.pipeline.outputs import write_depth
-from raster.pipeline.scan.bins import clear
+from raster.pipeline.scan.bins import clear_keys
 from raster.pipeline.scan.layers import merge_front
 from raster.pipeline.shade.programs import Look
 from raster.scene.flat import Flat
@@ -92,12 +92,11 @@ def _light_camera(box: Array, place: Array) -> Camera:
 
 
 def _render(flat: Flat, camera: Camera, side: int, threads: int) -> ShadowMap:
-    padded = np.empty((side + 4) * side, np.float32)
-    depths, padded[side * side :] = padded[: side * side].reshape(side, side), np.inf
+    depths = np.full((side + 4) * side, np.inf, np.float32)[: side * side].reshape(side, side)
     with canvas(flat, view_of(flat, camera, (side, side)), "none", threads=threads) as binned:
         # Glass that is mostly clear casts no shadow.
         binned.job.depth, binned.job.glass_cutoff = depths.ravel(), 0.5
         binned.run(
-            Look("solidity"), 1, [*binned.scan, *[merge_front] * binned.surfaces.any_layered, write_depth, clear]
+            Look("solidity"), 1, [*binned.scan, *[merge_front] * binned.surfaces.any_layered, write_depth, clear_keys]
         )
     return ShadowMap(depths, camera.projection((side, side)) @ camera.view_matrix, camera.extent / side)

@@ -93,6 +93,6 @@ def clear_touched(job: Job, tile: Tile) -> None:
 
 
 @kernel
-def clear(job: Job, tile: Tile) -> None:
+def clear_keys(job: Job, tile: Tile) -> None:
     """Empties the Z-buffer for the next tile."""
     clear_touched(job, tile)

@@ -1,10 +1,8 @@
 """From the Z-buffer to packets, so that each primitive is shaded once per pixel however many samples it covers."""
 
-import numpy as np
-
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints
-from raster.jit.memory import load, load_block, store, store_block
+from raster.jit.memory import load, load_block, prefetch, store, store_block
 from raster.jit.simd import (
     any_lane,
     bits_of,
@@ -13,6 +11,7 @@ from raster.jit.simd import (
     from_bits,
     greatest,
     ints,
+    least,
     maximum,
     minimum,
     paired,
@@ -97,13 +96,17 @@ def _offered(tile: Tile, at: int, waiting: Ints, samples: int) -> Ints:
 def _shade_plane(job: Job, tile: Tile, samples: int) -> None:
     plane, count, program, index, first_id, end_id = plane_of(job, tile.layer, 0), 0, 0, 0, 0, 0
     is_veiled, layer, waiting, surface = tile.is_veiled, tile.layer, ints(0), tile.packets[0].surface
+    # The picture's memory is slow to reach, so it is sent for now: each block asks for one of its two rows.
+    picture, second_row = job.color, job.lens.width // BLOCK_WIDTH
     for band in range((tile.height + 1) >> 1):
         row, y = band * BLOCK_HEIGHT * STRIDE, floats(block_y()) + (tile.y + band * BLOCK_HEIGHT + 0.5)
         x = floats(block_x()) + (tile.x + tile.lefts[band] + 0.5 - BLOCK_WIDTH)
+        picture_start = (tile.y + band * BLOCK_HEIGHT) * job.lens.width + tile.x - row
         for at in range(row + tile.lefts[band], row + tile.rights[band], BLOCK_WIDTH):
             x += BLOCK_WIDTH
             if layer and layer > tile.layer_counts[at]:
                 continue
+            prefetch(picture, picture_start + at + (at & BLOCK_WIDTH) * second_row)
             # In most blocks, no pixel is split between primitives.
             nearness, ids = _keys(tile, plane + at, 0)
             splits = ints(0)
@@ -115,7 +118,7 @@ def _shade_plane(job: Job, tile: Tile, samples: int) -> None:
                 waiting = _waiting(tile, plane, at, samples)
                 ids = _offered(tile, plane + at, waiting, samples)
             # The pixels that offer a primitive of one draw make a packet.
-            leader = np.int64(greatest(ids))
+            leader, last = greatest(ids) + 0, least(ids) + 0
             while leader >= 0:
                 if not first_id <= leader < end_id:
                     index = job.items[(leader >> CLUSTER_BITS) * ITEM + DRAW]
@@ -127,15 +130,22 @@ def _shade_plane(job: Job, tile: Tile, samples: int) -> None:
                         program, count = wanted, 0
                 packet, is_member = tile.packets[count], ids >= first_id
                 packet.draw, packet.surface, packet.at, packet.x, packet.y = index, surface, at, x, y
-                store(packet.ids, 0, select(is_member, ids, leader))
-                if is_whole:
-                    packet.samples, packet.weight = select(is_member, -1, 0), select(is_member, 1.0, 0.0)
-                    packet.nearness, ids = nearness * (1 / samples), select(is_member, -1, ids)
+                packet.is_full = is_full = is_whole and last >= first_id
+                if is_full:
+                    store(packet.ids, 0, ids)
+                    packet.samples, packet.weight, packet.nearness = ints(-1), floats(1.0), nearness * (1 / samples)
+                    leader = -1
                 else:
-                    _take_samples(job, tile, packet, plane, select(is_member, ids, -2), waiting, samples)
-                    waiting ^= packet.samples
-                    ids = _offered(tile, plane + at, waiting, samples)
-                leader, count = np.int64(greatest(ids)), count + 1
+                    store(packet.ids, 0, select(is_member, ids, leader))
+                    if is_whole:
+                        packet.samples, packet.weight = select(is_member, -1, 0), select(is_member, 1.0, 0.0)
+                        packet.nearness, ids, last = nearness * (1 / samples), select(is_member, -1, ids), -1
+                    else:
+                        _take_samples(job, tile, packet, plane, select(is_member, ids, -2), waiting, samples)
+                        waiting ^= packet.samples
+                        ids = _offered(tile, plane + at, waiting, samples)
+                    leader = greatest(ids) + 0
+                count += 1
                 if count == BATCH:
                     _run_program(job, tile, program, count)
                     count = 0

@@ -12,6 +12,7 @@ from raster.pipeline.effects.shadows import receive_shadow
 from raster.pipeline.layout import MOST_STAGES
 from raster.pipeline.outputs import record_hits, store_normals
 from raster.pipeline.prepare.surfaces import Surfaces, Traits
+from raster.pipeline.resolve import write_pixels
 from raster.pipeline.shade import blinn, diagrams, interpolate, packets, physical, texture
 
 Stages = list[Kernel[..., Any]]
@@ -38,6 +39,8 @@ class Look:
     edges: bool = False
     normals: bool = False
     white_lamps: bool = False
+    is_direct: bool = False
+    """Whether packets go straight to the picture."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,9 @@ def _program(traits: Traits, look: Look) -> Stages:
     else:
         stages = _colored(traits, look) + [packets.cut_out] * (traits.alpha_mode == "mask")
     stages += [diagrams.draw_edges] * (look.edges and traits.kind == "triangles" and look.shading != "wireframe")
-    return _interpolated(traits, [*stages, packets.accumulate] + [packets.veil] * is_layered)
+    return _interpolated(
+        traits, [*stages, write_pixels if look.is_direct else packets.accumulate] + [packets.veil] * is_layered
+    )
 
 
 def _interpolated(traits: Traits, stages: Stages) -> Stages:

@@ -5,6 +5,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 from raster.output.animation import open_animation
+from raster.output.dither import CLEAR
+from raster.output.lzw import Compressor
 
 BACKGROUND = (30, 33, 40, 255)
 DISTINCT = np.array([(*color, 255) for color in itertools.product(range(0, 256, 51), repeat=3)], np.uint8)
@@ -66,6 +68,21 @@ def test_many_colours_come_back_closely_and_the_background_stays_flat(tmp_path, 
     got = decoded(write(tmp_path / "a.gif", frames, spooled=spooled))
     assert 10 * np.log10(255**2 / np.mean((got[..., :3] - frames[..., :3].astype(float)) ** 2)) > 38
     assert (got[(frames == BACKGROUND).all(axis=-1)] == BACKGROUND).all()
+
+
+@pytest.mark.parametrize(("true_grey", "is_either"), [(110, True), (108, False)])
+def test_an_entry_stands_in_only_where_it_is_about_as_near_the_true_colour(true_grey, is_either):
+    """Greys of 100 and 120 are too far apart for any slack, but equally good for 110."""
+    chosen = np.random.default_rng(0).integers(1, 3, (100, 100), np.uint8)
+    pixels = (np.where(chosen == 1, true_grey, 220 - true_grey) * 0x010101).astype(np.uint32)
+    compressor = Compressor()
+    compressor.use_palette(np.repeat(np.uint8([[0], [100], [120]]), 3, axis=1))
+    shown, below = chosen.copy(), np.full_like(chosen, CLEAR)
+    exact = compressor.image_data(shown, pixels, np.zeros_like(chosen), below)
+    assert (shown == chosen).all()
+    loose = compressor.image_data(shown, pixels, np.full_like(chosen, 200), below)
+    assert len(loose) < len(exact) / 2 if is_either else loose == exact
+    assert set(shown.ravel()) <= {1, 2}
 
 
 def test_a_colour_that_the_previews_missed_still_shows(tmp_path):

@@ -15,7 +15,7 @@ NOWHERE = {"HOME": os.devnull}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache with XDG_CACHE_HOME")
-def test_after_compile_a_user_with_nowhere_to_write_compiles_nothing(tmp_path):
+def test_after_compile_a_user_with_nowhere_to_write_compiles_nothing_and_a_first_run_says_so(tmp_path):
     for part in ("raster", "viewer", "models", "config"):
         shutil.copytree(ROOT / part, tmp_path / part, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "main.py", tmp_path)
@@ -29,6 +29,12 @@ def test_after_compile_a_user_with_nowhere_to_write_compiles_nothing(tmp_path):
     assert "for every user" in run("compile", {"XDG_CACHE_HOME": str(tmp_path)})
     (tmp_path / "a.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
     assert run("scene a.obj --edges --grid --frames 2 --size 32x32 -o a.gif", NOWHERE) == ""
+
+    for name in ("_claim", "_clear_unchanged"):
+        (stored,) = tmp_path.glob(f"raster/jit/__pycache__/{name}_*.o")
+        stored.unlink()
+    first, second = (run("cube --frames 2 --size 8x8 -o a.gif", {"ZOETROPE_CACHE": "own"}) for _ in range(2))
+    assert (first.count("compiling"), first.count("\n"), second) == (1, 1, "")
 
 
 @pytest.mark.parametrize(("cache_works", "status", "message"), [(True, 0, "this user"), (False, 1, "ZOETROPE_CACHE")])

@@ -46,6 +46,7 @@ _SIGNATURES = (
     (rb"Rar!|7z\xbc\xaf", "a RAR or 7z archive", ()),
     (rb"\x00\x05\x16\x07", "a note that macOS keeps beside the file of the same name without its ._", ()),
     (rb"ISO-10303-21", "a STEP file", ()),
+    (rb"(?i)\s*ncols\s+\d+\s+nrows", "an Esri grid of heights", ()),
     (rb"glTF", "a .glb file", (".glb", ".gltf")),
     (rb"ply\s+(format|comment)", "a .ply file", (".ply",)),
     (rb"(ST|[CN])*OFF\s", "an .off file", (".off",)),

@@ -16,7 +16,7 @@ _HEADER = 84
 # The corners are one opaque field, since numpy copies that several times as fast as nine floats.
 _FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "<u2")])
 _MESHLAB = b"COLOR=\x7f\x7f\x7f MATERIAL="
-_TEXT = re.compile(rb"(?i)facet\s+normal|outer\s+loop|end\s?solid")
+_TEXT = re.compile(rb"(?i)facet\s+normal|outer\s+loop")
 _BEFORE_KEYWORD = re.compile(rb"(?i)(?<!end)[ \t](?=(?:solid|facet|vertex|end ?(?:loop|facet|solid))\b)")
 
 

@@ -20,6 +20,7 @@ _AMBIGUOUS = re.compile(
     | (?<!\d) \d{1,3} (?:\xc2\xa0|\xe2\x80[\xaf\x99]|') \d{3} (?!\d)
     | (?:^(?=.*;)|(?<=;)) [-+]?\d{1,3} (?:(?:\ \d{3})+ (?:[.,]\d+)? | (?:\.\d{3})+ ,\d+ | (?:,\d{3})+ \.\d+) (?=;|$)"""
 )
+_THREE_NUMBERS = re.compile(rb'[\s"]*+(?:[-+]?\d*+(?:,\d++)?(?:[eE][-+]?\d++)?(?<=\d)(?:[\s;|"]++|$)){3}')
 _ERROR_CELL = re.compile(rb"#(?:N/A|DIV/0!|NAME\?|NUM!|REF!|VALUE!)")
 _NAMES = {
     "positions": (("x", "y", "z"), ("easting", "northing", "elevation"), ("easting", "northing", "height")),
@@ -32,7 +33,9 @@ def read(source: Source) -> Scene:
     # It would pass for a comment.
     if cell := _ERROR_CELL.search(source.utf8):
         raise source.error(f"a spreadsheet left {quoted(cell[0])} in place of a number", source.line_at(cell.start()))
-    table = scan(source, _separators(source))
+    # The spaces keep every byte in its place, for the line numbers in messages.
+    text = source.utf8.replace("\N{MINUS SIGN}".encode(), b"  -")
+    table = scan(source, _separators(source, text), text=text)
     rows = _point_rows(table)
     width = int(table.counts[rows[0]])
     block = table.columns(rows, width, "like the first point, each")
@@ -45,17 +48,15 @@ def read(source: Source) -> Scene:
     return Scene(root=node_of(source.name, meshes_of(vertices, None)))
 
 
-def _separators(source: Source) -> Array:
+def _separators(source: Source, text: bytes) -> Array:
     """A comma is a decimal mark where something else already parts a line into three numbers."""
-    lines = [line for line in source.utf8[: 1 << 16].splitlines() if re.match(rb'[\s"]*[-+.,]?\d', line)]
+    lines = [line for line in text[: 1 << 16].splitlines() if re.match(rb'[\s"]*[-+.,]?\d', line)]
     for line in lines:
         if found := _AMBIGUOUS.search(line):
             cause = f"{quoted(found[0])} is ambiguous; save the numbers with a decimal point and no thousands marks"
-            raise source.error(cause, source.line_at(source.utf8.find(line)))
-    three = re.compile(rb'[\s"]*+(?:[-+]?\d*+(?:,\d++)?(?:[eE][-+]?\d++)?(?<=\d)(?:[\s;|"]++|$)){3}')
-    return (
-        _DECIMAL_COMMA if any(b"," in found[0] for found in filter(None, map(three.match, lines))) else _DECIMAL_POINT
-    )
+            raise source.error(cause, source.line_at(text.find(line)))
+    has_commas = any(b"," in found[0] for found in filter(None, map(_THREE_NUMBERS.match, lines)))
+    return _DECIMAL_COMMA if has_commas else _DECIMAL_POINT
 
 
 def _point_rows(table: Table) -> Array:
@@ -82,11 +83,19 @@ def _point_rows(table: Table) -> Array:
 def _warn_of_losses(table: Table, rows: Array) -> None:
     """A damaged first or last point passes for a title or a footer, and only a count on top can show a cut."""
     for row in (rows[0] - 1, rows[-1] + 1):
-        if 0 <= row < len(table.keys) and table.counts[row] >= table.counts[rows[0]] - 1:
+        if 0 <= row < len(table.keys) and _numbers_in(table, row) >= table.counts[rows[0]] - 1:
             table.source.warn(f"{quoted(table.line(row))} is left out: it is not a point", table.line_number(row))
     if table.counts[0] == 1 and not table.keys[0] and not table.wordy[0] and table.values[0] > len(rows):
         cause = f"the file may be cut short: it holds {len(rows):,} of {table.values[0]:,.0f} points"
         table.source.warn(cause, table.line_number(rows[-1]))
+
+
+def _numbers_in(table: Table, row: int) -> int:
+    """With those past a damaged one, unless the line has the words of a title."""
+    cells = re.split(r'[\s,;|"]+', table.line(row).lstrip('"'))
+    if cells[0].isalpha() or sum(map(str.isalpha, cells)) > 1:
+        return int(table.counts[row])
+    return sum(bool(re.match(r"\W?\.?\d", cell)) for cell in cells)
 
 
 def _named_columns(table: Table, first: int, width: int) -> dict[str, list[int]] | None:
@@ -94,7 +103,12 @@ def _named_columns(table: Table, first: int, width: int) -> dict[str, list[int]]
     start = int(table.offsets[first])
     lines = table.text[max(0, start - 2000) : start].decode(errors="replace").lower().rstrip(' \t\r\n",;|').splitlines()
     heading = re.sub(r"\(.{0,20}?\)|\[.{0,20}?\]|[#/_]", "", "".join(lines[-1:]))
-    cells = re.split(r"[,;|\t]" if re.search(r"[,;|\t]", heading) else r"\s+", heading.strip(' "'))
+    cells = heading.strip(' "').split()
+    if separator := next((mark for mark in ";|\t," if mark in heading), None):
+        cells, below = heading.split(separator), table.line(first).split(separator)
+        # The scanner passes over a column that is empty.
+        if len(cells) == len(below):
+            cells = [cell for cell, value in zip(cells, below, strict=True) if value.strip(' "')]
     names = [re.sub(r'[\s"]', "", cell) for cell in cells][int(table.keys[first] != 0) :][:width]
     columns = {
         what: [names.index(name) for name in trio]
@@ -107,6 +121,9 @@ def _named_columns(table: Table, first: int, width: int) -> dict[str, list[int]]
 
 def _guessed_columns(block: Array) -> dict[str, list[int]]:
     """After x, y and z: three columns of unit length are normals, and three of bytes or fractions are a colour."""
+    # A surveyor's list has each point's number in front of it.
+    if block.shape[1] == 4 and len(block) >= 10 and (np.diff(block[:, 0]) == 1).all() and (block[:, 1:] % 1).any():
+        return {"positions": [1, 2, 3]}
     sample = block[:: 1 + len(block) // 1000]
     columns = {"positions": [0, 1, 2]}
     free = list(range(3, min(block.shape[1], 12)))

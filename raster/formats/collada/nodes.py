@@ -13,7 +13,7 @@ from raster.camera.camera import Camera
 from raster.formats.collada.document import Document
 from raster.formats.collada.geometry import Surface, surfaces
 from raster.formats.collada.materials import Materials
-from raster.formats.collada.skin import Skin
+from raster.formats.collada.skin import Skeletons, Skin
 from raster.formats.markup import where
 from raster.formats.parts import adopt, meshes_of, node_of
 from raster.formats.placing import lens, placed_cameras, world_matrices
@@ -107,14 +107,14 @@ class _Builder:
             if (controller := self.document.find("controller", url)) is not None:
                 (inner,) = (item for item in controller if item.tag in ("skin", "morph"))
                 if inner.tag == "skin":
-                    skin = Skin(self.document, inner, use, self._world[holder], self._world)
+                    skin = Skin(self.document, inner, use, holder, self._skeletons)
                 url = inner.get("source")
         return self._meshes(self.document.get("geometry", url), use, skin)
 
     @cached_property
-    def _world(self) -> dict[Element, Matrix]:
+    def _skeletons(self) -> Skeletons:
         placed = world_matrices(Scene(root=self.root))
-        return {element: placed[node] for element, node in self.nodes.items()}
+        return Skeletons({element: placed[node] for element, node in self.nodes.items()})
 
     def _meshes(self, geometry: Element, use: Element, skin: Skin | None = None) -> list[Mesh]:
         """Instances that bind the same materials share their meshes."""

@@ -1,5 +1,6 @@
 """A COLLADA <skin>: the joints that it names, and how much each of them moves each position."""
 
+from collections import ChainMap
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -12,18 +13,31 @@ from raster.formats.parts import Vertices
 from raster.formats.skins import seen_from, skinned
 
 
-class Skin:
-    """`use` is its <instance_controller>, in a node that `holder` places. `world` places each <node>."""
+class Skeletons:
+    """The scene's <node> elements, with their world matrices, as skins look them up."""
 
-    def __init__(
-        self, document: Document, skin: Element, use: Element, holder: Matrix, world: dict[Element, Matrix]
-    ) -> None:
+    def __init__(self, world: dict[Element, Matrix]) -> None:
+        self.world = world
+        self._named: dict[Element, dict[str | None, Matrix]] = {}
+
+    def under(self, root: Element) -> dict[str | None, Matrix]:
+        """By `sid`, as the standard has it, or else by the `id` or the `name` that some exporters use."""
+        if root not in self._named:
+            nodes = [node for node in root.iter("node") if node in self.world]
+            self._named[root] = {node.get(key): self.world[node] for key in ("name", "id", "sid") for node in nodes}
+        return self._named[root]
+
+
+class Skin:
+    """`use` is its <instance_controller>, in the <node> `holder`."""
+
+    def __init__(self, document: Document, skin: Element, use: Element, holder: Element, skeletons: Skeletons) -> None:
         self._document = document
         shape = document.numbers(skin.find("bind_shape_matrix"))
-        moves = self._moves(skin, use, world)
+        moves = self._moves(skin, use, skeletons)
         # The last matrix is for what no joint moves, which a file gives as joint −1.
         joints = np.concatenate([moves, [np.eye(4)]]) @ (shape.reshape(4, 4) if len(shape) else np.eye(4))
-        self._joints = seen_from(holder, joints)
+        self._joints = seen_from(skeletons.world[holder], joints)
         influences = skin.find("vertex_weights") if len(moves) else None
         self._bones, self._weights = self._influences(influences, len(moves))
 
@@ -32,21 +46,20 @@ class Skin:
         bones, weights = (table.take(surface.numbers, axis=0, mode="clip") for table in (self._bones, self._weights))
         return skinned(surface.vertices, bones, weights, self._joints, self._document.source.budget)
 
-    def _moves(self, skin: Element, use: Element, world: dict[Element, Matrix]) -> Array:
+    def _moves(self, skin: Element, use: Element, skeletons: Skeletons) -> Array:
         """(j, 4, 4) from the bound pose to the scene's. If a joint is missing there are none, and the pose stays."""
         inputs = {given.get("semantic"): given.get("source") for given in skin.iterfind("joints/input")}
         listed = self._document.find("source", inputs.get("JOINT"))
         names = [] if listed is None else (listed.findtext("Name_array") or listed.findtext("IDREF_array", "")).split()
         roots = [self._document.find("node", item.text) for item in use.iterfind("skeleton")]
         # Two characters' joints may have the same names, so those of its own skeleton come first.
-        own = [node for root in roots if root is not None for node in root.iter("node") if node in world]
-        known = {node.get(key): node for nodes in (world, own) for key in ("name", "id", "sid") for node in nodes}
-        if not names or not known.keys() >= set(names):
+        known = ChainMap(*(skeletons.under(root) for root in [*roots, self._document.root] if root is not None))
+        if not names or not all(name in known for name in names):
             return np.zeros((0, 4, 4))
         binds = self._document.rows(inputs["INV_BIND_MATRIX"], 16)[: len(names), :16].reshape(-1, 4, 4)
         if len(binds) < len(names):
             raise ValueError(f"its skin has {len(names)} joints, but {len(binds)} bind matrices")
-        moves: Array = np.array([world[known[name]] for name in names]) @ binds
+        moves: Array = np.array([known[name] for name in names]) @ binds
         return moves
 
     def _influences(self, given: Element | None, joints: int) -> tuple[Array, Array]:

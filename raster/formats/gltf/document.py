@@ -174,9 +174,14 @@ def _unpack(source: Source) -> tuple[str, memoryview | None]:
     return str(chunks[b"JSON"], "utf-8-sig", "replace").rstrip("\0"), chunks.get(b"BIN\0")
 
 
+def _without_nulls(pairs: list[tuple[str, Any]]) -> Json:
+    """Exporters that serialize their own objects write null for what they mean to leave out."""
+    return {name: value for name, value in pairs if value is not None}
+
+
 def _parse(source: Source, text: str) -> Json:
     try:
-        document: Json = json.loads(text, strict=False)
+        document: Json = json.loads(text, strict=False, object_pairs_hook=_without_nulls)
     except json.JSONDecodeError as error:
         is_cut = text.lstrip().startswith("{") and (not text.rstrip().endswith("}") or error.pos >= len(text.rstrip()))
         cause = "the file is cut short" if is_cut else f"this is not glTF's JSON: {error.msg.lower()}"
@@ -187,6 +192,6 @@ def _parse(source: Source, text: str) -> Json:
         version = str(document.get("asset", {}).get("version", "2.0"))
         if not version.startswith("2") or isinstance(document.get("nodes"), dict):
             raise source.error(f"this is glTF version {quoted(version)}, and only version 2 can be read")
-        if lacking := [name for name in document.get("extensionsRequired") or () if name not in _EXTENSIONS]:
+        if lacking := [name for name in document.get("extensionsRequired", ()) if name not in _EXTENSIONS]:
             raise source.error(f"it requires {', '.join(map(quoted, lacking[:8]))}, which cannot be read")
     return document

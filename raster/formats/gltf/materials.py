@@ -9,6 +9,8 @@ import numpy as np
 
 from raster import srgb
 from raster.arrays import Array, finite, frozen
+from raster.errors import FormatError
+from raster.formats.budget import LimitError
 from raster.formats.gltf.document import Document, Json, extension, whole
 from raster.formats.images import Images
 from raster.formats.source import printable, quoted
@@ -32,6 +34,7 @@ class Materials:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._images = Images(document.source)
+        self._samplers: dict[int, Json] = dict(enumerate(document.json.get("samplers", ())))
         self._made: dict[int, tuple[Material, list[int]]] = {}
         self._uv_sets: list[int] = []
 
@@ -41,7 +44,7 @@ class Materials:
         with self._document.source.place(f"materials[{index}]"):
             for holder in (given, extension(given, _GLOSSY) or given.get("pbrMetallicRoughness", {})):
                 for use in filter(None, map(holder.get, _MAPS)):
-                    self._pixels(self._document.item("textures", use["index"]), use["index"], wait=False)
+                    self._pixels(use, wait=False)
 
     def get(self, index: int) -> tuple[Material, list[int]]:
         """A material, and the TEXCOORD sets that it expects as a mesh's `uv` and `uv2`."""
@@ -106,10 +109,7 @@ class Materials:
         return Material(_encoded(diffuse), texture, metallic=metallic, roughness=1 - glossiness)
 
     def _texture(self, use: Json | None) -> Texture | None:
-        if use is None:
-            return None
-        texture = self._document.item("textures", use["index"])
-        if (image := self._pixels(texture, use["index"])) is None:
+        if not use or (image := self._pixels(use)) is None:
             return None
         placing = extension(use, "KHR_texture_transform") or {}
         uv_set = whole(placing, "texCoord", whole(use, "texCoord", 0))
@@ -118,23 +118,35 @@ class Materials:
                 self._document.source.warn("a map is left out: its material uses a third set of texture coordinates")
                 return None
             self._uv_sets.append(uv_set)
-        sampler = self._document.item("samplers", texture["sampler"]) if "sampler" in texture else {}
+        texture = self._document.item("textures", use["index"])
+        sampler = self._samplers.get(texture.get("sampler", -1), {})
         wrap_s, wrap_t = (_WRAPS.get(sampler.get(axis, 0), "repeat") for axis in ("wrapS", "wrapT"))
         nearest = sampler.get("magFilter") == _NEAREST
         return Texture(image, (wrap_s, wrap_t), nearest, _uv_transform(placing), self._uv_sets.index(uv_set))
 
-    def _pixels(self, texture: Json, number: int, wait: bool = True) -> Array | None:
+    def _pixels(self, use: Json, wait: bool = True) -> Array | None:
+        """A texture that leads to no image is left out, like one whose file is missing."""
+        try:
+            return self._image(self._document.item("textures", use["index"]), wait)
+        except (FormatError, LimitError):
+            raise
+        except ValueError as error:
+            self._document.source.warn(f"textures[{use['index']!s:.20}] is left out: {error}")
+            return None
+
+    def _image(self, texture: Json, wait: bool) -> Array | None:
         document = self._document
         holders = [texture, *(extension(texture, name) or {} for name in ("EXT_texture_webp", "EXT_texture_avif"))]
         index = next((holder["source"] for holder in holders if "source" in holder), None)
         if index is None:
             kinds = ", ".join(map(quoted, texture.get("extensions", ()))) or "no image"
-            document.source.warn(f"textures[{number}] is left out: it has only {kinds}")
-            return None
+            raise ValueError(f"it has only {kinds}")
         image = document.item("images", index)
         label = f"images[{index}]"
         if "bufferView" in image:
             return self._images.embedded(index, label, lambda: bytes(document.view(image["bufferView"])), wait)
+        if not image.get("uri"):
+            raise ValueError(f"{label} has no data")
         if image["uri"][:5].lower() == "data:":
             return self._images.embedded(index, label, lambda: document.fetch(image["uri"]), wait)
         return self._images.named(unquote(image["uri"]), wait=wait)

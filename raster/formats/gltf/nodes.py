@@ -63,10 +63,9 @@ class _Builder:
 
     def _start_decoding(self) -> None:
         shown = dict.fromkeys(self.document.item("nodes", index).get("mesh") for index in self.nodes)
-        primitives = (self.document.item("meshes", index)["primitives"] for index in shown if index is not None)
-        for index in dict.fromkeys(
-            given["material"] for listed in primitives for given in listed if "material" in given
-        ):
+        meshes = (self.document.item("meshes", index) for index in shown if index is not None)
+        primitives = (given for mesh in meshes for given in mesh.get("primitives", ()))
+        for index in dict.fromkeys(given["material"] for given in primitives if "material" in given):
             self.materials.start_decoding(index)
 
     def _roots(self) -> list[int]:
@@ -105,7 +104,7 @@ class _Builder:
         if joints is None and key in self.made:
             return self.made[key]
         meshes = []
-        for number, primitive in enumerate(given["primitives"]):
+        for number, primitive in enumerate(given.get("primitives", ())):
             with self.source.place(f"meshes[{index}].primitives[{number}]"):
                 meshes += Primitive(self.document, primitive).meshes(self.materials, key[1], joints)
         return self.made.setdefault(key, meshes) if joints is None else meshes

@@ -42,8 +42,9 @@ class _Builder:
         inner = {use.get("objectid") for use in main.root.iter("component") if "path" not in use.attrib}
         loose = [item for item in main.root.iterfind("resources/object") if item.get("id") not in inner]
         self._place(root, main, main.root.findall("build/item") or loose, [])
-        for unfilled in self.unfilled:
-            self._fill(*unfilled)
+        for node, part, element in self.unfilled:
+            with part.source.place(where(element)):
+                self._fill(node, part, element)
         for node, contents in self.uses:
             adopt(node, contents, self.package.source.budget)
         return root
@@ -71,8 +72,8 @@ class _Builder:
 
     def _object(self, part: Part, number: str) -> Node:
         if (part.name, number) not in self.objects:
-            element = part.resources.get(number)
-            if element is None or element.tag != "object":
+            element = part.objects.get(number)
+            if element is None:
                 raise ValueError(f"there is no object {quoted(number)} in {quoted(part.name)}")
             name = self._note(part, number).name or element.get("name")
             stem = f"object_{number}" if part is self.main else PurePosixPath(part.name).stem
@@ -90,19 +91,18 @@ class _Builder:
             return
         if mesh.find("beamlattice") is not None:
             self.package.source.warn("a beam lattice is left out: only meshes can be read")
-        with part.source.place(where(element)):
-            vertices, corners, properties = _geometry(part, mesh)
+        vertices, corners, properties = _geometry(part, mesh)
 
-            def piece(name: str, rows: slice) -> Node:
-                own, faces = compacted(vertices, Faces.alike(corners[rows]))
-                return node_of(name, self.properties.meshes(part, element, own, faces, properties[rows]))
+        def piece(name: str, rows: slice) -> Node:
+            own, faces = compacted(vertices, Faces.alike(corners[rows]))
+            return node_of(name, self.properties.meshes(part, element, own, faces, properties[rows]))
 
-            if len(volumes) < 2 or not _tile(volumes, len(corners)):
-                adopt(node, piece(node.name, slice(None)), self.package.source.budget)
-                return
-            for volume in volumes:
-                node.add(piece(volume.name or node.name, slice(volume.first, volume.last + 1)))
-                node.edges[-1].visible = volume.printed
+        if len(volumes) < 2 or not _tile(volumes, len(corners)):
+            adopt(node, piece(node.name, slice(None)), self.package.source.budget)
+            return
+        for volume in volumes:
+            node.add(piece(volume.name or node.name, slice(volume.first, volume.last + 1)))
+            node.edges[-1].visible = volume.printed
         _name_apart(node)
 
 

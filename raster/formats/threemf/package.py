@@ -79,7 +79,10 @@ class Part:
         self._text = _without_comments(package.member(name).utf8)
         self.source = package.member(name, self._skeleton())
         self.root = parse_xml(self.source)
-        self.resources = {element.get("id", ""): element for element in self.root.iterfind("resources/*")}
+        # Kept apart, so that an object and a group of colours that share an id are both found.
+        resources = self.root.findall("resources/*")
+        self.objects = {element.get("id", ""): element for element in resources if element.tag == "object"}
+        self.properties = {element.get("id", ""): element for element in resources if element.tag != "object"}
 
     def _skeleton(self) -> bytes:
         """The text with each list's contents replaced by a note of where they are, and as many line feeds."""
@@ -111,11 +114,7 @@ class Part:
 
 
 def _without_comments(text: bytes) -> bytes:
-    return (
-        re.sub(rb"(?s)<!--.*?(?:-->|\Z)", lambda found: b"\n" * found[0].count(b"\n"), text)
-        if b"<!--" in text
-        else text
-    )
+    return re.sub(rb"(?s)<!--.*?(?:-->|\Z)", lambda found: b"\n" * found[0].count(b"\n"), text)
 
 
 @kernel

@@ -28,7 +28,7 @@ class Properties:
         if not given.size and "pid" not in owner.attrib:
             return meshes_of(vertices, faces)
         given = given.copy() if given.size else np.full((len(faces.sides), 4), MISSING)
-        for column, fallback in enumerate((float(owner.get("pid", -1)), float(owner.get("pindex", 0)))):
+        for column, fallback in enumerate((float(owner.get("pid") or -1), float(owner.get("pindex") or 0))):
             given[given[:, column] == MISSING, column] = fallback
         groups, choices = given[:, 0].astype(np.int32), np.where(given[:, 1:] == MISSING, given[:, 1:2], given[:, 1:])
         meshes = []
@@ -39,14 +39,14 @@ class Properties:
 
     def _layer(self, part: Part, number: str, chosen: Array) -> tuple[Element | None, Array]:
         """A group and the choices in it. Of several layers, the top one is shown."""
-        group = part.resources.get(number)
+        group = part.properties.get(number)
         if group is None or group.tag != "multiproperties" or not len(group):
             return group, chosen
         layers = group.attrib["pids"].split()
         if group not in self._tables:
             indices = ([*multi.attrib["pindices"].split(), *"0" * len(layers)][len(layers) - 1] for multi in group)
             self._tables[group] = np.array(list(map(int, indices)), np.int32)
-        return part.resources.get(layers[-1]), self._tables[group].take(chosen, mode="clip")
+        return part.properties.get(layers[-1]), self._tables[group].take(chosen, mode="clip")
 
     def _dressed(
         self, part: Part, group: Element | None, vertices: Vertices, faces: Faces, chosen: Array
@@ -71,7 +71,9 @@ class Properties:
         vertices, faces, values = vertices.take(originals), replace(faces, corners=corners), table[chosen[witness]]
         if group.tag == "colorgroup":
             return meshes_of(replace(vertices, colors=values), faces)
-        return meshes_of(replace(vertices, uv=values), faces, self._textured(part.resources[group.attrib["texid"]]))
+        return meshes_of(
+            replace(vertices, uv=values), faces, self._textured(part.properties.get(group.get("texid", "")))
+        )
 
     def _table(self, group: Element) -> Array:
         """A row for each entry: its colour as bytes, or its u and v."""
@@ -80,13 +82,13 @@ class Properties:
                 self._tables[group] = np.array([(entry.attrib["u"], entry.attrib["v"]) for entry in group], float)
             else:
                 codes = (entry.get("displaycolor") or entry.get("color") or "#b3b8c2" for entry in group)
-                data = b"".join(bytes.fromhex(code.strip().lstrip("#")[:8]).ljust(4, b"\xff") for code in codes)
+                data = b"".join(map(_rgba, codes))
                 self._tables[group] = visible(np.frombuffer(data, np.uint8).reshape(-1, 4))
         return self._tables[group]
 
-    def _textured(self, given: Element) -> Material | None:
-        name = normal_name(given.attrib["path"])
-        if name not in self._package.members:
+    def _textured(self, given: Element | None) -> Material | None:
+        name = "" if given is None else normal_name(given.get("path", ""))
+        if given is None or name not in self._package.members:
             self._package.source.warn(f"the texture {quoted(name)} is missing from the archive")
             return None
         image = self._images.embedded(name, quoted(name), lambda: self._package.read(name))
@@ -95,6 +97,13 @@ class Properties:
         across, up = (_WRAPS.get(given.get(axis, "wrap"), "repeat") for axis in ("tilestyleu", "tilestylev"))
         texture = Texture(image, (across, up), nearest=given.get("filter") == "nearest")
         return Material(texture=texture, alpha_mode="opaque", name=printable(name.rpartition("/")[2]))
+
+
+def _rgba(code: str) -> bytes:
+    try:
+        return bytes.fromhex(code.strip().lstrip("#")[:8]).ljust(4, b"\xff")
+    except ValueError:
+        raise ValueError(f"a colour is written #RRGGBB or #RRGGBBAA, not {quoted(code)}") from None
 
 
 def _base_material(entry: Element, color: Array) -> Material:

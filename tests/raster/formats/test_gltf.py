@@ -187,3 +187,28 @@ def test_what_cannot_be_read_is_named(refusal):
 def test_a_cycle(refusal):
     nodes = [{"name": "ping", "children": [1]}, {"name": "pong", "mesh": 0, "children": [0]}]
     assert "ping -> pong -> ping" in refusal("a.glb", w.Gltf(nodes=nodes).binary())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"textures": []},
+        {"images": []},
+        {"images": [{"mimeType": "image/png"}]},
+        {"images": [{"uri": "data:image/png;base64,A"}]},
+    ],
+)
+def test_a_texture_that_leads_to_no_image_is_one_warning(opened, change):
+    model = w.Gltf().textured()
+    model.json |= change
+    (mesh,) = w.meshes(opened("a.glb", model.binary(), warns=["textures[0] is left out"]))
+    assert (len(mesh.faces), mesh.material.texture) == (2, None)
+
+
+def test_what_exporters_write_for_nothing(opened, seen):
+    model = w.Gltf().textured(material={"normalTexture": {}, "emissiveFactor": None})
+    model.node |= {"matrix": None, "children": [1]}
+    model.json["nodes"].append({"mesh": 1, "children": None})
+    model.json["meshes"].append({"name": "empty"})
+    model.json["textures"][0]["sampler"] = -1
+    assert seen(opened("a.glb", model.binary()), *w.QUARTERS) == [w.RED, w.GREEN, w.BLUE, w.WHITE]

@@ -129,6 +129,7 @@ OTHER_THINGS = {
     "gzip": gzip.compress(b"v 0 0 0\n", mtime=0),
     "an image": w.image(),
     "macOS": b"\x00\x05\x16\x07\x00\x02\x00\x00Mac OS X".ljust(120, b"\1"),
+    "Esri grid": b"ncols 4\nnrows 4\ncellsize 1\n" + b"1 2 3 4\n" * 4,
     "empty": b"",
     ".ply": SQUARES["text.ply"],
     ".obj": SQUARES["a.obj"],

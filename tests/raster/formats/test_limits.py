@@ -110,6 +110,7 @@ PAST_A_LIMIT = {
         lambda: w.Gltf().textured({"uri": w.data_uri(png_header(60_000, 60_000))}).binary(),
         "of 16384 a side",
     ),
+    "bitmap.glb": (lambda: w.Gltf().textured({"uri": w.data_uri(b"P6 16000 16000 255 ")}).binary(), "970 pixels"),
     "pixels.glb": (lambda: many_images(5), "past the limit of 4,294,967,296"),
     "far.obj": (lambda: "v 0 0 0\nv 1 0 0\nv 1e308 1 0\nf 1 2 3\n", "past the limit of 1e+39"),
     "scaled.glb": (lambda: w.Gltf(nodes=[{"mesh": 0, "scale": [1e300] * 3}]).binary(), "past the limit of 1e+39"),

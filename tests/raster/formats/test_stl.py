@@ -10,13 +10,14 @@ MESHLAB = b"COLOR=\x7f\x7f\x7f MATERIAL=\x7f\x7f\x7f "
     [
         w.binary_stl(header=b"solid square"),
         w.binary_stl(header=b"solid square") + b"\r\n\0",
+        w.binary_stl(header=b"solid square") + b"endsolid square\n",
         w.binary_stl(header=bytes(80), count=0),
         w.text_stl().replace("endloop", "end loop").replace("endfacet", "end facet").replace("endsolid", "end solid"),
         w.text_stl().replace("normal 0 0 1", "normal -1.#IND00 nan 0"),
         w.text_stl().replace("\n", " "),
         w.text_stl(name=""),
     ],
-    ids=["says solid", "padded", "no count", "spaced keywords", "bad normals", "one line", "no name"],
+    ids=["says solid", "padded", "says endsolid", "no count", "spaced keywords", "bad normals", "one line", "no name"],
 )
 def test_as_exporters_write_it(opened, contents):
     scene = opened("a.stl", contents)

@@ -64,3 +64,21 @@ def test_what_cannot_be_read_is_named(refusal):
     for words, model in faults.items():
         assert words in refusal("a.3mf", w.threemf(model))
     assert "no 3D model" in refusal("a.3mf", w.archive({"a.gcode": "G1"}))
+
+
+def test_an_object_and_a_group_may_share_an_id(opened, refusal):
+    paint = '<basematerials id="1"><base name="red" displaycolor="#FF0000"/></basematerials>'
+    model = w.threemf_model(w.threemf_object(1, 'pid="1" pindex=""') + paint)
+    assert w.meshes(opened("a.3mf", w.threemf(model)))[0].material.color == (1, 0, 0, 1)
+    assert "#RRGGBB or #RRGGBBAA, not 'red'" in refusal("a.3mf", w.threemf(model.replace("#FF0000", "red")))
+
+
+def test_a_group_whose_texture_is_not_there_is_one_warning(opened):
+    group = '<m:texture2dgroup id="8" texid="7"><m:tex2coord u="0" v="0"/></m:texture2dgroup>'
+    model = w.threemf_model(group + w.threemf_object(1, 'pid="8" pindex="0"'))
+    assert opened("a.3mf", w.threemf(model), warns=["missing"]).summary().area == 1
+
+
+def test_an_object_with_no_id(refusal):
+    model = w.threemf_model(w.threemf_object().replace('id="1"', ""), '<item objectid=""/>')
+    assert "<object> on line 3: 'id' is missing" in refusal("a.3mf", w.threemf(model))

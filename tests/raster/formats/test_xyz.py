@@ -13,6 +13,9 @@ POINTS = [[1234.5, 2, -3], [4, 5.25, 6]]
         "Survey\n\nX;Y;Z\n1234,5;2;-3\n;;\n4;5,25;6\n",
         '"x","y","z"\n"1234.5","2","-3"\n"4","5.25","6"\n',
         "id,Z (m),X (m),Y (m)\n1,-3,1234.5,2\n2,6,4,5.25\n",
+        "id;note;x;y;z;code\n1;;1234,5;2;-3;7\n2;;4;5,25;6;7\n",
+        ",x,y,z\n0,1234.5,2,-3\n1,4,5.25,6\n",
+        "1234.5,2,\N{MINUS SIGN}3\n4,5.25,6\n",
         "2\nwater\nO 1234.5 2 -3\nH 4 5.25 6\n",
         "//X Y Z\n1234.5 2 -3\n# 7 8 9\n4 5.25 6\n",
     ],
@@ -47,6 +50,13 @@ def test_a_damaged_point_never_goes_unmentioned(opened, refusal, cell):
     opened("a.xyz", f"x,y,z\n{cell},5,6\n{sound}", warns=["line 2"])
 
 
+@pytest.mark.parametrize("cell", ["(3)", "3-", "n/a", "3m"])
+@pytest.mark.parametrize("column", range(6))
+def test_a_first_point_that_is_damaged_in_any_column_is_mentioned(opened, cell, column):
+    damaged = ",".join(cell if index == column else "3" for index in range(6))
+    opened("a.xyz", f"x,y,z,r,g,b\n{damaged}\n" + "1,2,3,4,5,6\n" * 3, warns=["line 2"])
+
+
 def test_a_spreadsheets_error_is_not_a_comment(refusal):
     assert "line 2: a spreadsheet left '#N/A'" in refusal("a.xyz", "1,2,3\n#N/A,5,6\n7,8,9\n")
 
@@ -57,3 +67,9 @@ def test_fewer_points_than_the_count_on_top(opened):
 
 def test_a_point_cloud_saved_as_asc(opened):
     assert opened("a.asc", "1 2 3\n4 5 6\n7 8 9\n1 1 1\n").summary().points == 4
+
+
+@pytest.mark.parametrize(("step", "lowest"), [(1, [0.5, 2, 3]), (2, [100, 0.5, 2])])
+def test_a_first_column_that_counts_the_points_is_not_x(opened, step, lowest):
+    text = "".join(f"{100 + step * number},{number}.5,2,3,TREE\n" for number in range(12))
+    assert opened("a.xyz", text).bounds()[0].tolist() == lowest

@@ -11,3 +11,6 @@ EXPANDED_PRIMITIVES = 2_000_000_000
 
 IMAGE_SIDE = 16_384
 """Pixels along one side of a frame or a texture."""
+
+SPAN = 1e38
+"""From the eye to the far side of a scene, which must fit the float32 of a depth."""

@@ -130,7 +130,7 @@ class Options:
     point_size: float = _option(0.0, _number_up_to(64, float), "PIXELS", "the width of points; 0 suits each cloud")
     threads: int = _option(0, _number_up_to(1024, int), "N", "threads that draw; 0 uses every core")
     outputs: tuple[str, ...] = _option(
-        ("color", "depth", "ids"), _parse_outputs, "NAMES", "the arrays that a frame holds", flag=False
+        (), _parse_outputs, "NAMES", "the arrays to draw at once", flag=False
     )
 
 

@@ -163,11 +163,10 @@ class Camera(StaysFrozen):
         width, height = self._image_size(size)
         y_scale = height / self.extent
         x_scale = y_scale if self.aspect is None else width / (self.extent * self.aspect)
-        w_row = np.array([0.0, 0, 0, 1] if self.is_orthographic else [0.0, 0, -1, 0])
-        matrix = np.array([[x_scale, 0, 0, 0], [0, -y_scale, 0, 0], [0, 0, -1, 0], w_row])
-        matrix[0] += (0.5 + self.shift[0]) * width * w_row
-        matrix[1] += (0.5 + self.shift[1]) * height * w_row
-        return matrix
+        x, y = (0.5 + self.shift[0]) * width, (0.5 + self.shift[1]) * height
+        if self.is_orthographic:
+            return np.array([[x_scale, 0, 0, x], [0, -y_scale, 0, y], [0, 0, -1, 0], [0, 0, 0, 1]])
+        return np.array([[x_scale, 0, -x, 0], [0, -y_scale, -y, 0], [0, 0, -1, 0], [0, 0, -1, 0]])
 
     def _principal_point(self, size: Size | None) -> Array:
         point: Array = (0.5 + np.array(self.shift)) * self._image_size(size)

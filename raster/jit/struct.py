@@ -8,10 +8,11 @@ another Struct           a pointer to one
 Table[S]                 an array of structs held elsewhere, or inline as Annotated[Table[S], (count,)]
 """
 
+import ctypes
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
 
 import numpy as np
 
@@ -68,6 +69,15 @@ class Struct:
         self.__dict__.update(_row=rows[0], address=rows.ctypes.data)
         for name, value in values.items():
             setattr(self, name, value)
+
+    def copy(self, **values: Any) -> Self:
+        """With some fields changed."""
+        rows, copied = _aligned_zeros(1, self.dtype), object.__new__(type(self))
+        copied.__dict__.update(self.__dict__, _row=rows[0], address=rows.ctypes.data)
+        ctypes.memmove(copied.address, self.address, self.dtype.itemsize)
+        for name, value in values.items():
+            setattr(copied, name, value)
+        return copied
 
     if not TYPE_CHECKING:  # so that a misspelt field is a type error
 

@@ -1,8 +1,9 @@
 """A pool of our own, since numba's pools abort under concurrent callers or after a fork."""
 
 import os
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 _pool: ThreadPoolExecutor
 
@@ -30,3 +31,17 @@ def run_parallel(task: Callable[[int], object], count: int) -> None:
     finally:
         for other in others:
             other.result()
+
+
+def start_beside(task: Callable[[], object]) -> Future[object]:
+    """Returns once another thread is on the task, which soon lets go of the GIL. Else it would wait for ours."""
+    has_started = threading.Lock()
+    has_started.acquire()
+
+    def run() -> object:
+        has_started.release()
+        return task()
+
+    future = _pool.submit(run)
+    has_started.acquire()
+    return future

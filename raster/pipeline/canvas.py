@@ -1,8 +1,6 @@
 """One view of a scene, transformed, culled and binned, over which passes can then be run."""
 
-import contextlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +14,7 @@ from raster.pipeline.cull import cull
 from raster.pipeline.layout import CLUSTER_BITS, GROUPS, ITEM, PLANE_ROWS, Draw, Job, Tile
 from raster.pipeline.lens import View
 from raster.pipeline.prepare.surfaces import Surfaces, surfaces_of
+from raster.pipeline.resolve import BYTE_OF_STEP
 from raster.pipeline.scan.bins import scan_bin, scan_opaque
 from raster.pipeline.scan.clip import clip_triangle
 from raster.pipeline.scan.fill import fill_triangle
@@ -32,22 +31,35 @@ _MOST_CLUSTERS = 1 << (31 - CLUSTER_BITS)
 _MOST_PLANES = 1 << 17
 _WORK_PER_THREAD = 60_000
 """Samples plus primitives. For less, waking a thread takes longer than the work."""
-_POINTS_PER_HEIGHT = 90
+_POINTS_PER_HEIGHT = 75
 """Sets the largest size that points are given by default."""
 
 
-@dataclass
 class _Memory:
     """Kept from frame to frame, because fresh pages are slow."""
 
-    draws: Table[Draw] = field(default_factory=lambda: Table(Draw, 0))
-    arrays: dict[str, Array] = field(default_factory=dict)
-    tiles: list[Tile] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.tiles: list[Tile] = []
+        self.job = Job(
+            draws=Table(Draw, 0),
+            byte_of_step=BYTE_OF_STEP,
+            planes=np.zeros(4 * PLANE_ROWS * _MOST_PLANES, np.float32),
+            scan_bin=scan_bin.address,
+            fill_triangle=fill_triangle.address,
+            clip_triangle=clip_triangle.address,
+            shade_plane=shade_plane.address,
+            glass_cutoff=1 / 512,
+        )
+        """What each frame's job starts from."""
+        self._lengths: dict[str, int] = {}
 
-    def array(self, name: str, length: int, dtype: type = np.int32) -> Array:
-        if len(self.arrays.get(name, ())) < max(length, 1):
-            self.arrays[name] = np.zeros(length + length // 4 + 1, dtype)
-        return self.arrays[name]
+    def reserve(self, name: str, length: int) -> Array:
+        """Makes one of the job's arrays at least this long."""
+        if self._lengths.get(name, -1) < length:
+            self._lengths[name] = length + length // 4 + 1
+            setattr(self.job, name, np.zeros(self._lengths[name], Job.fields[name].kind.dtype))
+        array: Array = getattr(self.job, name)
+        return array
 
 
 _idle: list[_Memory] = []
@@ -55,15 +67,29 @@ _idle: list[_Memory] = []
 
 @dataclass(frozen=True)
 class Canvas:
+    """A `with` block gives its memory back when it ends."""
+
     job: Job
     surfaces: Surfaces
     memory: _Memory
     threads: int
 
+    def __enter__(self) -> "Canvas":
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        # Not after an exception, which may have left a tile half drawn.
+        if error is None:
+            _idle.append(self.memory)
+
     @property
     def scan(self) -> Stages:
         """The stages that fill a tile's Z-buffer, and shade its see-through layers."""
         return [scan_opaque, draw_layers] if self.surfaces.any_layered or self.job.layers_all else [scan_opaque]
+
+    def draw_into(self, arrays: dict[str, Array]) -> None:
+        for name, array in arrays.items():
+            setattr(self.job, name, (array.view(np.int32) if name == "color" else array).reshape(-1))
 
     def run(self, look: Look, samples: int, stages: Stages) -> None:
         job, programs = self.job, programs_for(self.surfaces, look)
@@ -77,8 +103,7 @@ class Canvas:
         run_tiles(job, self.memory.tiles[:threads], samples, stages)
 
 
-@contextlib.contextmanager
-def canvas(
+def binned_canvas(
     flat: Flat,
     view: View,
     cull_mode: str,
@@ -86,21 +111,14 @@ def canvas(
     threads: int = 0,
     halo_row: int | None = None,
     layers_all: bool = False,
-) -> Iterator[Canvas]:
-    try:
-        memory = _idle.pop()
-    except IndexError:
-        memory = _Memory()
+) -> Canvas:
     surfaces, placements = surfaces_of(flat.tree), _placements(flat, 0)
-    halo_start = len(placements)
+    halo_start, clusters = len(placements), _cluster_count(flat, 0)
     if halo_row is not None:
         placements = np.concatenate([placements, _placements(flat, halo_row)])
-    clusters = _cluster_count(flat, 0) + (0 if halo_row is None else _cluster_count(flat, halo_row))
-    if clusters > _MOST_CLUSTERS:
-        raise ValueError(f"the scene expands to {clusters:,} clusters of faces, past the limit of {_MOST_CLUSTERS:,}")
-    if len(memory.draws) < len(placements):
-        memory.draws = Table(Draw, len(placements))
-    job = Job(
+        clusters += _cluster_count(flat, halo_row)
+    memory = _memory_for(len(placements), clusters, tile_count(int(view.lens.width), int(view.lens.height)))
+    job = memory.job.copy(
         lens=view.lens,
         surfaces=surfaces.table,
         world=flat.world.ravel(),
@@ -111,25 +129,28 @@ def canvas(
         layers_all=layers_all,
         point_size=point_size,
         largest_point=point_size or max(view.size[1] / _POINTS_PER_HEIGHT, 2),
-        draws=memory.draws,
-        items=memory.array("items", (clusters + 1) * ITEM),
-        order=memory.array("order", clusters),
-        bin_starts=memory.array("bin_starts", SLICES + tile_count(view.lens.width, view.lens.height) * GROUPS),
-        bins=memory.array("bins", 0),
-        planes=memory.array("planes", 4 * PLANE_ROWS * _MOST_PLANES, np.float32),
-        scan_bin=scan_bin.address,
-        fill_triangle=fill_triangle.address,
-        clip_triangle=clip_triangle.address,
-        shade_plane=shade_plane.address,
-        glass_cutoff=1 / 512,
     )
     transform(job)
     cull(job)
     while (needed := bin_items(job)) > len(job.bins):
-        job.bins = memory.array("bins", needed)
-    yield Canvas(job, surfaces, memory, threads)
-    # Not after an exception, which may have left a tile half drawn.
-    _idle.append(memory)
+        job.bins = memory.reserve("bins", needed)
+    return Canvas(job, surfaces, memory, threads)
+
+
+def _memory_for(draws: int, clusters: int, tiles: int) -> _Memory:
+    if clusters > _MOST_CLUSTERS:
+        raise ValueError(f"the scene expands to {clusters:,} clusters of faces, past the limit of {_MOST_CLUSTERS:,}")
+    try:
+        memory = _idle.pop()
+    except IndexError:
+        memory = _Memory()
+    if len(memory.job.draws) < draws:
+        memory.job.draws = Table(Draw, draws)
+    memory.reserve("items", (clusters + 1) * ITEM)
+    memory.reserve("order", clusters)
+    memory.reserve("bin_starts", SLICES + tiles * GROUPS)
+    memory.reserve("bins", clusters)
+    return memory
 
 
 def _placements(flat: Flat, row: int) -> Array:

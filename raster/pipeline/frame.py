@@ -7,9 +7,9 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from raster.arrays import Array, ranges
+from raster.arrays import Array
 from raster.camera.camera import Camera
-from raster.options import Size, suggestion
+from raster.options import Size
 from raster.output.atomic import PathLike
 from raster.output.stills import png_bytes, save_arrays, save_image
 from raster.pipeline.barycentric import PixelReport, barycentrics, report_pixel
@@ -25,6 +25,8 @@ _FORMS: dict[str, tuple[tuple[int, ...], type]] = {
     "normals": ((3,), np.float32),
     "triangles": ((), np.int32),
 }
+_USUAL = ("color", "depth", "ids")
+"""With no `outputs`, the first is drawn at once. The others wait until either is read, and are then kept up."""
 
 
 class Paths(Sequence[tuple[str, ...]]):
@@ -57,8 +59,8 @@ class Frame:
 
     def redrawn(self, setup: Setup) -> "Frame":
         self._setup = setup
-        self._arrays = {name: self._arrays.get(name, None) for name in setup.options.outputs}  # type: ignore[misc]
-        self._arrays = {name: self._blank(name) if held is None else held for name, held in self._arrays.items()}
+        names = setup.options.outputs or ["color", *(name for name in _USUAL[1:] if name in self._arrays)]
+        self._arrays = {name: self._arrays[name] if name in self._arrays else self._blank(name) for name in names}
         self.triangles_drawn = draw(setup, self._arrays)
         """Triangles, lines and points in the clusters that were in view and faced the eye."""
         return self
@@ -69,7 +71,8 @@ class Frame:
 
     def _output(self, name: str) -> Array:
         if name not in self._arrays:
-            drawn = {name: self._blank(name)}
+            are_usual = name in _USUAL and not self._setup.options.outputs
+            drawn = {each: self._blank(each) for each in (_USUAL[1:] if are_usual else [name])}
             draw(self._setup, drawn)
             self._arrays |= drawn
         return self._arrays[name]
@@ -114,11 +117,8 @@ class Frame:
     def mask(self, node: str | Node) -> Array:
         """(h, w) bool: the pixels of a node, or of every node with this name, and of all below."""
         tree = self._setup.flat.tree
-        is_named = np.array([node in (edge.node, edge.node.name) for edge in tree.edges])
-        if not is_named.any():
-            raise KeyError(f"no node is named {node!r}{suggestion(str(node), {edge.node.name for edge in tree.edges})}")
-        rows, is_under = np.flatnonzero(is_named[tree.edge]), np.zeros(len(tree.edge), bool)
-        is_under[ranges(rows, tree.size[rows])] = True
+        is_under = np.zeros(len(tree.edge), bool)
+        is_under[tree.subtrees(tree.rows_of(node))] = True
         return self._pixels_of(is_under[tree.instances])
 
     def _pixels_of(self, is_chosen: Array) -> Array:
@@ -158,7 +158,7 @@ class Frame:
         if Path(path).suffix.lower() != ".npz":
             save_image(path, self.color)
             return
-        arrays = {name: self._output(name) for name in self._setup.options.outputs}
+        arrays = {name: self._output(name) for name in self._setup.options.outputs or _USUAL}
         if "ids" in arrays:
             arrays["paths"] = np.array(["/".join(each) for each in self.paths], str)
         camera = self.camera

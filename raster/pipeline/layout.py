@@ -305,6 +305,7 @@ class Job(Struct):
     glass_cutoff: float
     has_shadows: int
     shadow: Shadow
+    has_floor: int
     floor: Floor
     backgrounds: F32
     """Per row: linear red, green, blue and alpha."""

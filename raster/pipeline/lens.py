@@ -1,8 +1,12 @@
 """From a camera and a scene to the matrices and clip planes of one frame."""
 
 import math
+import operator
 from dataclasses import dataclass
 
+import numpy as np
+
+from raster import limits
 from raster.arrays import Array, Matrix
 from raster.camera.camera import Camera
 from raster.options import Size
@@ -12,6 +16,8 @@ from raster.scene.measure import enclosure
 
 _NEAREST = 1e-6
 """The default near plane, in units of camera space. Nearness is a float, so being this close costs no precision."""
+_HUGE = 1e30
+"""As good as infinite, and within float32."""
 
 
 @dataclass(frozen=True)
@@ -25,18 +31,23 @@ class View:
 
 
 def view_of(flat: Flat, camera: Camera, size: Size, window: tuple[int, int, int, int] | None = None) -> View:
-    """With a `window` (left, top, width, height), the lens sees only that part of the image."""
-    box = enclosure(flat)
-    centre, half = (box[0] + box[1]) / 2, (box[1] - box[0]) / 2
-    radius = math.hypot(*half)
-    unit = (math.dist(centre, camera.eye) + radius) or camera.distance
-    to_camera = camera.view_matrix * [[1 / unit], [1 / unit], [1 / unit], [1]]
-    middle, spread = float((camera.eye - centre) @ camera.axes[2]) / unit, float(half @ abs(camera.axes[2])) / unit
-    left, top, width, height = window or (0, 0, *size)
-    to_clip = camera.projection(size)
-    to_clip[0] -= left * to_clip[3]
-    to_clip[1] -= top * to_clip[3]
-    backdrop = 0.0
+    """With a `window` (left, top, width, height), the lens sees only that part of the image.
+
+    In plain floats, since a small frame takes less time than numpy would.
+    """
+    (low, high), eye, backward = enclosure(flat).tolist(), camera.eye.tolist(), camera.axes[2].tolist()
+    to_eye = [at - (a + b) / 2 for at, a, b in zip(eye, low, high, strict=True)]
+    radius = math.dist(low, high) / 2
+    unit = (math.hypot(*to_eye) + radius) or camera.distance
+    if not unit <= limits.SPAN:
+        raise ValueError(f"the scene and the eye span {unit:.3g} units, past the limit of {limits.SPAN:g}")
+    middle = sum(map(operator.mul, to_eye, backward)) / unit
+    spread = sum((b - a) * abs(along) for a, b, along in zip(low, high, backward, strict=True)) / 2 / unit
+    to_camera = camera.view_matrix / unit
+    to_camera[3, 3] = 1
+    to_clip, backdrop = camera.projection(size), 0.0
+    if window:
+        to_clip[:2] -= np.outer(window[:2], to_clip[3])
     if camera.is_orthographic:
         to_clip[:2, :3] *= unit
         # Behind the scene, and behind a halo round all of it.
@@ -48,15 +59,15 @@ def view_of(flat: Flat, camera: Camera, size: Size, window: tuple[int, int, int,
         to_clip[2] = 0, 0, 0, 1
         nearest = unit / max(camera.near or min(_NEAREST * unit, 1e-3 * camera.distance), 1e-12 * unit)
         farthest = 0.0 if camera.far is None else unit / camera.far
-    ray = _ray(to_clip)
+    ray, (width, height) = _ray(to_clip), window[2:] if window else size
     lens = Lens(
         width=width,
         height=height,
         to_camera=to_camera,
         to_clip=to_clip,
         is_perspective=not camera.is_orthographic,
-        nearest=min(nearest, 1e30),
-        farthest=min(farthest, 1e30),
+        nearest=min(max(nearest, -_HUGE), _HUGE),
+        farthest=min(farthest, _HUGE),
         ray=ray,
         view_ray=0 if camera.is_orthographic else [-term for term in ray],
         backdrop=backdrop,
@@ -69,4 +80,5 @@ def view_of(flat: Flat, camera: Camera, size: Size, window: tuple[int, int, int,
 
 def _ray(to_clip: Array) -> tuple[float, ...]:
     (x_scale, _, x_by_z, x_offset), (_, y_scale, y_by_z, y_offset) = to_clip[:2].tolist()
-    return 1 / x_scale, (x_by_z - x_offset) / x_scale, 1 / y_scale, (y_by_z - y_offset) / y_scale
+    ray = 1 / x_scale, (x_by_z - x_offset) / x_scale, 1 / y_scale, (y_by_z - y_offset) / y_scale
+    return tuple(min(max(term, -_HUGE), _HUGE) for term in ray)

@@ -8,8 +8,9 @@ import numpy as np
 from raster.arrays import Vector
 from raster.camera.camera import Camera
 from raster.options import Size, parse_size
-from raster.pipeline.canvas import canvas
+from raster.pipeline.canvas import binned_canvas
 from raster.pipeline.lens import view_of
+from raster.pipeline.renderer import checked_camera
 from raster.pipeline.scan.bins import clear_keys
 from raster.pipeline.shade.programs import Look
 from raster.scene.graph import NodePath, names
@@ -31,8 +32,8 @@ class Hit:
 
 def pick(scene: Scene, camera: Camera | None, size: Size, position: tuple[float, float], window: int = 4) -> list[Hit]:
     """Every instance within a square of `window` pixels round a position, hidden ones too, nearest first."""
-    size, flat = parse_size(size), scene.flat()
-    camera = camera or scene.default_camera(size)
+    size, camera = parse_size(size), checked_camera(scene, camera)
+    camera, flat = camera or scene.default_camera(size), scene.flat()
     if window < 1 or not all(map(math.isfinite, position)):
         raise ValueError(f"a pick needs a finite position and a window of a pixel or more, not {position} and {window}")
     first = np.array([math.floor(value) - window // 2 for value in position])
@@ -40,10 +41,10 @@ def pick(scene: Scene, camera: Camera | None, size: Size, position: tuple[float,
     if left == right or top == bottom:
         return []
     view = view_of(flat, camera, size, (left, top, right - left, bottom - top))
-    with canvas(flat, view, "none", scene.look.get("point_size", 0), threads=1, layers_all=True) as binned:
-        found, ids = np.full((binned.job.draw_count, 4), np.inf), binned.job.placements[::3]
-        binned.job.hits = found.ravel()
-        binned.run(Look("hits"), 1, [*binned.scan, clear_keys])
+    with binned_canvas(flat, view, "none", scene.look.get("point_size", 0), threads=1, layers_all=True) as canvas:
+        found, ids = np.full((canvas.job.draw_count, 4), np.inf), canvas.job.placements[::3]
+        canvas.job.hits = found.ravel()
+        canvas.run(Look("hits"), 1, [*canvas.scan, clear_keys])
     hits = []
     for draw in sorted(np.flatnonzero(np.isfinite(found[:, 0])), key=lambda draw: (found[draw, 0], ids[draw])):
         (depth, x, y, face), edges = found[draw].tolist(), flat.tree.path(flat.tree.instances[ids[draw]])

@@ -10,6 +10,14 @@ from raster.scene.graph import NodePath
 from raster.scene.scene import Scene
 
 
+def checked_camera(scene: object, camera: object) -> Camera | None:
+    if not isinstance(scene, Scene):
+        raise TypeError(f"expected a Scene, not {type(scene).__name__}: raster.load makes one")
+    if not isinstance(camera, Camera | None):
+        raise TypeError(f"expected a Camera, or None to frame the scene, not {type(camera).__name__}")
+    return camera
+
+
 class Renderer:
     """Takes the fields of `raster.options.Options`. It holds nothing else, so any number of threads may share one."""
 
@@ -18,7 +26,7 @@ class Renderer:
 
     def options_for(self, scene: Scene, camera: Camera | None = None) -> Options:
         """What was given; or else a calibrated camera's size, the scene's own look, and last the defaults."""
-        camera = camera or scene.camera
+        camera = checked_camera(scene, camera) or scene.camera
         calibrated = {"size": camera.size} if camera and camera.size else {}
         return Options(**{**scene.look, **calibrated, **self._given})
 
@@ -26,8 +34,8 @@ class Renderer:
         self, scene: Scene, camera: Camera | None = None, out: Frame | None = None, *, halo: NodePath | None = None
     ) -> Frame:
         """A new frame, or `out`, an earlier one of the same size, drawn over. `halo` marks one instance."""
-        if not isinstance(scene, Scene):
-            raise TypeError(f"render takes a Scene, not {type(scene).__name__}: raster.load makes one")
+        if not isinstance(out, Frame | None):
+            raise TypeError(f"out must be an earlier Frame, not {type(out).__name__}")
         options, flat = self.options_for(scene, camera), scene.flat()
         if out is not None and out.size != options.size:
             raise ValueError(f"out has size {out.size}, but the picture has size {options.size}")

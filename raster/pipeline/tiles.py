@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from raster.arrays import Array
-from raster.jit.kernel import Kernel, kernel
+from raster.jit.kernel import Kernel, device, kernel
 from raster.jit.memory import store, take_ticket
 from raster.jit.struct import call_kernel
 from raster.jit.threads import run_parallel
@@ -29,6 +29,7 @@ from raster.pipeline.scan.layers import KEY_COUNT
 from raster.pipeline.scan.vertices import SCREEN_ROWS, SNAPPER
 from raster.pipeline.shade.programs import addresses
 
+_ROUNDS = 3
 _ROWS_OF_COLUMNS = {1: [0], 4: [2, 0, 3, 1], 16: [8, 0, 12, 6, 2, 10, 14, 5, 1, 9, 13, 3, 7, 11, 4, 15]}
 """Where a pixel's samples are: one in each row and each column of a grid over it."""
 
@@ -71,21 +72,33 @@ def run_tiles(job: Job, tiles: list[Tile], samples: int, stages: list[Kernel[...
     run_parallel(lambda thread: _take_tiles(job, tiles[thread]), len(tiles))
 
 
+@device
+def _draw_tile(job: Job, tile: Tile, index: int) -> None:
+    width, height = job.lens.width, job.lens.height
+    tile.x, tile.y = index % tiles_across(width) * TILE_WIDTH, index // tiles_across(width) * TILE_HEIGHT
+    tile.width, tile.height = min(TILE_WIDTH, width - tile.x), min(TILE_HEIGHT, height - tile.y)
+    tile.snapped_corner[0], tile.snapped_corner[1] = tile.x + SNAPPER, tile.y + SNAPPER
+    tile.first_bin, tile.is_veiled = index * GROUPS, 0
+    for band in range(0, BANDS, LANES):
+        store(tile.lefts, band, TILE_WIDTH)
+        store(tile.rights, band, 0)
+    for stage in job.stages:
+        if stage:
+            call_kernel(stage, job, tile)
+
+
 @kernel
 def _take_tiles(job: Job, tile: Tile) -> None:
     width, height = job.lens.width, job.lens.height
     for band in range(min(BANDS, (height + 1) >> 1)):
         clear_rows(job, tile, band, 0, min(TILE_WIDTH, width))
-    index = take_ticket(job.ticket)
-    while index < tile_count(width, height):
-        tile.x, tile.y = index % tiles_across(width) * TILE_WIDTH, index // tiles_across(width) * TILE_HEIGHT
-        tile.width, tile.height = min(TILE_WIDTH, width - tile.x), min(TILE_HEIGHT, height - tile.y)
-        tile.snapped_corner[0], tile.snapped_corner[1] = tile.x + SNAPPER, tile.y + SNAPPER
-        tile.first_bin, tile.is_veiled = index * GROUPS, 0
-        for band in range(0, BANDS, LANES):
-            store(tile.lefts, band, TILE_WIDTH)
-            store(tile.rights, band, 0)
-        for stage in job.stages:
-            if stage:
-                call_kernel(stage, job, tile)
-        index = take_ticket(job.ticket)
+    count = tile_count(width, height)
+    mean_items = job.bin_starts[count * GROUPS] // count
+    ticket = take_ticket(job.ticket)
+    while ticket < _ROUNDS * count:
+        index = ticket % count
+        items = job.bin_starts[(index + 1) * GROUPS] - job.bin_starts[index * GROUPS]
+        # Crowded tiles go in the early rounds, so that the threads finish together.
+        if ticket // count == (items < 3 * mean_items) + (items < mean_items) and (items or job.has_floor):
+            _draw_tile(job, tile, index)
+        ticket = take_ticket(job.ticket)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from raster.pipeline.frame import Frame
-
 from viewer.interaction.jobs import Jobs
 from viewer.interaction.quality import Quality
 from viewer.interaction.shot import Shot

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from raster.pipeline.picking import Hit
 
 from raster.arrays import Vector
+from raster.pipeline.picking import Hit
 from raster.scene.flat import Flat
 from viewer.interaction import tools
 from viewer.interaction.document import extent

@@ -3,7 +3,6 @@
 import math
 
 from raster.pipeline.picking import Hit
-
 from viewer.interaction.events import Point
 from viewer.interaction.selection import path_text
 from viewer.interaction.state import Inspection, State

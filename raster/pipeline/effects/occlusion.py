@@ -40,11 +40,11 @@ def _taps(width: int, height: int) -> tuple[int, Array, Array]:
     return margin, offsets.astype(np.int32), (0.5 / abs(spiral)).astype(np.float32)
 
 
-def set_occlusion(binned: Canvas, view: View) -> None:
-    job, (width, height) = binned.job, view.size
+def set_occlusion(canvas: Canvas, view: View) -> None:
+    job, (width, height) = canvas.job, view.size
     job.margin, job.taps, job.tap_scales = margin, _, _ = _taps(width, height)
     shape = height + 2 * margin, width + 2 * margin
-    job.nearness = binned.memory.array("nearness", math.prod(shape), np.float32)
+    job.nearness = canvas.memory.reserve("nearness", math.prod(shape))
     job.nearness[: math.prod(shape)] = 0
 
 

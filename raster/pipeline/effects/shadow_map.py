@@ -9,7 +9,7 @@ import numpy as np
 
 from raster.arrays import Array, Matrix, unit
 from raster.camera.camera import Camera
-from raster.pipeline.canvas import canvas
+from raster.pipeline.canvas import binned_canvas
 from raster.pipeline.effects.shadows import find_nearest
 from raster.pipeline.layout import Job, Shadow
 from raster.pipeline.lens import View, view_of
@@ -93,10 +93,10 @@ def _light_camera(box: Array, place: Array) -> Camera:
 
 def _render(flat: Flat, camera: Camera, side: int, threads: int) -> ShadowMap:
     depths = np.full((side + 4) * side, np.inf, np.float32)[: side * side].reshape(side, side)
-    with canvas(flat, view_of(flat, camera, (side, side)), "none", threads=threads) as binned:
+    with binned_canvas(flat, view_of(flat, camera, (side, side)), "none", threads=threads) as canvas:
         # Glass that is mostly clear casts no shadow.
-        binned.job.depth, binned.job.glass_cutoff = depths.ravel(), 0.5
-        binned.run(
-            Look("solidity"), 1, [*binned.scan, *[merge_front] * binned.surfaces.any_layered, write_depth, clear_keys]
+        canvas.job.depth, canvas.job.glass_cutoff = depths.ravel(), 0.5
+        canvas.run(
+            Look("solidity"), 1, [*canvas.scan, *[merge_front] * canvas.surfaces.any_layered, write_depth, clear_keys]
         )
     return ShadowMap(depths, camera.projection((side, side)) @ camera.view_matrix, camera.extent / side)

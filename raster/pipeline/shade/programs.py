@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,8 +30,7 @@ _READ_CORNERS = {
 _READ_PLANES = {interpolate.interpolate_normals, interpolate.interpolate_uv}
 
 
-@dataclass(frozen=True)
-class Look:
+class Look(NamedTuple):
     """What a pass makes of surfaces: a shading, or "solidity" for depth and ids alone, or "hits" for a pick."""
 
     shading: str

@@ -56,33 +56,33 @@ def draw(setup: Setup, arrays: dict[str, Array]) -> int:
         passes = _passes(canvas, setup, view, list(arrays))
     with canvas:
         for look, samples, stages in passes:
-            canvas.run(look, samples, [*canvas.scan, *stages])
+            canvas.run(look, samples, stages)
     return int(canvas.job.primitive_count)
 
 
 def _passes(canvas: Canvas, setup: Setup, view: View, names: list[str]) -> list[tuple[Look, int, Stages]]:
-    """Each pass over the tiles: how it shades, its samples per pixel, and the stages that follow the scan."""
-    options, has_color, has_glass = setup.options, "color" in names, canvas.surfaces.any_layered
+    """Each pass over the tiles: how it shades, its samples per pixel, and its stages."""
+    options, has_glass, passes = setup.options, canvas.surfaces.any_layered, []
     data: Stages = [_WRITERS[name] for name in names if name != "color"]
-    over: Stages = []
-    if has_color and options.ao and options.shading in _LIT_SHADINGS:
-        occlusion.set_occlusion(canvas, view)
-        data.append(outputs.write_nearness)
-        over.append(occlusion.darken_creases)
     if data and has_glass:
         data.insert(0, merge_front)
-    passes = []
-    # Depth and ids come from the pixel's centre. So may colour; but occlusion needs every tile's depth first.
-    if data and (not has_color or options.samples > 1 or over):
-        passes.append((Look("solidity", normals="normals" in names), 1, [*data, clear_keys]))
+    # Depth and ids come from the pixel's centre, and share a pass with colour only if it does too.
+    if data and ("color" not in names or options.samples > 1):
+        passes.append((Look("solidity", normals="normals" in names), 1, [*canvas.scan, *data, clear_keys]))
         data = []
-    if has_color:
-        look, under = _light(canvas, setup, view, outputs.write_normals in data)
-        over += [halo.draw_halo] * (setup.halo_row is not None)
-        if options.samples == 1 and not (over or under or has_glass):
-            passes.append((look._replace(is_direct=True), 1, [shade_opaque, *data, clear_keys]))
-        else:
-            passes.append((look, options.samples, [shade_opaque, *data, *over, clear_keys, *under, resolve]))
+    if "color" not in names:
+        return passes
+    look, under = _light(canvas, setup, view, outputs.write_normals in data)
+    over: Stages = [halo.draw_halo] * (setup.halo_row is not None)
+    has_occlusion = options.ao and options.shading in _LIT_SHADINGS
+    stages = [*canvas.scan, shade_opaque, *[occlusion.keep_nearness] * has_occlusion, *data, *over, clear_keys]
+    if options.samples == 1 and not (over or under or has_glass):
+        passes.append((look._replace(is_direct=True), 1, stages))
+    else:
+        passes.append((look, options.samples, [*stages, *under, resolve]))
+    if has_occlusion:
+        occlusion.set_occlusion(canvas, view)
+        passes.append((Look("solidity"), 1, [occlusion.darken_creases]))
     return passes
 
 

@@ -55,6 +55,8 @@ class Geometry(Struct):
     is_closed: int
     spacing: float
     """Between neighbouring points of a cloud."""
+    sparseness: float
+    """The least share of the largest size that its points are given, so that a few are easy to see."""
     placement: Annotated[F64, (4,)]
     """The origin and the unit of `vertices`, in the mesh's coordinates."""
     box: Annotated[F32, (6,)]
@@ -243,6 +245,7 @@ class Floor(Struct):
     to_silhouette: Annotated[F32, (9,)]
     silhouette: F32
     side: int
+    shadow_opacity: float
     pool: Annotated[F32, (4,)]
     """The colour and opacity of the lit ground."""
     grid_origin: Annotated[F32, (2,)]

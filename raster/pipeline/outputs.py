@@ -35,7 +35,7 @@ _PER_STRIDE = (1 << 32) // STRIDE + 1
 
 
 @device
-def _put(array: Any, at: int, values: Lanes, room: int) -> None:
+def put(array: Any, at: int, values: Lanes, room: int) -> None:
     """Stores as many lanes as there is room for."""
     if room >= LANES:
         store(array, at, values)
@@ -56,7 +56,7 @@ def row_start(job: Job, tile: Tile, y: int) -> int:
 
 
 @device
-def _visible(tile: Tile, x: int, y: int) -> tuple[Floats, Ints]:
+def visible(tile: Tile, x: int, y: int) -> tuple[Floats, Ints]:
     nearness, ids = unpaired(load(tile.keys, y * STRIDE + x))
     return from_bits(nearness), ids
 
@@ -67,20 +67,9 @@ def write_depth(job: Job, tile: Tile) -> None:
         start = row_start(job, tile, y)
         left, right = touched(tile, y)
         for x in range(left, right, LANES):
-            nearness, ids = _visible(tile, x, y)
+            nearness, ids = visible(tile, x, y)
             depth = select(ids >= 0, depth_at(job.lens, nearness) * job.lens.unit, np.inf)
-            _put(job.depth, start + x, depth, tile.width - x)
-
-
-@kernel
-def write_nearness(job: Job, tile: Tile) -> None:
-    """Into an image with a margin all round, for ambient occlusion."""
-    for y in range(tile.height):
-        start = (tile.y + y + job.margin) * (job.lens.width + 2 * job.margin) + tile.x + job.margin
-        left, right = touched(tile, y)
-        for x in range(left, right, LANES):
-            nearness, ids = _visible(tile, x, y)
-            _put(job.nearness, start + x, select(ids >= 0, nearness, 0.0), tile.width - x)
+            put(job.depth, start + x, depth, tile.width - x)
 
 
 @kernel
@@ -89,9 +78,9 @@ def write_ids(job: Job, tile: Tile) -> None:
         start = row_start(job, tile, y)
         left, right = touched(tile, y)
         for x in range(left, right, LANES):
-            ids = _visible(tile, x, y)[1]
+            ids = visible(tile, x, y)[1]
             draws = gather(job.items, (maximum(ids, 0) >> CLUSTER_BITS) * ITEM + DRAW)
-            _put(job.ids, start + x, select(ids >= 0, gather(job.placements, draws * 3), -1), tile.width - x)
+            put(job.ids, start + x, select(ids >= 0, gather(job.placements, draws * 3), -1), tile.width - x)
 
 
 @device
@@ -107,7 +96,7 @@ def write_triangles(job: Job, tile: Tile) -> None:
         start = row_start(job, tile, y)
         left, right = touched(tile, y)
         for x in range(left, right):
-            primitive_id = _visible(tile, x, y)[1][0]
+            primitive_id = visible(tile, x, y)[1][0]
             job.triangles[start + x] = _face_of(job, primitive_id) if primitive_id >= 0 else -1
 
 

@@ -36,7 +36,8 @@ from raster.srgb import to_linear
 
 _REACH = 2.4
 """Where the floor has faded away, in radii of the scene. That is 1 in the floor's own coordinates."""
-_SHADOW_OPACITY = 0.62
+_SHADOW_OPACITY, _SHADOW_ALPHA = 0.66, 0.4
+"""In linear light; and what looks the same on a transparent background, which viewers blend in sRGB."""
 _POOL_LIGHT = 0.045 * np.array([0.92, 1, 1.14])
 """Added to a dark background under the scene, so that a shadow has something to show on."""
 _AXIS_COLORS = to_linear([[0.9, 0.3, 0.3], [0.35, 0.8, 0.35], [0.35, 0.55, 1.0]])
@@ -58,6 +59,7 @@ def set_floor(
     is_dark = behind.mean() < 0.18
     job.floor = floor = Floor(
         from_image=from_image.ravel(),
+        shadow_opacity=_SHADOW_OPACITY if options.background else _SHADOW_ALPHA,
         pool=(*(behind + _POOL_LIGHT), is_dark),
         grid_origin=origin[::2] % (10 * step) / reach,
         axis_origin=np.clip(origin[::2] / reach, -1e9, 1e9),
@@ -130,13 +132,17 @@ def draw_ground(job: Job, tile: Tile) -> None:
             has_shade = any_lane(is_mapped)
             if not (has_shade or has_pool):
                 continue
-            presence, shade = _presence(*_through(floor.from_image, xs, ys)), floats(0.0)
+            shade = floats(0.0)
             if has_shade:
                 (column, across), (row, down) = cell_of(s - 0.5, side - 2), cell_of(t - 0.5, side - 2)
                 at = whole_number(row * side + column)
                 upper, lower = gather_pairs(floor.silhouette, at, 0), gather_pairs(floor.silhouette, at, side)
                 shade = mix(mix(upper[0], upper[1], across), mix(lower[0], lower[1], across), down)
-                shade = select(is_mapped, shade * minimum(presence * 2.0, 1.0) * _SHADOW_OPACITY, 0.0)
+                shade = select(is_mapped, shade, 0.0)
+                if not (has_pool or any_lane(shade > 0.0)):
+                    continue
+            presence = _presence(*_through(floor.from_image, xs, ys))
+            shade *= presence * presence * floor.shadow_opacity
             pool = presence * presence * (presence * presence) * floor.pool[3] * (1.0 - shade)
             _lay_under(tile, x, y, pool_light * pool, pool + shade)
 

@@ -1,4 +1,4 @@
-"""Ambient occlusion, from the depth at pixels' centres.
+"""Ambient occlusion, from one depth for each pixel.
 
 Nearness is linear across a plane, so where two opposite neighbours are on average nearer than a pixel, it lies in a
 crease. The neighbours are the same for every pixel and every frame: there is no noise to flicker.
@@ -10,21 +10,25 @@ import math
 import numpy as np
 
 from raster.arrays import Array
-from raster.jit.kernel import kernel
+from raster.jit.kernel import device, kernel
+from raster.jit.lanes import Floats
 from raster.jit.memory import load, store
-from raster.jit.simd import any_lane, clamp, floats, maximum, minimum, select
+from raster.jit.simd import any_lane, clamp, floats, ints, maximum, minimum, mix_bytes, select, whole_number
 from raster.jit.types import LANES
 from raster.pipeline.canvas import Canvas
-from raster.pipeline.layout import PLANE, STRIDE, Job, Tile
+from raster.pipeline.layout import Job, Tile
 from raster.pipeline.lens import View
+from raster.pipeline.outputs import put, row_start, touched, visible
 
 _PAIRS = 12
 _RADIUS = 0.032
 """As a share of the picture's height."""
-_STRENGTH = 2.3
+_STRENGTH = 1.25
 _FLAT, _STEEPEST = 0.08, 0.6
 """Slopes: a gentler crease is not darkened, and a steeper one no further."""
-_DARKEST = 0.3
+_DARKEST = 0.42
+"""The share of a pixel's bytes that a crease can take away."""
+_ALPHA = -1 << 24
 _GOLDEN_TURN = math.pi * (math.sqrt(5) - 1) / 2
 
 
@@ -43,30 +47,53 @@ def _taps(width: int, height: int) -> tuple[int, Array, Array]:
 def set_occlusion(canvas: Canvas, view: View) -> None:
     job, (width, height) = canvas.job, view.size
     job.margin, job.taps, job.tap_scales = margin, _, _ = _taps(width, height)
-    shape = height + 2 * margin, width + 2 * margin
-    job.nearness = canvas.memory.reserve("nearness", math.prod(shape))
-    job.nearness[: math.prod(shape)] = 0
+    length = (height + 2 * margin) * (width + 2 * margin)
+    job.nearness = canvas.memory.reserve("nearness", length)
+    job.nearness[:length] = 0
+
+
+@device
+def _padded_start(job: Job, tile: Tile, y: int) -> int:
+    return (tile.y + y + job.margin) * (job.lens.width + 2 * job.margin) + tile.x + job.margin
+
+
+@kernel
+def keep_nearness(job: Job, tile: Tile) -> None:
+    """Of each pixel's first sample, in an image with a margin all round."""
+    for y in range(tile.height):
+        start, (left, right) = _padded_start(job, tile, y), touched(tile, y)
+        for x in range(left, right, LANES):
+            nearness, ids = visible(tile, x, y)
+            put(job.nearness, start + x, select(ids >= 0, nearness, 0.0), tile.width - x)
+
+
+@device
+def _occlusion(job: Job, at: int, centre: Floats) -> Floats:
+    nearness, pixel, fading = job.nearness, abs(job.lens.ray[2]), floats(job.tap_scales[_PAIRS - 1] * 0.4)
+    # From a difference in nearness to a height in pixels.
+    to_pixels = 1.0 / (centre * pixel) if job.lens.is_perspective else 1.0 / floats(pixel)
+    total, both = floats(-_PAIRS * _FLAT), centre + centre
+    for tap in range(_PAIRS):
+        rise = (load(nearness, at + job.taps[tap]) + load(nearness, at - job.taps[tap]) - both) * to_pixels
+        # What is far in front is another object, which shades nothing.
+        total += maximum(minimum(rise * job.tap_scales[tap], _STEEPEST - rise * fading), _FLAT)
+    return select(centre > 0.0, clamp(total * (_STRENGTH / _PAIRS), 0.0, _DARKEST), 0.0)  # type: ignore[no-any-return]
 
 
 @kernel
 def darken_creases(job: Job, tile: Tile) -> None:
-    nearness, light, pixel = job.nearness, tile.light, abs(job.lens.ray[2])
-    fading = floats(job.tap_scales[_PAIRS - 1] * 0.4)
+    """A pass of its own over the finished picture, since it reads the depth of other tiles."""
+    color = job.color
     for y in range(tile.height):
-        start = (tile.y + y + job.margin) * (job.lens.width + 2 * job.margin) + tile.x + job.margin
-        for x in range(tile.lefts[y >> 1], tile.rights[y >> 1], LANES):
-            centre = load(nearness, start + x)
-            if not any_lane(centre > 0.0):
-                continue
-            # From a difference in nearness to a height in pixels.
-            to_pixels = 1.0 / (centre * pixel) if job.lens.is_perspective else 1.0 / floats(pixel)
-            total, both = floats(-_PAIRS * _FLAT), centre + centre
-            for tap in range(_PAIRS):
-                rise = (
-                    load(nearness, start + x + job.taps[tap]) + load(nearness, start + x - job.taps[tap]) - both
-                ) * to_pixels
-                # What is far in front is another object, which shades nothing.
-                total += maximum(minimum(rise * job.tap_scales[tap], _STEEPEST - rise * fading), _FLAT)
-            factor = select(centre > 0.0, clamp(1.0 - total * (_STRENGTH / _PAIRS), _DARKEST, 1.0), 1.0)
-            for at in range(y * STRIDE + x, y * STRIDE + x + 3 * PLANE, PLANE):
-                store(light, at, load(light, at) * factor)
+        padded, start = _padded_start(job, tile, y), row_start(job, tile, y)
+        for x in range(0, tile.width, LANES):
+            centre = load(job.nearness, padded + x)
+            if any_lane(centre > 0.0):
+                share = whole_number(_occlusion(job, padded + x, centre) * 128.0)
+                if x + LANES <= tile.width:
+                    words = load(color, start + x)
+                    store(color, start + x, mix_bytes(words, words & _ALPHA, share))
+                else:
+                    for lane in range(tile.width - x):
+                        words = ints(color[start + x + lane])
+                        color[start + x + lane] = mix_bytes(words, words & _ALPHA, share)[lane]

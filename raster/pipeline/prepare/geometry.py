@@ -16,6 +16,7 @@ from raster.pipeline.scan.triangles import scan_triangles
 from raster.scene.mesh import Mesh
 
 _SCANNERS = {"points": scan_points, "lines": scan_lines, "triangles": scan_triangles}
+_FEW_POINTS = 400
 _FAR_FROM_ORIGIN = 16
 """In sizes of the mesh. Nearer ones are not recentred, so that meshes which share vertices meet exactly."""
 
@@ -44,6 +45,7 @@ def _prepare(mesh: Mesh) -> Geometry:
         cluster_count=len(clusters.starts) - 1,
         is_closed=is_closed,
         spacing=_spacing(clusters) if mesh.kind == "points" else 0,
+        sparseness=min(math.sqrt(_FEW_POINTS / max(len(faces), 1)), 1),
         placement=(*origin, unit),
         box=(*(box[0] + box[1]) / 2, *(box[1] - box[0]) / 2),
         vertices=clusters.vertices.ravel(),

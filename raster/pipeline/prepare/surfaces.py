@@ -1,5 +1,6 @@
 """A mesh's material in the form that the pipeline shades, and the surfaces of a whole scene."""
 
+import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,7 +30,8 @@ class Traits:
     kind: str
     alpha_mode: str
     maps: tuple[str, ...]
-    reads_second_uv: bool
+    choosing_uv: tuple[str, ...]
+    """The maps from the first that reads the second set of coordinates on."""
     has_colors: bool
     has_face_colors: bool
     is_lit: bool
@@ -89,7 +91,7 @@ def _traits(mesh: Mesh) -> Traits:
         kind=mesh.kind,
         alpha_mode=material.alpha_mode or "blend" if has_alpha or cuts_all else "opaque",
         maps=maps,
-        reads_second_uv=any(getattr(material, name).uv_set for name in maps),
+        choosing_uv=tuple(itertools.dropwhile(lambda name: not getattr(material, name).uv_set, maps)),
         has_colors=mesh.colors is not None,
         has_face_colors=mesh.face_colors is not None,
         is_lit=not material.unlit and (mesh.kind == "triangles" or mesh.normals is not None),

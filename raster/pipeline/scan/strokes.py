@@ -105,10 +105,13 @@ def _splat(job: Job, tile: Tile, x: Floats, y: Floats, nearness: Floats, radius:
 def scan_points(job: Job, tile: Tile) -> None:
     """Each point is its own vertex."""
     draw, geometry, first_vertex, _, _, count = current_cluster(job, tile)
+    least_width = max(job.largest_point * geometry.sparseness, 1.0)
     for start in range(0, count, LANES):
         x, y, nearness, _, inverse_w = projected(job, tile, draw, geometry, first_vertex + start)
         width = (
-            floats(job.point_size) if job.point_size else clamp(inverse_w * draw.point_scale, 1.0, job.largest_point)
+            floats(job.point_size)
+            if job.point_size
+            else clamp(inverse_w * draw.point_scale, least_width, job.largest_point)
         )
         radius, first_id = nearest_whole(width * (PIXEL / 2)) * (1 / PIXEL), (tile.item << CLUSTER_BITS) + start
         shown = (x + radius > 0.0) & (x - radius < tile.width) & (y + radius > 0.0) & (y - radius < tile.height)

@@ -3,7 +3,7 @@
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Triple, inline
 from raster.jit.memory import load_triple
-from raster.jit.simd import clamp, dot, floats, maximum, mix, normalized, triple
+from raster.jit.simd import clamp, dot, floats, maximum, minimum, mix, normalized, triple
 from raster.pipeline.layout import Job, Tile
 from raster.pipeline.shade.blinn import ambient_light, position_of, sunlit, toward_lamp
 from raster.pipeline.vectors import smooth_step, toward_eye
@@ -12,7 +12,7 @@ _DIELECTRIC = 0.04
 """What a non-metal reflects, head on."""
 _SMOOTHEST = 0.09
 """A lamp has no size, so a smoother surface would show it only as sparkles."""
-_FLOOR, _SKY, _SOFTBOX = 0.22, 0.72, 0.75
+_FLOOR, _SKY, _SOFTBOX, _HAZE = 0.1, 0.42, 1.1, 0.14
 """How bright the studio is in a mirror."""
 
 
@@ -35,11 +35,15 @@ def _fifth_power(value: Floats) -> Floats:
 
 @device
 def _studio(job: Job, ray: Triple, roughness: Floats) -> Floats:
-    """A sky over a darker floor, and a softbox over the camera's left shoulder. Roughness blurs them."""
+    """A sky over a dark floor, a softbox over the camera's left shoulder and a panel behind on its right.
+
+    Roughness blurs them, toward an even light.
+    """
     blur = roughness * roughness
-    sky = smooth_step(0.5 + dot(ray, load_triple(job.sky)) / (job.ambient * (0.11 + 1.35 * blur)))
-    softbox = smooth_step(0.5 + (dot(ray, triple(-0.5, 0.55, 0.67)) - 0.86) / (0.08 + 1.6 * blur))
-    return _FLOOR + (_SKY - _FLOOR) * sky + softbox * _SOFTBOX / (1.0 + 3.0 * blur)
+    sky = smooth_step(0.5 + dot(ray, load_triple(job.sky)) / (job.ambient * (0.3 + 1.35 * blur)))
+    softbox = smooth_step(0.5 + (dot(ray, triple(-0.5, 0.55, 0.67)) - 0.9) / (0.06 + 1.6 * blur))
+    panel = smooth_step(0.5 + (dot(ray, triple(0.85, 0.3, -0.43)) - 0.85) / (0.1 + 1.6 * blur))
+    return mix(_FLOOR, _SKY, sky) + _HAZE * minimum(blur * 3.0, 1.0) + (softbox + panel) * _SOFTBOX / (1.0 + 5.0 * blur)  # type: ignore[no-any-return]
 
 
 @kernel

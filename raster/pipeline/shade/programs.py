@@ -100,7 +100,7 @@ def _mapped(traits: Traits, name: str, stage: Kernel[..., Any] | None) -> Stages
     """Every program passes the surface's maps in order, with None for those that it has no use for."""
     if name not in traits.maps:
         return []
-    chooses_uv = traits.reads_second_uv or traits.kind != "triangles"
+    chooses_uv = name in traits.choosing_uv or traits.kind != "triangles"
     return [interpolate.choose_uv] * chooses_uv + [texture.sample_map, stage] if stage else [texture.skip_map]
 
 

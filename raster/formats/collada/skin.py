@@ -53,7 +53,9 @@ class Skin:
         names = [] if listed is None else (listed.findtext("Name_array") or listed.findtext("IDREF_array", "")).split()
         roots = [self._document.find("node", item.text) for item in use.iterfind("skeleton")]
         # Two characters' joints may have the same names, so those of its own skeleton come first.
-        known = ChainMap(*(skeletons.under(root) for root in [*roots, self._document.root] if root is not None))
+        known = ChainMap({}, skeletons.under(self._document.root))
+        for root in dict.fromkeys(root for root in roots if root is not None):
+            known.maps[0].update(skeletons.under(root))
         if not names or not all(name in known for name in names):
             return np.zeros((0, 4, 4))
         binds = self._document.rows(inputs["INV_BIND_MATRIX"], 16)[: len(names), :16].reshape(-1, 4, 4)

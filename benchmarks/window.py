@@ -26,7 +26,8 @@ from viewer.window.display import display
 SECONDS = 1.5
 """For each frame rate."""
 COLUMNS = (
-    *("orbit", "with a halo", "and the tree", "dragging a part", "the same, as it comes"),
+    *("orbit", "with a halo", "dragging a part, with the tree"),
+    *("orbit with a halo, as it comes", "dragging, as it comes"),
     *("pick", "undo, until it shows", "save", "longest stall in loading", "idle CPU"),
 )
 
@@ -130,7 +131,7 @@ class Run:
 
 
 def main() -> None:
-    print("Frame rates are at full quality with no cap, except `as it comes`, which has the default settings.\n")
+    print("Frame rates have no cap. They are at full quality, except `as it comes`, where the window may lower it.\n")
     print(f"| scene | {' | '.join(COLUMNS)} |\n|{'---|' * (len(COLUMNS) + 1)}")
     with _screen(), tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for label, file in _scenes():
@@ -145,10 +146,11 @@ def _measure(file: Path) -> list[str]:
         times = [run.pick()]
         rates.append(run.orbit())
         run.press("tab")
-        rates += [run.orbit(), run.drag()]
+        rates += [run.drag()]
         times += [run.undo(), run.press("ctrl+s")]
-    with contextlib.closing((run := Run(file)).session):
+    with contextlib.closing((run := Run(file, max_fps=1000)).session):
         run.pick()
+        rates.append(run.orbit())
         run.press("tab")
         rates.append(run.drag())
         idle = run.idle()

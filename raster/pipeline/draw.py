@@ -64,18 +64,18 @@ def _passes(canvas: Canvas, setup: Setup, view: View, names: list[str]) -> list[
     """Each pass over the tiles: how it shades, its samples per pixel, and its stages."""
     options, has_glass, passes = setup.options, canvas.surfaces.any_layered, []
     data: Stages = [_WRITERS[name] for name in names if name != "color"]
-    if data and has_glass:
-        data.insert(0, merge_front)
+    front: Stages = [merge_front] * has_glass
     # Depth and ids come from the pixel's centre, and share a pass with colour only if it does too.
     if data and ("color" not in names or options.samples > 1):
-        passes.append((Look("solidity", normals="normals" in names), 1, [*canvas.scan, *data, clear_keys]))
+        passes.append((Look("solidity", normals="normals" in names), 1, [*canvas.scan, *front, *data, clear_keys]))
         data = []
     if "color" not in names:
         return passes
     look, under = _light(canvas, setup, view, outputs.write_normals in data)
     over: Stages = [halo.draw_halo] * (setup.halo_row is not None)
     has_occlusion = options.ao and options.shading in _LIT_SHADINGS
-    stages = [*canvas.scan, shade_opaque, *[occlusion.keep_nearness] * has_occlusion, *data, *over, clear_keys]
+    data += [occlusion.keep_nearness] * has_occlusion
+    stages = [*canvas.scan, shade_opaque, *(data and front), *data, *over, clear_keys]
     if options.samples == 1 and not (over or under or has_glass):
         passes.append((look._replace(is_direct=True), 1, stages))
     else:

@@ -23,7 +23,8 @@ from raster.pipeline.outputs import put, row_start, touched, visible
 _PAIRS = 12
 _RADIUS = 0.032
 """As a share of the picture's height."""
-_STRENGTH = 1.25
+_STRENGTH = 1.4
+_AGREEMENT = 1.6
 _FLAT, _STEEPEST = 0.08, 0.6
 """Slopes: a gentler crease is not darkened, and a steeper one no further."""
 _DARKEST = 0.42
@@ -77,6 +78,8 @@ def _occlusion(job: Job, at: int, centre: Floats) -> Floats:
         rise = (load(nearness, at + job.taps[tap]) + load(nearness, at - job.taps[tap]) - both) * to_pixels
         # What is far in front is another object, which shades nothing.
         total += maximum(minimum(rise * job.tap_scales[tap], _STEEPEST - rise * fading), _FLAT)
+    # A lone tap counts for little, or a pole would leave a ghost of itself at each tap's offset.
+    total *= minimum(total * (1 / _AGREEMENT), 1.0)
     return select(centre > 0.0, clamp(total * (_STRENGTH / _PAIRS), 0.0, _DARKEST), 0.0)  # type: ignore[no-any-return]
 
 

@@ -91,7 +91,7 @@ def draw_layers(job: Job, tile: Tile) -> None:
 
 @kernel
 def merge_front(job: Job, tile: Tile) -> None:
-    """Puts the nearest solid layer in the Z-buffer, for depth and ids. Only with one sample."""
+    """Puts the nearest solid layer in the Z-buffer's first sample, for depth, ids and occlusion."""
     if tile.is_veiled:
         for at in range(0, tile.height * STRIDE, LANES):
             store(tile.keys, at, maximum(load(tile.keys, at), load(tile.keys, FRONT + at)))

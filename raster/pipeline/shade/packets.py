@@ -205,7 +205,6 @@ def veil(job: Job, tile: Tile) -> None:
             factor = select((packet.samples & (1 << sample)) != 0, passed, 1.0)
             plane = sample * PLANE + at
             store_block(tile.clearness, plane, STRIDE, load_block(tile.clearness, plane, STRIDE) * factor)
-        if job.samples == 1:
-            is_solid = (packet.samples != 0) & (packet.alpha >= job.glass_cutoff)
-            key = select(is_solid, paired(bits_of(packet.nearness), load(packet.ids, 0)), empty_key(0.0))
-            store_block(tile.keys, FRONT + at, STRIDE, maximum(load_block(tile.keys, FRONT + at, STRIDE), key))
+        is_solid = ((packet.samples & 1) != 0) & (packet.alpha >= job.glass_cutoff)
+        key = select(is_solid, paired(bits_of(packet.nearness), load(packet.ids, 0)), empty_key(0.0))
+        store_block(tile.keys, FRONT + at, STRIDE, maximum(load_block(tile.keys, FRONT + at, STRIDE), key))

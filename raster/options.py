@@ -129,9 +129,7 @@ class Options:
     grid: bool = _switch("a grid on the floor, with axes")
     point_size: float = _option(0.0, _number_up_to(64, float), "PIXELS", "the width of points; 0 suits each cloud")
     threads: int = _option(0, _number_up_to(1024, int), "N", "threads that draw; 0 uses every core")
-    outputs: tuple[str, ...] = _option(
-        (), _parse_outputs, "NAMES", "the arrays to draw at once", flag=False
-    )
+    outputs: tuple[str, ...] = _option((), _parse_outputs, "NAMES", "the arrays to draw at once", flag=False)
 
 
 def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,9 +13,9 @@ from raster.camera.camera import Camera
 from raster.camera.framing import framed
 from raster.camera.motion_framing import framed_for, opening_fov
 from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION
+from raster.camera.motion_pose import Pose
 from raster.camera.motions import Motion, make_motion
 from raster.camera.transforms import IDENTITY
-from raster.formats.loading import load
 from raster.options import Size
 from raster.output.animation import open_animation
 from raster.output.atomic import PathLike
@@ -23,6 +23,7 @@ from raster.output.names import is_numbered, numbered
 from raster.pipeline.renderer import Renderer
 from raster.scene.graph import Edge
 from raster.scene.scene import Scene
+from raster.still import as_scene
 
 _PREVIEWS = 9
 """Frames that a GIF's palette is chosen from. An odd number, so that a symmetrical model shows different sides."""
@@ -69,7 +70,7 @@ def record(
     if frames < 1 or frames != int(frames):
         raise ValueError(f"frames is a whole number from 1 up, not {frames}")
     renderer = Renderer(**{**options, "outputs": ("color",)})
-    scene = scene_or_path if isinstance(scene_or_path, Scene) else load(scene_or_path)
+    scene = as_scene(scene_or_path)
     if not callable(motion):
         size = renderer.options_for(scene, camera).size
         motion = _motion(os.fspath(motion), scene, camera, size, ellipse, reframe)
@@ -111,6 +112,8 @@ def _pictures(renderer: Renderer, scene: Scene, motion: Motion) -> Callable[[flo
     def picture(t: float) -> Array:
         nonlocal frame
         pose = motion(t)
+        if not isinstance(pose, Pose):
+            raise TypeError(f"a motion must return a Pose, not {type(pose).__name__}")
         if pose.transform is not IDENTITY:
             moved.root_edge.transform = pose.transform @ scene.root_edge.transform
         frame = renderer.render(scene if pose.transform is IDENTITY else moved, pose.camera, out=frame)

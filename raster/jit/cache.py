@@ -68,5 +68,8 @@ def write(name: str, code: bytes, beside_install: bool = False) -> None:
     folder = _BESIDE_INSTALL if beside_install else _user_folder()
     folder.mkdir(parents=True, exist_ok=True)
     partial = folder / f"{name}.{os.urandom(6).hex()}"
-    partial.write_bytes(hashlib.sha256(code).digest() + code)
-    partial.replace(folder / f"{name}.o")
+    try:
+        partial.write_bytes(hashlib.sha256(code).digest() + code)
+        partial.replace(folder / f"{name}.o")
+    finally:
+        partial.unlink(missing_ok=True)

@@ -8,7 +8,6 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
-from raster.jit.kernel import DEVICE_FUNCTIONS
 from raster.jit.lanes import INLINE_FUNCTIONS
 from raster.jit.machine import BOUNDS_CHECKED, target_machine
 from raster.jit.numba_lanes import register_inline
@@ -25,12 +24,16 @@ _OPTIONS = {
 }
 
 
-def compile_kernel(function: Callable[..., Any], parameters: list[Any], returns: Any, name: str) -> bytes:
-    """Object code that defines one function, `name`."""
-    while DEVICE_FUNCTIONS:
-        register_jitable(forceinline=True, **_OPTIONS)(DEVICE_FUNCTIONS.pop())
+def register(device_functions: list[Callable[..., Any]]) -> None:
+    """Lets kernels call these, and the inline functions, and empties both lists."""
+    while device_functions:
+        register_jitable(forceinline=True, **_OPTIONS)(device_functions.pop())
     while INLINE_FUNCTIONS:
         register_inline(INLINE_FUNCTIONS.pop())
+
+
+def compile_kernel(function: Callable[..., Any], parameters: list[Any], returns: Any, name: str) -> bytes:
+    """Object code that defines one function, `name`."""
     module = _translated(function, _numba_type(returns)(*map(_numba_type, parameters)), name)
     machine = target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)

@@ -21,7 +21,7 @@ from raster.jit.types import Layout, layout_of
 P = ParamSpec("P")
 R = TypeVar("R")
 
-DEVICE_FUNCTIONS: list[Callable[..., Any]] = []
+_DEVICE_FUNCTIONS: list[Callable[..., Any]] = []
 _KERNELS: "list[Kernel[..., Any]]" = []
 _SCALARS: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 _RETURNED_NONE = -2
@@ -95,8 +95,9 @@ class Kernel(Generic[P, R]):
                 return code
             if _notice:
                 _notice()
-            from raster.jit.compiler import compile_kernel
+            from raster.jit.compiler import compile_kernel, register
 
+            register(_DEVICE_FUNCTIONS)
             code = compile_kernel(self.function, list(self.parameters.values()), self.returns, self._name)
             with contextlib.suppress(OSError):  # with nowhere to write, each process compiles for itself
                 cache.write(self._name, code)
@@ -118,7 +119,7 @@ def kernel(function: Callable[P, R]) -> Kernel[P, R]:
 
 def device(function: Callable[P, R]) -> Callable[P, R]:
     """Compiled code that only kernels call. It is inlined into them."""
-    DEVICE_FUNCTIONS.append(function)
+    _DEVICE_FUNCTIONS.append(function)
     return function
 
 

@@ -43,11 +43,6 @@ def ints(number: Any) -> Ints:
 
 
 @inline
-def doubles(number: Any) -> Doubles:
-    return converted(number, DOUBLE, spread=True)
-
-
-@inline
 def triple(x: Any, y: Any, z: Any) -> Triple:
     return Triple(floats(x), floats(y), floats(z))
 
@@ -84,11 +79,6 @@ def small_floats(value: Ints) -> Floats:
 @inline
 def with_sign(size: Floats, sign: Floats) -> Floats:
     return intrinsic("copysign", size, sign)
-
-
-@inline
-def floor(value: Floats) -> Floats:
-    return intrinsic("floor", value)
 
 
 @inline

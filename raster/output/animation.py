@@ -1,7 +1,7 @@
 """Writing an animation one frame at a time, in flat memory, while the caller renders the next."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -9,10 +9,7 @@ from pathlib import Path
 from raster.arrays import Array
 from raster.output.atomic import PathLike
 from raster.output.names import ANIMATION_SUFFIXES, check_fps, is_numbered
-from raster.output.pixels import rgba_copy
-
-Encode = Callable[[Array, int], None]
-"""Takes an (h, w, 4) uint8 frame, which it may keep, and the number of frame periods that it lasts."""
+from raster.output.pixels import Encode, rgba_copy
 
 _WAITING_FRAMES = 3
 

@@ -13,12 +13,11 @@ from typing import BinaryIO
 import numpy as np
 
 from raster.arrays import Array
-from raster.output.animation import Encode
 from raster.output.atomic import atomic_write
 from raster.output.dither import CLEAR, Ditherer, screen_door
 from raster.output.lzw import Compressor
 from raster.output.palette import VISIBLE, choose_palette
-from raster.output.pixels import box_around, rgba_copy, words
+from raster.output.pixels import Encode, box_around, rgba_copy, words
 
 _SHORTEST, _LONGEST = 2, 0xFFFF
 """Delays, in hundredths of a second. Browsers play a shorter one as a tenth."""

@@ -7,9 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from raster.arrays import Array
-from raster.output.animation import Encode
 from raster.output.atomic import drafted
-from raster.output.pixels import on_white
+from raster.output.pixels import Encode, on_white
 
 # Players need 4:2:0, which needs even sides: an odd one gets its last row or column twice.
 _FILTERS = (

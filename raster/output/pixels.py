@@ -1,8 +1,13 @@
 """Small steps on (h, w, 4) uint8 pictures that several writers share."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from raster.arrays import Array
+
+Encode = Callable[[Array, int], None]
+"""Takes an (h, w, 4) uint8 frame, which it may keep, and the number of frame periods that it lasts."""
 
 
 def words(rgba: Array) -> Array:

@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from raster.arrays import Array
-from raster.output.animation import Encode
 from raster.output.atomic import drafted
 from raster.output.names import numbered
+from raster.output.pixels import Encode
 from raster.output.stills import write_image
 
 

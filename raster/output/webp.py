@@ -15,9 +15,8 @@ import numpy as np
 from PIL import Image
 
 from raster.arrays import Array
-from raster.output.animation import Encode
 from raster.output.atomic import atomic_write
-from raster.output.pixels import box_around, is_opaque, words
+from raster.output.pixels import Encode, box_around, is_opaque, words
 
 _SETTINGS = {"quality": 90, "method": 2}
 _LONGEST_SIDE = 16_383

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from raster.jit.lanes import Floats, Ints, Triple
 from raster.jit.struct import Struct, Table
-from raster.jit.types import F32, F64, I32, I64, LANES, U8, U16
+from raster.jit.types import F32, F64, I32, I64, LANES, U8, U16, F64x2
 
 TILE_WIDTH, TILE_HEIGHT = 128, 64
 """Larger tiles see fewer clusters twice; smaller ones stay in cache and share out more evenly."""
@@ -323,7 +323,8 @@ class Job(Struct):
     triangles: I32
     normals: F32
     nearness: F32
-    hits: F64
+    hits: F64x2
+    pointer: Annotated[F64, (2,)]
     ticket: Annotated[I64, (16,)]
 
 

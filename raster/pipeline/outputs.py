@@ -135,14 +135,19 @@ def store_normals(job: Job, tile: Tile) -> None:
 
 @kernel
 def record_hits(job: Job, tile: Tile) -> None:
-    """A shading stage that keeps each draw's nearest pixel: its depth, x, y and face."""
+    """A shading stage that keeps a pixel of each draw: the closest to the pointer, and there the nearest.
+
+    A row of `job.hits` holds the square of that distance, the depth, x, y and the face.
+    """
     for index in range(tile.packet_count):
         packet = tile.packets[index]
-        is_layered = packet.surface.is_layered
-        at, depths = 4 * packet.draw, depth_at(job.lens, packet.nearness) * job.lens.unit
+        is_layered, hit = packet.surface.is_layered, job.hits[packet.draw]
+        depths = depth_at(job.lens, packet.nearness) * job.lens.unit
         for lane in range(LANES):
             x, y = pixel_of(packet.at, lane)
             is_hit = packet.samples[lane] and x < tile.width and y < tile.height
-            if is_hit and (not is_layered or packet.alpha[lane] > 0) and depths[lane] < job.hits[at]:
-                job.hits[at], job.hits[at + 1], job.hits[at + 2] = depths[lane], packet.x[lane], packet.y[lane]
-                job.hits[at + 3] = _face_of(job, packet.ids[lane])
+            distance = (tile.x + x - job.pointer[0]) ** 2 + (tile.y + y - job.pointer[1]) ** 2
+            is_better = distance < hit[0] or (distance == hit[0] and depths[lane] < hit[1])
+            if is_hit and is_better and (not is_layered or packet.alpha[lane] > 0):
+                hit[0], hit[1], hit[2], hit[3] = distance, depths[lane], packet.x[lane], packet.y[lane]
+                hit[4] = _face_of(job, packet.ids[lane])

@@ -1,4 +1,4 @@
-"""Picking: a few pixels are drawn with every surface see-through, and each instance's nearest point is kept."""
+"""Picking: a few pixels are drawn with every surface see-through, and one point of each instance is kept."""
 
 import math
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Hit:
     triangle: int
     depth: float
     position: Vector
-    """In the world."""
+    """In the world: at the pixel picked, or else at the closest one that shows this instance."""
 
 
 def pick(scene: Scene, camera: Camera | None, size: Size, position: tuple[float, float], window: int = 4) -> list[Hit]:
@@ -42,12 +42,12 @@ def pick(scene: Scene, camera: Camera | None, size: Size, position: tuple[float,
         return []
     view = view_of(flat, camera, size, (left, top, right - left, bottom - top))
     with binned_canvas(flat, view, "none", scene.look.get("point_size", 0), threads=1, layers_all=True) as canvas:
-        found, ids = np.full((canvas.job.draw_count, 4), np.inf), canvas.job.placements[::3]
-        canvas.job.hits = found.ravel()
+        found, ids = np.full((canvas.job.draw_count, 5), np.inf), canvas.job.placements[::3]
+        canvas.job.hits, canvas.job.pointer = found, first + window // 2 - (left, top)
         canvas.run(Look("hits"), 1, [*canvas.scan, clear_keys])
     hits = []
-    for draw in sorted(np.flatnonzero(np.isfinite(found[:, 0])), key=lambda draw: (found[draw, 0], ids[draw])):
-        (depth, x, y, face), edges = found[draw].tolist(), flat.tree.path(flat.tree.instances[ids[draw]])
+    for draw in sorted(np.flatnonzero(np.isfinite(found[:, 0])), key=lambda draw: (found[draw, 1], ids[draw])):
+        (_, depth, x, y, face), edges = found[draw].tolist(), flat.tree.path(flat.tree.instances[ids[draw]])
         place = camera.unproject((left + x, top + y), depth, size)
         hits.append(Hit(names(edges), edges, int(ids[draw]), int(face), depth, place))
     return hits

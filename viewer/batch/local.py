@@ -78,7 +78,7 @@ def run_locally(tasks: list[Task], recipe: Recipe, jobs: int) -> Generator[Outco
 
 def _serve(pipe: Connection, recipe: Recipe, announces: bool) -> None:
     if announces:
-        announce_compiling()
+        announce_compiling(has_idle_cores=False)
     with suppress(EOFError, OSError):
         while True:
             pipe.send(perform(pipe.recv(), recipe))

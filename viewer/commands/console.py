@@ -1,5 +1,6 @@
 """Messages for people, which go to standard error."""
 
+import functools
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,12 +28,18 @@ def show_warning(message: Warning | str, *_: object, **__: object) -> None:
     say(f"warning: {message}")
 
 
-def announce_compiling() -> None:
+def announce_compiling(has_idle_cores: bool = True) -> None:
     """Says once, if a kernel has to be compiled, why the wait is long."""
     from raster.jit.kernel import set_compile_notice
+    from viewer import head_start
 
-    notices = ["compiling for this machine, which takes a few seconds and happens once"]
-    set_compile_notice(lambda: say(notices.pop()) if notices else None)
+    @functools.cache
+    def announce() -> None:
+        say("compiling for this machine, which takes a few seconds and happens once")
+        if has_idle_cores:
+            head_start.start()
+
+    set_compile_notice(announce)
 
 
 @contextmanager

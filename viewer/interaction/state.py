@@ -12,6 +12,7 @@ from raster.camera.camera import Camera
 from raster.options import Options, Size
 from raster.scene.flat import Flat
 from raster.scene.scene import Scene
+from viewer import head_start
 from viewer.commands import console
 from viewer.interaction.document import Document, Request
 from viewer.interaction.dragging import Drag
@@ -134,6 +135,7 @@ class State:
         """Called from any thread as a kernel begins to compile."""
         if self.compiled_at == -math.inf:
             console.say(COMPILING.lower())
+            head_start.start()
         self.compiled_at = time.perf_counter()
 
     def report_saved(self, file: Path) -> None:

@@ -56,7 +56,7 @@ def test_hiding_a_node_keeps_the_others_ids(cart):
 def test_a_pick_lists_each_instance_nearest_first(cart):
     hits = raster.pick(cart, FRONT, (100, 100), (75, 50))
     assert [(hit.id, hit.path[-1], round(hit.depth, 4)) for hit in hits] == [(2, "wheel", 5), (0, "frame", 6)]
-    assert hits[0].position == pytest.approx((0.5, 0, 0), abs=0.04)
+    assert hits[0].position == pytest.approx((0.51, -0.01, 0), abs=1e-4)
     assert [len(raster.pick(cart, FRONT, (100, 100), (x, 50))) for x in (-9, 3, 4, 63, 64)] == [0, 0, 1, 1, 2]
 
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from llvmlite import ir
 
 from raster.jit.lanes import (
+    BIT,
     DOUBLE,
     FLOAT,
     INT,
@@ -184,6 +185,12 @@ def total(values: Ints) -> int:
 @inline
 def any_lane(mask: Mask) -> bool:
     return intrinsic("vector.reduce.or", mask, returns=mask.element)  # type: ignore[return-value]
+
+
+@inline
+def lowest_bit(number: Any) -> int:
+    """The place of the lowest that is set."""
+    return intrinsic("cttz", number, converted(True, BIT))  # type: ignore[return-value]
 
 
 @inline

@@ -19,6 +19,7 @@ from raster.pipeline.scan.bins import scan_bin, scan_opaque
 from raster.pipeline.scan.clip import clip_triangle
 from raster.pipeline.scan.fill import fill_triangle
 from raster.pipeline.scan.layers import draw_layers
+from raster.pipeline.scan.triangles import scan_layered_triangles
 from raster.pipeline.shade.packets import shade_plane
 from raster.pipeline.shade.planes import set_up_planes
 from raster.pipeline.shade.programs import Look, programs_for
@@ -130,6 +131,8 @@ def binned_canvas(
         point_size=point_size,
         largest_point=point_size or max(view.size[1] / _POINTS_PER_HEIGHT, 2),
     )
+    if surfaces.any_layered or layers_all:
+        job.scan_layered_triangles = scan_layered_triangles.address
     transform(job)
     cull(job)
     while (needed := bin_items(job)) > len(job.bins):

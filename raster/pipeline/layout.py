@@ -296,6 +296,7 @@ class Job(Struct):
     fill_triangle: int
     clip_triangle: int
     shade_plane: int
+    scan_layered_triangles: int
     """The addresses of kernels that others call."""
 
     lamps: Table[Lamp]

@@ -19,7 +19,6 @@ from raster.jit.simd import (
 from raster.jit.struct import call_kernel
 from raster.jit.types import LANES
 from raster.pipeline.layout import (
-    BLOCK_WIDTH,
     CLUSTER_BITS,
     CLUSTER_PRIMITIVES,
     DRAW,
@@ -29,9 +28,7 @@ from raster.pipeline.layout import (
     Job,
     Tile,
 )
-from raster.pipeline.vectors import depth_at
-
-_PER_STRIDE = (1 << 32) // STRIDE + 1
+from raster.pipeline.vectors import depth_at, pixel_of
 
 
 @device
@@ -105,13 +102,6 @@ def write_normals(job: Job, tile: Tile) -> None:
     tile.layer, tile.writes_normals = 0, 1
     call_kernel(job.shade_plane, job, tile)
     tile.writes_normals = 0
-
-
-@device
-def pixel_of(at: int, lane: int) -> tuple[int, int]:
-    """Of a block, within its tile."""
-    row = at * _PER_STRIDE >> 32
-    return at - row * STRIDE + (lane & BLOCK_WIDTH - 1), row + lane // BLOCK_WIDTH
 
 
 @kernel

@@ -12,7 +12,8 @@ from raster.jit.memory import load, load_triple, store
 from raster.jit.simd import any_lane, bits_of, clamp, ints, minimum, select, triple, whole_number
 from raster.jit.types import F32, I32, LANES, U8, U16
 from raster.pipeline.layout import BLOCK_HEIGHT, BLOCK_WIDTH, PLANE, STRIDE, Job, Tile
-from raster.pipeline.outputs import pixel_of, row_start, touched
+from raster.pipeline.outputs import row_start, touched
+from raster.pipeline.vectors import pixel_of
 from raster.srgb import from_linear
 
 _WHITE = 1 << 13

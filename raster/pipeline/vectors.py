@@ -18,11 +18,12 @@ from raster.jit.simd import (
     small_floats,
     triple,
 )
-from raster.pipeline.layout import Lens
+from raster.pipeline.layout import BLOCK_WIDTH, STRIDE, Lens
 
 NORMAL_STEPS = (1023, 1023, 511)
 """A unit normal is packed in 11, 11 and 10 bits, x highest, each counted from the middle of its range."""
 _TWO_BITS = 0x40000000
+_PER_STRIDE = (1 << 32) // STRIDE + 1
 
 _LINEAR_FROM_BYTE = (-2.59335623e-11, 3.08539753e-08, 8.76336712e-06, 1.03744554e-04, 1.14413557e-03)
 """A fit to the sRGB curve, within a sixth of a byte, so that a byte survives the round trip."""
@@ -72,6 +73,13 @@ def block_x() -> Ints:
 @inline
 def block_y() -> Ints:
     return lane_numbers() >> 2
+
+
+@device
+def pixel_of(at: int, lane: int) -> tuple[int, int]:
+    """x and y within the tile, of a lane of the block at this index."""
+    row = at * _PER_STRIDE >> 32
+    return at - row * STRIDE + (lane & BLOCK_WIDTH - 1), row + lane // BLOCK_WIDTH
 
 
 @inline

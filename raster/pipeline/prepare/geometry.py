@@ -1,10 +1,13 @@
 """A mesh in the form that the pipeline draws."""
 
+import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from raster.arrays import Array
+from raster.jit.threads import start_beside
 from raster.jit.types import LANES
 from raster.pipeline.layout import HALF, VOLUME, Geometry
 from raster.pipeline.prepare.clusters import Clusters, cluster
@@ -17,6 +20,7 @@ from raster.scene.mesh import Mesh
 
 _SCANNERS = {"points": scan_points, "lines": scan_lines, "triangles": scan_triangles}
 _FEW_POINTS = 400
+_WORTH_A_THREAD = 20_000
 _FAR_FROM_ORIGIN = 16
 """In sizes of the mesh. Nearer ones are not recentred, so that meshes which share vertices meet exactly."""
 
@@ -32,10 +36,14 @@ def _prepare(mesh: Mesh) -> Geometry:
     positions = np.empty(mesh.vertices.shape, np.float32)
     with np.errstate(over="ignore", invalid="ignore"):  # of vertices that no face uses
         np.multiply(mesh.vertices - origin if origin.any() else mesh.vertices, np.float64(1 / unit), out=positions)
-    faces, welded, facing, is_closed = mesh.faces, mesh.faces, np.empty((0, 3), np.float32), False
+    faces, welded, facing = mesh.faces, mesh.faces, np.empty((0, 3), np.float32)
+    is_closed: Callable[[], object] = bool
     if mesh.kind == "triangles":
         welded = weld(positions)[faces]
-        facing, is_closed = face_normals(positions, welded), is_solid(positions, welded)
+        is_closed = functools.partial(is_solid, positions, welded)
+        if len(faces) > _WORTH_A_THREAD:
+            is_closed = start_beside(is_closed).result
+        facing = face_normals(positions, welded)
     normals, normal_of = corner_normals(mesh, positions, welded, facing)
     has_attributes = any(values is not None for values in (mesh.uv, mesh.uv2, mesh.colors))
     clusters = cluster(positions, box, faces if has_attributes else welded, facing, normals, normal_of)
@@ -43,7 +51,7 @@ def _prepare(mesh: Mesh) -> Geometry:
         sides=faces.shape[1],
         scan=_SCANNERS[mesh.kind].address,
         cluster_count=len(clusters.starts) - 1,
-        is_closed=is_closed,
+        is_closed=is_closed(),
         spacing=_spacing(clusters) if mesh.kind == "points" else 0,
         sparseness=min(math.sqrt(_FEW_POINTS / max(len(faces), 1)), 1),
         placement=(*origin, unit),

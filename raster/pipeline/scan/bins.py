@@ -11,6 +11,7 @@ from raster.pipeline.layout import (
     FIRST_PRIMITIVE,
     FIRST_VERTEX,
     ITEM,
+    LAYERED,
     NEAREST,
     OPAQUE,
     PLANE,
@@ -66,7 +67,9 @@ def scan_bin(job: Job, tile: Tile) -> None:
         if not _is_hidden(job, tile):
             _prefetch_item(job, job.bins[min(entry + 1, end - 1)])
             draw = job.draws[job.items[tile.item * ITEM + DRAW]]
-            call_kernel(job.surfaces[draw.surface].geometry.scan, job, tile)
+            geometry = job.surfaces[draw.surface].geometry
+            is_layered = tile.group == LAYERED and geometry.sides == 3
+            call_kernel(job.scan_layered_triangles if is_layered else geometry.scan, job, tile)
 
 
 @kernel

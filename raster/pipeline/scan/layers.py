@@ -7,17 +7,18 @@ which the next pass starts, if there were more layers than fit. Last comes one p
 import numpy as np
 
 from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Doubles
+from raster.jit.lanes import Doubles, Ints, Mask
 from raster.jit.memory import load, load_block, store, store_block
-from raster.jit.simd import any_lane, maximum, minimum, select
+from raster.jit.simd import any_lane, ints, lane_numbers, lowest_bit, maximum, minimum, select, total
 from raster.jit.struct import call_kernel
 from raster.jit.types import LANES
 from raster.pipeline.layout import BLOCK_HEIGHT, BLOCK_WIDTH, LAYERED, LAYERS, MOST_SAMPLES, PLANE, STRIDE, Job, Tile
 from raster.pipeline.scan.bins import has_items
-from raster.pipeline.vectors import empty_key
+from raster.pipeline.vectors import empty_key, pixel_of
 
 FRONT = (LAYERS + 2) * MOST_SAMPLES * PLANE
-KEY_COUNT = FRONT + PLANE
+_SPARE = FRONT + PLANE
+KEY_COUNT = _SPARE + LANES
 DARK = 1e-4
 """A sample less clear than this shows nothing more."""
 _CEILING = LAYERS + 1
@@ -26,6 +27,18 @@ _CEILING = LAYERS + 1
 @device
 def plane_of(job: Job, layer: int, sample: int) -> int:
     return (layer * job.samples + sample) * PLANE
+
+
+@device
+def _add_layer(job: Job, tile: Tile, at: int) -> bool:
+    """An empty one, to a block. Returns whether there was room."""
+    if tile.layer_counts[at] == LAYERS:
+        tile.overflowed = 1
+        return False
+    tile.layer_counts[at] += 1
+    for sample in range(job.samples):
+        store_block(tile.keys, plane_of(job, tile.layer_counts[at], sample) + at, STRIDE, empty_key(0.0))
+    return True
 
 
 @device
@@ -40,13 +53,26 @@ def insert_layer(job: Job, tile: Tile, at: int, sample: int, key: Doubles) -> No
         held = load_block(keys, plane_of(job, layer, sample) + at, STRIDE)
         store_block(keys, plane_of(job, layer, sample) + at, STRIDE, maximum(held, key))
         key = minimum(held, key)
-    if any_lane(key > nothing):
-        if count == LAYERS:
-            tile.overflowed = 1
-        else:
-            for other in range(job.samples):
-                store_block(keys, plane_of(job, count + 1, other) + at, STRIDE, key if other == sample else nothing)
-            tile.layer_counts[at] = count + 1
+    if any_lane(key > nothing) and _add_layer(job, tile, at):
+        store_block(keys, plane_of(job, count + 1, sample) + at, STRIDE, key)
+
+
+@device
+def insert_samples(job: Job, tile: Tile, places: Ints, sample: int, keys: Doubles, is_inside: Mask) -> None:
+    """The same for keys that each have a pixel of their own, one by one."""
+    words, step, waiting = tile.key_words, plane_of(job, 1, 0), total(select(is_inside, ints(1) << lane_numbers(), 0))
+    store(tile.spans, 0, places)
+    store(tile.keys, _SPARE, keys)
+    while waiting:
+        lane, waiting = lowest_bit(waiting), waiting & waiting - 1
+        (x, y), key, at = pixel_of(tile.spans[lane], 0), words[_SPARE + lane], sample * PLANE + tile.spans[lane]
+        if x < tile.width and words[at] < key < words[at + _CEILING * step]:
+            block = (y & -BLOCK_HEIGHT) * STRIDE + (x & -BLOCK_WIDTH)
+            for _ in range(tile.layer_counts[block]):
+                at += step
+                words[at], key = max(words[at], key), min(words[at], key)
+            if key >> 32 and _add_layer(job, tile, block):
+                words[at + step] = key
 
 
 @device

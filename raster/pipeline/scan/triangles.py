@@ -24,8 +24,9 @@ from raster.jit.simd import (
 )
 from raster.jit.struct import call_kernel
 from raster.jit.types import LANES
-from raster.pipeline.layout import CLUSTER_BITS, LAYERED, PIXEL, PLANE, STRIDE, Job, Tile
+from raster.pipeline.layout import CLUSTER_BITS, PIXEL, PLANE, STRIDE, Job, Tile
 from raster.pipeline.scan.fill import is_top_left
+from raster.pipeline.scan.layers import insert_samples
 from raster.pipeline.scan.vertices import BEHIND, current_cluster, project_cluster, touch_item
 
 _SMALL = float(LANES)
@@ -63,7 +64,7 @@ def _biased(value: Floats, edge: Pair) -> Floats:
 
 
 @device
-def _scan_small(job: Job, tile: Tile, first: int) -> None:
+def _scan_small(job: Job, tile: Tile, first: int, count: int, is_layered: bool) -> None:
     """Eight triangles from the queue. Each lane steps over its own box, all in time."""
     ax, ay, aq, _ = gather_named_rows(tile.screen, tile.queue_bytes, 4 * first)
     bx, by, bq, _ = gather_named_rows(tile.screen, tile.queue_bytes, 4 * first + 1)
@@ -87,12 +88,18 @@ def _scan_small(job: Job, tile: Tile, first: int) -> None:
         edge_a = _biased(abs(area) - edge_b - edge_c, facing_a)
         edge_b, edge_c, nearness = _biased(edge_b, facing_b), _biased(edge_c, facing_c), aq + across * x + down * y
         at, room = whole_number(top * STRIDE + left), (tile.height - 0.5) - top
+        if is_layered:
+            room = select(lane_numbers() < count, room, 0.0)
         for row in range(sample * PLANE, sample * PLANE + rows * STRIDE, STRIDE):
             a, b, c, here = select(room > 0.0, edge_a, -1e9), edge_b, edge_c, nearness
             for offset in range(row, row + columns):
                 # A set sign bit makes the key negative, and so it loses.
                 outside = from_bits(bits_of(a) | bits_of(b) | bits_of(c))
-                scatter_maximum(keys, at, offset, paired(bits_of(with_sign(here, outside)), ids))
+                key = paired(bits_of(with_sign(here, outside)), ids)
+                if is_layered:
+                    insert_samples(job, tile, at + (offset - sample * PLANE), sample, key, bits_of(outside) >= 0)
+                else:
+                    scatter_maximum(keys, at, offset, key)
                 a, b, c, here = a + facing_a[0], b + facing_b[0], c + facing_c[0], here + across
             edge_a, edge_b, edge_c = edge_a + facing_a[1], edge_b + facing_b[1], edge_c + facing_c[1]
             nearness, room = nearness + down, room - 1.0
@@ -107,13 +114,12 @@ def _scan_large(job: Job, tile: Tile, word: int, place: int) -> None:
         call_kernel(job.clip_triangle if a + b + c else job.fill_triangle, job, tile)
 
 
-@kernel
-def scan_triangles(job: Job, tile: Tile) -> None:
+@device
+def _scan_cluster(job: Job, tile: Tile, is_layered: bool) -> None:
     draw, geometry, first_vertex, vertex_count, first_primitive, count = current_cluster(job, tile)
     project_cluster(job, tile, draw, geometry, first_vertex, vertex_count)
     screen, corners, words, queue, queued = tile.screen, geometry.corners, geometry.corner_words, tile.queue, 0
     tile.cull, cull, width, height = draw.cull, floats(draw.cull), floats(tile.width), floats(tile.height)
-    small_size = floats(0.0 if tile.group == LAYERED else _SMALL)
     # With one sample, a triangle that lies between pixels' centres goes no further.
     slack = floats(_HALF_STEP if job.samples == 1 else 0.5 - _HALF_STEP)
     for start in range(0, count, LANES):
@@ -125,7 +131,7 @@ def scan_triangles(job: Job, tile: Tile) -> None:
         low_y, high_y = minimum(ay, by, cy), maximum(ay, by, cy)
         area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay)
         in_tile = _has_sample(low_x, high_x, slack, width) & _has_sample(low_y, high_y, slack, height)
-        bit, is_small = ints(1) << lane_numbers(), maximum(high_x - low_x, high_y - low_y) < small_size
+        bit, is_small = ints(1) << lane_numbers(), maximum(high_x - low_x, high_y - low_y) < _SMALL
         kinds = select(in_tile, select(is_small, select(abs(area) > area * cull, bit, 0), bit << LANES), 0)
         # A corner that needs clipping has made the area NaN.
         lanes = total(select(area == area, kinds, bit << LANES)) & ((1 << min(count - start, LANES)) - 1) * 0x101
@@ -138,9 +144,19 @@ def scan_triangles(job: Job, tile: Tile) -> None:
                 if lanes >> (LANES + lane) & 1:
                     _scan_large(job, tile, words[first + lane], start + lane)
     if queued:
-        # Drawing a triangle twice changes nothing, so the last fills up its vector.
+        # Drawing an opaque triangle twice changes nothing, so the last fills up its vector.
         for lane in range(LANES):
             queue[queued + lane] = queue[queued - 1]
         for first in range(0, queued, LANES):
-            _scan_small(job, tile, first)
+            _scan_small(job, tile, first, queued - first, is_layered)
         touch_item(job, tile)
+
+
+@kernel
+def scan_triangles(job: Job, tile: Tile) -> None:
+    _scan_cluster(job, tile, False)
+
+
+@kernel
+def scan_layered_triangles(job: Job, tile: Tile) -> None:
+    _scan_cluster(job, tile, True)

@@ -27,6 +27,16 @@ _READ_CORNERS = {
     diagrams.draw_edges,
     diagrams.show_wireframe,
 }
+_READ_NOTHING = {
+    interpolate.surface_color,
+    diagrams.show_depth,
+    diagrams.show_ids,
+    diagrams.fade_with_depth,
+    packets.cut_out,
+    packets.accumulate,
+    packets.veil,
+    write_pixels,
+}
 _READ_PLANES = {interpolate.interpolate_normals, interpolate.interpolate_uv}
 
 
@@ -89,6 +99,8 @@ def _program(traits: Traits, look: Look) -> Stages:
 
 def _interpolated(traits: Traits, stages: Stages) -> Stages:
     """After the cheapest first stage that gives them all they read."""
+    if _READ_NOTHING.issuperset(stages):
+        return stages
     if traits.kind != "triangles":
         return [interpolate.interpolate_strokes, *stages]
     if _READ_CORNERS.intersection(stages):

@@ -8,11 +8,12 @@ import numpy as np
 from raster.arrays import Array
 from raster.jit.kernel import Kernel
 from raster.jit.struct import Table
-from raster.jit.threads import core_count
+from raster.jit.threads import core_count, run_parallel
 from raster.pipeline.binning import SLICES, bin_items, tile_count
 from raster.pipeline.cull import cull
-from raster.pipeline.layout import CLUSTER_BITS, GROUPS, ITEM, PLANE_ROWS, Draw, Job, Tile
+from raster.pipeline.layout import GROUPS, ITEM, MOST_PLANES, PLANE_ROWS, Batch, Draw, Job, Tile
 from raster.pipeline.lens import View
+from raster.pipeline.placements import placements_of
 from raster.pipeline.prepare.surfaces import Surfaces, surfaces_of
 from raster.pipeline.resolve import BYTE_OF_STEP
 from raster.pipeline.scan.bins import scan_bin, scan_opaque
@@ -28,8 +29,6 @@ from raster.pipeline.transform import CULL_MODES, transform
 from raster.scene.flat import Flat
 
 Stages = list[Kernel[..., Any]]
-_MOST_CLUSTERS = 1 << (31 - CLUSTER_BITS)
-_MOST_PLANES = 1 << 17
 _WORK_PER_THREAD = 60_000
 """Samples plus primitives. For less, waking a thread takes longer than the work."""
 _POINTS_PER_HEIGHT = 75
@@ -44,7 +43,7 @@ class _Memory:
         self.job = Job(
             draws=Table(Draw, 0),
             byte_of_step=BYTE_OF_STEP,
-            planes=np.zeros(4 * PLANE_ROWS * _MOST_PLANES, np.float32),
+            planes=np.zeros(4 * PLANE_ROWS * MOST_PLANES, np.float32),
             scan_bin=scan_bin.address,
             fill_triangle=fill_triangle.address,
             clip_triangle=clip_triangle.address,
@@ -99,7 +98,7 @@ class Canvas:
             set_up_planes(job)
         width, height = job.lens.width, job.lens.height
         worth = 1 + (width * height * samples + job.primitive_count) // _WORK_PER_THREAD
-        threads = min(self.threads or core_count(), worth, tile_count(width, height))
+        threads = min(self.threads, worth, tile_count(width, height))
         self.memory.tiles += [new_tile() for _ in range(threads - len(self.memory.tiles))]
         run_tiles(job, self.memory.tiles[:threads], samples, stages)
 
@@ -113,19 +112,15 @@ def binned_canvas(
     halo_row: int | None = None,
     layers_all: bool = False,
 ) -> Canvas:
-    surfaces, placements = surfaces_of(flat.tree), _placements(flat, 0)
-    halo_start, clusters = len(placements), _cluster_count(flat, 0)
-    if halo_row is not None:
-        placements = np.concatenate([placements, _placements(flat, halo_row)])
-        clusters += _cluster_count(flat, halo_row)
-    memory = _memory_for(len(placements), clusters, tile_count(int(view.lens.width), int(view.lens.height)))
+    surfaces, placements = surfaces_of(flat.tree), placements_of(flat, halo_row)
+    tiles, batches = tile_count(int(view.lens.width), int(view.lens.height)), placements.batches()
+    memory, threads = _memory_for(len(placements.rows), placements.first_items[-1], tiles), threads or core_count()
     job = memory.job.copy(
         lens=view.lens,
         surfaces=surfaces.table,
         world=flat.world.ravel(),
-        placements=placements.ravel(),
-        draw_count=len(placements),
-        halo_start=halo_start,
+        placements=placements.rows.ravel(),
+        halo_start=placements.halo_start,
         cull_mode=CULL_MODES.index(cull_mode),
         layers_all=layers_all,
         point_size=point_size,
@@ -133,16 +128,25 @@ def binned_canvas(
     )
     if surfaces.any_layered or layers_all:
         job.scan_layered_triangles = scan_layered_triangles.address
-    transform(job)
-    cull(job)
+    _transform_and_cull(job, batches, min(threads, len(batches)))
+    job.batches, job.primitive_count = Table.of(Batch, batches), sum(batch.primitive_count for batch in batches)
     while (needed := bin_items(job)) > len(job.bins):
         job.bins = memory.reserve("bins", needed)
     return Canvas(job, surfaces, memory, threads)
 
 
+def _transform_and_cull(job: Job, batches: list[Batch], threads: int) -> None:
+    waiting = iter(batches)
+
+    def work(_: int) -> None:
+        for batch in waiting:
+            transform(job, batch)
+            cull(job, batch)
+
+    run_parallel(work, threads)
+
+
 def _memory_for(draws: int, clusters: int, tiles: int) -> _Memory:
-    if clusters > _MOST_CLUSTERS:
-        raise ValueError(f"the scene expands to {clusters:,} clusters of faces, past the limit of {_MOST_CLUSTERS:,}")
     try:
         memory = _idle.pop()
     except IndexError:
@@ -154,20 +158,3 @@ def _memory_for(draws: int, clusters: int, tiles: int) -> _Memory:
     memory.reserve("bin_starts", SLICES + tiles * GROUPS)
     memory.reserve("bins", clusters)
     return memory
-
-
-def _placements(flat: Flat, row: int) -> Array:
-    """(draws, 3): the id, the row and the mesh of each visible instance at or below a row."""
-    if ("placements", row) not in flat.derived:
-        # Backward: the higher id wins a tie in depth, and it should be the one that came first.
-        ids = flat.shown(row)[::-1]
-        columns = [ids, flat.tree.instances[ids], flat.tree.mesh[ids]]
-        flat.derived["placements", row] = np.column_stack(columns).astype(np.int32)
-    placements: Array = flat.derived["placements", row]
-    return placements
-
-
-def _cluster_count(flat: Flat, row: int) -> int:
-    if ("clusters", row) not in flat.derived:
-        flat.derived["clusters", row] = surfaces_of(flat.tree).cluster_counts[_placements(flat, row)[:, 2]].sum()
-    return int(flat.derived["clusters", row])

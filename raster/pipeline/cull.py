@@ -17,12 +17,12 @@ from raster.pipeline.layout import (
     DRAW,
     FIRST_PRIMITIVE,
     FIRST_VERTEX,
+    GROUP,
     HALF,
     HALO,
     ITEM,
     LEFT,
     NEAREST,
-    PLANE_ROWS,
     PRIMITIVES,
     RADIUS,
     RIGHT,
@@ -30,6 +30,7 @@ from raster.pipeline.layout import (
     TOP,
     VERTICES,
     VOLUME,
+    Batch,
     Draw,
     Job,
 )
@@ -81,9 +82,9 @@ def _line_of_sight(draw: Draw) -> tuple[Triple, Floats]:
 
 
 @kernel
-def cull(job: Job) -> None:
-    lens, items, count, primitives, plane_count = job.lens, job.items, 0, 0, 0
-    for index in range(job.draw_count):
+def cull(job: Job, batch: Batch) -> None:
+    lens, items, count, primitives, plane_count = job.lens, job.items, batch.first_item, 0, batch.first_plane
+    for index in range(batch.first_draw, batch.end_draw):
         draw = job.draws[index]
         geometry, matrix = job.surfaces[draw.surface].geometry, draw.to_clip
         volumes, starts = geometry.volumes, geometry.starts
@@ -130,15 +131,15 @@ def cull(job: Job) -> None:
                     )
                     items[item + VERTICES] = starts[2 * cluster + 2] - starts[2 * cluster]
                     items[item + PRIMITIVES] = starts[2 * cluster + 3] - starts[2 * cluster + 1]
-                    items[item + DRAW], items[item + NEAREST] = index, nearest[lane]
+                    items[item + DRAW], items[item + GROUP], items[item + NEAREST] = index, draw.group, nearest[lane]
                     items[item + LEFT], items[item + RIGHT] = lefts[lane], rights[lane]
                     items[item + TOP], items[item + BOTTOM] = tops[lane], bottoms[lane]
                     count += 1
                     area += (rights[lane] - lefts[lane]) * (bottoms[lane] - tops[lane])
                     shown += items[item + PRIMITIVES]
         draw.end_id, draw.planes = count << CLUSTER_BITS, plane_count - draw.first_id
-        has_room = (draw.end_id + draw.planes) * 4 * PLANE_ROWS <= len(job.planes)
+        has_room = draw.end_id + draw.planes <= batch.end_plane
         draw.has_planes = geometry.sides == 3 and draw.group != HALO and area > _LARGE * shown and has_room
         plane_count += draw.has_planes * (draw.end_id - draw.first_id)
         primitives += 0 if draw.group == HALO else shown
-    job.item_count, job.primitive_count = count, primitives
+    batch.end_item, batch.primitive_count = count, primitives

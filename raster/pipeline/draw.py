@@ -12,7 +12,7 @@ from raster.pipeline.clear import clearing
 from raster.pipeline.effects import floor, halo, occlusion
 from raster.pipeline.effects.shadow_map import set_shadow, shadow_map
 from raster.pipeline.lamps import lights_for, set_lamps
-from raster.pipeline.lens import View, view_of
+from raster.pipeline.lens import View, tighten_depths, view_of
 from raster.pipeline.prepare.geometry import mark_diagonals
 from raster.pipeline.resolve import resolve
 from raster.pipeline.scan.bins import clear_keys
@@ -96,6 +96,8 @@ def _light(canvas: Canvas, setup: Setup, view: View, writes_normals: bool) -> tu
     shadow = shadow_map(flat, view, lights[0], options.threads) if lights and (has_shadows or options.ground) else None
     if shadow and has_shadows:
         set_shadow(job, view, shadow)
+    if options.shading == "depth":
+        tighten_depths(view, flat)
     if options.edges or options.shading == "wireframe":
         for mesh in flat.tree.meshes if "diagonals" not in flat.tree.derived else ():
             mark_diagonals(mesh)

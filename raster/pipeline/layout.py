@@ -30,7 +30,7 @@ CLUSTER_VERTICES = 256
 """So that a corner is a byte."""
 CENTRE, HALF, RADIUS, AXIS, SPREAD, VOLUME = (LANES * field for field in (0, 3, 6, 7, 10, 11))
 """Where each field starts in the bounding volumes of eight clusters, and their length."""
-FIRST_VERTEX, FIRST_PRIMITIVE, VERTICES, PRIMITIVES, DRAW, LEFT, TOP, RIGHT, BOTTOM, NEAREST, ITEM = range(11)
+FIRST_VERTEX, FIRST_PRIMITIVE, VERTICES, PRIMITIVES, DRAW, GROUP, LEFT, TOP, RIGHT, BOTTOM, NEAREST, ITEM = range(12)
 """The columns of an item, which is a cluster in view, and their number. A primitive's id is item × 128 + its place."""
 
 OPAQUE, LAYERED, HALO, GROUPS = range(4)
@@ -43,6 +43,7 @@ MOST_STAGES = 32
 WHITE_LAMPS = 3
 PLANE_ROWS = 5
 """Rows of four floats that hold a large triangle's normal and texture coordinates."""
+MOST_PLANES = 1 << 17
 
 
 class Geometry(Struct):
@@ -109,7 +110,8 @@ class Surface(Struct):
     specular: float
     shininess: float
     highlight_cosine: float
-    """Below this, a highlight is too faint to change a byte."""
+    highlight_sine: float
+    """Of the angle beyond which a highlight is too faint to change a byte."""
     metallic: float
     roughness: float
     normal_scale: float
@@ -134,6 +136,19 @@ class Draw(Struct):
     """Added to an id, this gives its place in the job's planes."""
     point_scale: float
     """A point's width in pixels, times W."""
+
+
+class Batch(Struct):
+    """Draws that one thread transforms and culls, with room of their own among the job's items and planes."""
+
+    first_draw: int
+    end_draw: int
+    first_item: int
+    end_item: int
+    first_plane: int
+    end_plane: int
+    primitive_count: int
+    scratch: Annotated[F64, (3, 4, 4)]
 
 
 class Packet(Struct):
@@ -263,17 +278,15 @@ class Job(Struct):
     world: F64
     placements: I32
     """Per draw: its instance, its row of `world` and its surface."""
-    draw_count: int
     halo_start: int
     cull_mode: int
     layers_all: int
     point_size: float
     largest_point: float
-    scratch: Annotated[F64, (3, 4, 4)]
 
     draws: Table[Draw]
+    batches: Table[Batch]
     items: I32
-    item_count: int
     primitive_count: int
     order: I32
     bin_starts: I32

@@ -12,7 +12,7 @@ from raster.camera.camera import Camera
 from raster.options import Size
 from raster.pipeline.layout import Lens
 from raster.scene.flat import Flat
-from raster.scene.measure import enclosure
+from raster.scene.measure import enclosure, support
 
 _NEAREST = 1e-6
 """The default near plane, in units of camera space. Nearness is a float, so being this close costs no precision."""
@@ -76,6 +76,15 @@ def view_of(flat: Flat, camera: Camera, size: Size, window: tuple[int, int, int,
         back=max(middle + spread, 0) + 1e-6,
     )
     return View(camera, size, unit, to_camera, lens)
+
+
+def tighten_depths(view: View, flat: Flat) -> None:
+    """From the depths that the scene's box spans to those that its vertices do, which takes longer to find."""
+    backward = view.camera.axes[2]
+    nearest, farthest = (
+        backward @ view.camera.eye - support(flat, np.array([backward, -backward])) * (1, -1)
+    ) / view.unit
+    view.lens.front, view.lens.back = max(nearest, 0), max(farthest, 0) + 1e-6
 
 
 def _ray(to_clip: Array) -> tuple[float, ...]:

@@ -2,7 +2,7 @@
 
 from raster.jit.kernel import device, kernel
 from raster.jit.types import F64x2
-from raster.pipeline.layout import HALO, LAYERED, OPAQUE, Draw, Geometry, Job, Lens
+from raster.pipeline.layout import HALO, LAYERED, OPAQUE, Batch, Draw, Geometry, Job, Lens
 
 CULL_MODES = ("none", "auto", "back")
 _AUTO, _BACK = CULL_MODES.index("auto"), CULL_MODES.index("back")
@@ -49,9 +49,9 @@ def _is_beyond_near_plane(lens: Lens, geometry: Geometry, to_clip: F64x2) -> boo
 
 
 @kernel
-def transform(job: Job) -> None:
-    lens, model, to_camera, to_clip = job.lens, job.scratch[0], job.scratch[1], job.scratch[2]
-    for index in range(job.draw_count):
+def transform(job: Job, batch: Batch) -> None:
+    lens, model, to_camera, to_clip = job.lens, batch.scratch[0], batch.scratch[1], batch.scratch[2]
+    for index in range(batch.first_draw, batch.end_draw):
         draw, is_halo = job.draws[index], index >= job.halo_start
         draw.instance, draw.surface = job.placements[3 * index], job.placements[3 * index + 2]
         surface = job.surfaces[draw.surface]

@@ -105,7 +105,11 @@ def _surface(mesh: Mesh, traits: Traits) -> Surface:
     material, is_layered = mesh.material, traits.alpha_mode != "opaque"
     # Rounded to bytes first, so that `unlit` gives the colour back exactly.
     color = [_LINEAR[round(part * 255)] for part in material.color[:3]]
-    shininess, faintest_root = max(material.shininess, 1), (_FAINTEST / max(material.specular, _FAINTEST)) ** (1 / 8)
+    is_tinted = "texture" in traits.maps or traits.has_colors or traits.has_face_colors
+    # Half a byte, where the surface's darkest channel has only the least ambient light.
+    faintest = max(_FAINTEST, 0 if is_tinted else 1e-3 * min(color) ** 0.58)
+    shininess, faintest_root = max(material.shininess, 1), (faintest / max(material.specular, faintest)) ** (1 / 8)
+    sine = min(16 / shininess * (1 - faintest_root), 1) ** 0.5
     surface = Surface(
         geometry=geometry_of(mesh),
         color=(*color, material.color[3] if is_layered else 1),
@@ -115,7 +119,8 @@ def _surface(mesh: Mesh, traits: Traits) -> Surface:
         cutoff=max(material.alpha_cutoff, 0) if traits.alpha_mode == "mask" else -1,
         specular=material.specular,
         shininess=shininess,
-        highlight_cosine=max(1 - 16 / shininess * (1 - faintest_root), 0) ** 0.5 if material.specular > 0 else np.inf,
+        highlight_cosine=(1 - sine * sine) ** 0.5 if material.specular > 0 else np.inf,
+        highlight_sine=sine,
         metallic=material.metallic or 0,
         roughness=0.5 if material.roughness is None else material.roughness,
         normal_scale=material.normal_scale,

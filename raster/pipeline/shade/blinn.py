@@ -5,10 +5,13 @@ import numpy as np
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints, Triple
 from raster.jit.memory import load_triple
-from raster.jit.simd import any_lane, dot, floats, inverse_sqrt, maximum, minimum, normalized, sqrt, triple
+from raster.jit.simd import any_lane, clamp, dot, floats, inverse_sqrt, maximum, normalized, sqrt, triple
 from raster.pipeline.layout import Job, Lamp, Packet, Surface, Tile
 from raster.pipeline.shade.interpolate import corner_in_camera
 from raster.pipeline.vectors import blended, depth_at, position_at, toward_eye
+
+_SETTING = 0.25
+"""The cosine below which a lamp's highlight fades."""
 
 
 @device
@@ -45,19 +48,18 @@ def _diffuse(job: Job, packet: Packet, position: Triple, normal: Triple, are_dis
 
 
 @device
-def _highlight(lamp: Lamp, surface: Surface, toward: Triple, normal: Triple, view: Triple, lit: Floats) -> Triple:
-    """`view` is toward the eye, of any length.
+def _highlight(surface: Surface, toward: Triple, normal: Triple, scale: Floats, view: Triple) -> Floats:
+    """`scale` is one over the normal's length. `view` is toward the eye, of any length.
 
     (1 − s sin² / 16)⁸ stands in for cos ** s: both are near exp(−s sin² / 2).
     """
     halfway, steepness = view + toward * sqrt(dot(view, view)), surface.shininess * np.float32(1 / 16)
-    along = dot(normal, halfway)
+    along = dot(normal, halfway) * scale
     root = maximum(along * along / dot(halfway, halfway) * steepness + (np.float32(1) - steepness), 0.0)
     root *= root
     root *= root
-    # It fades as the lamp sets, rather than stopping at a line.
-    strength = root * root * (minimum(maximum(dot(normal, toward), 0.0) * 4.0, 1.0) * lit * surface.specular)
-    return load_triple(lamp.color) * strength
+    risen = clamp(dot(normal, toward) * scale, 0.0, _SETTING)
+    return root * root * risen * (surface.specular * np.float32(1 / _SETTING))
 
 
 @kernel
@@ -76,13 +78,8 @@ def light_pixels(job: Job, tile: Tile) -> None:
 @kernel
 def light_pixels_white(job: Job, tile: Tile) -> None:
     """The same for up to three distant white lamps, such as the default rig, whose light is one number."""
-    sky, key, fill, rim = (
-        load_triple(job.sky),
-        load_triple(job.beams),
-        load_triple(job.beams, 3),
-        load_triple(job.beams, 6),
-    )
-    ambient, has_shadows = floats(job.ambient), job.has_shadows
+    key, fill, rim = load_triple(job.beams), load_triple(job.beams, 3), load_triple(job.beams, 6)
+    sky, ambient, has_shadows = load_triple(job.sky), floats(job.ambient), job.has_shadows
     for index in range(tile.packet_count):
         packet = tile.packets[index]
         normal = packet.normal
@@ -100,22 +97,25 @@ def add_highlights(job: Job, tile: Tile) -> None:
     """Most normals are too far from a distant lamp's halfway vector, wherever in the tile they are, to catch any."""
     middle = toward_eye(job.lens, floats(tile.x + tile.width / 2), floats(tile.y + tile.height / 2))
     to_corner = toward_eye(job.lens, floats(tile.x), floats(tile.y)) - middle
-    leeway = 2.0 * sqrt(dot(to_corner, to_corner))
+    turn = sqrt(dot(to_corner, to_corner))[0]
     for number in range(len(job.lamps)):
         lamp = job.lamps[number]
-        halfway = load_triple(lamp.place) + normalized(middle)
-        length = sqrt(dot(halfway, halfway))
+        halfway, is_shadowed = load_triple(lamp.place) + normalized(middle), job.has_shadows and number == 0
+        length = sqrt(dot(halfway, halfway))[0]
+        leeway = np.float32(min(2 * turn * turn / length, 2 * turn))
         for index in range(tile.packet_count if lamp.color[3] else 0):
             packet = tile.packets[index]
-            surface, normal = packet.surface, packet.normal
+            surface, normal, scale = packet.surface, packet.normal, packet.normal_scale
+            # `turn` bounds how much the direction to the eye differs from the middle's.
+            least = length * surface.highlight_cosine - turn * surface.highlight_sine - leeway
             if lamp.place[3]:
                 toward = toward_lamp(lamp, position_of(job, packet))
-            elif any_lane(dot(normal, halfway) * packet.normal_scale > length * surface.highlight_cosine - leeway):
+            elif any_lane(dot(normal, halfway) * scale > least):
                 toward = load_triple(lamp.place)
             else:
                 continue
-            view, lit = toward_eye(job.lens, packet.x, packet.y), sunlit(job, packet, number)
-            packet.color += _highlight(lamp, surface, toward, normal * packet.normal_scale, view, lit)
+            strength = _highlight(surface, toward, normal, scale, toward_eye(job.lens, packet.x, packet.y))
+            packet.color += load_triple(lamp.color) * (strength * packet.sunlit if is_shadowed else strength)
 
 
 @device
@@ -126,7 +126,8 @@ def _lit_corner(job: Job, packet: Packet, vertex: Ints) -> Triple:
     for number in range(len(job.lamps)):
         lamp, lit = job.lamps[number], sunlit(job, packet, number)
         if lamp.color[3]:
-            color += _highlight(lamp, packet.surface, toward_lamp(lamp, position), normal, view, lit)
+            strength = _highlight(packet.surface, toward_lamp(lamp, position), normal, floats(1.0), view)
+            color += load_triple(lamp.color) * (strength * lit)
     return color
 
 

@@ -130,3 +130,22 @@ def test_forked_workers_render_after_their_parent_has():
     expected = turned(scene, 10)
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert pool.starmap_async(turned, [(scene, 10)] * 4).get(120) == [expected] * 4
+
+
+def test_depth_that_has_been_read_is_kept_up_to_date(cart):
+    renderer = raster.Renderer((20, 20))
+    frame = renderer.render(cart, FRONT)
+    depth, ids = frame.depth, frame.ids
+    renderer.render(cart, FRONT.moved((0, 0, 7), (0, 0, 0)), out=frame)
+    assert (frame.depth is depth, frame.ids is ids, depth[10, 15]) == (True, True, pytest.approx(7))
+
+
+def test_wrong_arguments_are_named(cart):
+    with pytest.raises(TypeError, match=r"expected a Camera.*not str"):
+        raster.render(cart, "a.png")
+    with pytest.raises(TypeError, match="expected a Scene"):
+        raster.pick("cart.obj", None, (8, 8), (0, 0))
+    with pytest.raises(TypeError, match="earlier Frame"):
+        raster.Renderer().render(cart, out=np.zeros((600, 800, 4)))
+    with pytest.raises(ValueError, match="past the limit"):
+        raster.render(cart, raster.Camera.perspective((0, 0, 1e60), (0, 0, 0)))

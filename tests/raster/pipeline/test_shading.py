@@ -217,3 +217,28 @@ def test_backgrounds_are_exact_and_transparent_edges_have_no_fringe():
     assert not clear[clear[..., 3] == 0].any()
     gradient = raster.render(scene, size=(60, 50), background="#102030:white").color
     assert gradient[[0, -1], 0].tolist() == [[16, 32, 48, 255], [255] * 4]
+
+
+@pytest.mark.parametrize("fov", [20, 120])
+@pytest.mark.parametrize("shininess", [2, 48, 900])
+def test_the_short_cuts_for_white_distant_lamps_change_nothing(fov, shininess):
+    """A far point lamp takes the general path, and is never tested for whether its highlight is worth working out."""
+    knot, toward = torus_knot(4000, material=raster.Material("#335", shininess=shininess)), np.array([1, 2, 2])
+    camera = raster.Camera.perspective((0, 1, 4 / np.tan(np.radians(fov / 2))), (0, 0, 0), fov=fov)
+    distant, point = (
+        raster.render(scene_of(knot, lights=[light]), camera, size=(200, 130)).color.astype(int)
+        for light in (raster.Light(toward), raster.Light(position=toward * 1e6))
+    )
+    assert abs(distant - point).max() <= 1
+
+
+@pytest.mark.parametrize("background", ["white:navy", "transparent"])
+def test_pixels_written_directly_match_accumulated_ones(background):
+    """Glass anywhere in the scene, even out of view, makes every pixel accumulate its light."""
+    knot, glass = torus_knot(4000), square(z=900, color=(1, 1, 1, 0.5))
+    camera, options = scene_of(knot).default_camera((203, 131)), {"size": (203, 131), "samples": 1}
+    direct, accumulated = (
+        raster.render(scene, camera, background=background, **options).color.astype(int)
+        for scene in (scene_of(knot), scene_of(knot, glass))
+    )
+    assert abs(direct - accumulated).max() <= 2

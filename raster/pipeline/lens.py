@@ -81,10 +81,8 @@ def view_of(flat: Flat, camera: Camera, size: Size, window: tuple[int, int, int,
 def tighten_depths(view: View, flat: Flat) -> None:
     """From the depths that the scene's box spans to those that its vertices do, which takes longer to find."""
     backward = view.camera.axes[2]
-    nearest, farthest = (
-        backward @ view.camera.eye - support(flat, np.array([backward, -backward])) * (1, -1)
-    ) / view.unit
-    view.lens.front, view.lens.back = max(nearest, 0), max(farthest, 0) + 1e-6
+    eye, (toward, away) = backward @ view.camera.eye, support(flat, np.array([backward, -backward]))
+    view.lens.front, view.lens.back = max(eye - toward, 0) / view.unit, max(eye + away, 0) / view.unit + 1e-6
 
 
 def _ray(to_clip: Array) -> tuple[float, ...]:

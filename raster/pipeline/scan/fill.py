@@ -1,5 +1,6 @@
 """One triangle, block by block, with exact integer edge functions (Pineda, 1988) and the top-left rule."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -135,7 +136,8 @@ def fill_triangle(job: Job, tile: Tile) -> None:
     area = (x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)
     left, right = max(min(x0, x1, x2) >> SUBPIXEL_BITS, 0), min(max(x0, x1, x2) >> SUBPIXEL_BITS, tile.width - 1)
     top, bottom = max(min(y0, y1, y2) >> SUBPIXEL_BITS, 0), min(max(y0, y1, y2) >> SUBPIXEL_BITS, tile.height - 1)
-    if area == 0 or area * tile.cull > 0 or left > right or top > bottom:
+    # A singular projective transform leaves a clipped corner with no depth.
+    if area == 0 or area * tile.cull > 0 or left > right or top > bottom or not math.isfinite(q0 + q1 + q2):
         return
     sign, samples = 1 if area > 0 else -1, job.samples
     edges = (

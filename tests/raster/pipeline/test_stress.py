@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def test_awkward_scenes_stay_within_bounds():
-    command = [sys.executable, "-m", "tests.raster.pipeline.stress", "0", "400"]
+    command = [sys.executable, "-m", "tests.raster.pipeline.stress", "0", "500"]
     environment = os.environ | {"ZOETROPE_BOUNDSCHECK": "1"}
     done = subprocess.run(command, cwd=Path(__file__).parents[3], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

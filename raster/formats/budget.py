@@ -10,8 +10,8 @@ RATIO_FROM = 256 << 20
 NODE_BYTES = 500
 """What a node counts as, where a few bytes can ask for many."""
 
-LARGEST_NUMBER = 1e39
-"""In a coordinate or a transform: all that float32 holds, and little enough that areas and framing do not overflow."""
+LARGEST_NUMBER = 1e36
+"""In a coordinate or a transform. Framed from some way off, the scene is still within `limits.SPAN`."""
 
 
 class LimitError(ValueError):

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from raster import limits
-from raster.arrays import Array, frozen
+from raster.arrays import Array
 from raster.formats.budget import LimitError
 from raster.formats.side_files import SideFileError, locate, read_side_file
 from raster.formats.source import Source, quoted
 from raster.jit.threads import core_count
+from raster.scene.material import picture_pixels
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -88,15 +89,11 @@ class Images:
 
 
 def _pixels(image: "Image | None") -> Array | None:
-    from PIL.Image import fromarray
-
     if image is None:
         return None
     try:
         with image:
-            # Pillow would clip 16-bit grey to white.
-            plain = fromarray((np.asarray(image) >> 8).astype(np.uint8)) if image.mode[0] == "I" else image
-            return frozen(np.asarray(plain if plain.mode == "RGBA" else plain.convert("RGBA")))
+            return picture_pixels(image)
     except MemoryError:
         raise
     except Exception:

@@ -1,5 +1,6 @@
 """From paths to a scene: picks each file's reader, and checks what it returns."""
 
+import io
 import os
 import re
 from collections import Counter
@@ -14,6 +15,7 @@ from raster.errors import FormatError
 from raster.formats.budget import LARGEST_NUMBER
 from raster.formats.source import Source, noting_files, printable
 from raster.scene.graph import Node
+from raster.scene.measure import enclosure
 from raster.scene.mesh import not_finite
 from raster.scene.scene import Scene
 
@@ -79,7 +81,7 @@ def _load(what: Any, assets: str | Path | None) -> Scene:
         from raster.formats.from_trimesh import convert
 
         return convert(what)
-    if isinstance(what, bytes) or not isinstance(what, Iterable):
+    if isinstance(what, bytes | io.IOBase) or not isinstance(what, Iterable):
         raise TypeError(f"load takes a path, a list of paths or a trimesh object, not {type(what).__name__}")
     return _joined([load(part, assets=assets) for part in what])
 
@@ -113,9 +115,8 @@ def _check(scene: Scene, source: Source) -> None:
     tree = flat.tree
     for edge in tree.edges:
         edge.node.name = printable(edge.node.name)
-    # float32 cannot be past the limit, which spares the large binary files a pass.
-    boxes = [mesh.bounds for mesh in tree.meshes if mesh.vertices.dtype != np.float32]
-    if (largest := max(np.abs(flat.world).max(), np.abs(boxes).max(initial=0))) > LARGEST_NUMBER:
+    largest = max(np.abs(flat.world).max(), np.abs(tree.mesh_bounds).max(initial=0))
+    if (largest := largest if largest > LARGEST_NUMBER else np.abs(enclosure(flat)).max()) > LARGEST_NUMBER:
         raise source.error(f"a coordinate or a transform reaches {largest:.3g}, past the limit of {LARGEST_NUMBER:g}")
     if source.path.suffix.lower() in MODEL_SUFFIXES:
         dropped: Counter[str] = Counter()

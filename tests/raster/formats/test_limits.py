@@ -112,8 +112,9 @@ PAST_A_LIMIT = {
     ),
     "bitmap.glb": (lambda: w.Gltf().textured({"uri": w.data_uri(b"P6 16000 16000 255 ")}).binary(), "970 pixels"),
     "pixels.glb": (lambda: many_images(5), "past the limit of 4,294,967,296"),
-    "far.obj": (lambda: "v 0 0 0\nv 1 0 0\nv 1e308 1 0\nf 1 2 3\n", "past the limit of 1e+39"),
-    "scaled.glb": (lambda: w.Gltf(nodes=[{"mesh": 0, "scale": [1e300] * 3}]).binary(), "past the limit of 1e+39"),
+    "far.obj": (lambda: "v 0 0 0\nv 1 0 0\nv 1e308 1 0\nf 1 2 3\n", "past the limit of 1e+36"),
+    "both.scene": (lambda: "cube a 1 1 1 scale 1e20 1e20 1e20 group b scale 1e20 1 1 a", "past the limit of 1e+36"),
+    "scaled.glb": (lambda: w.Gltf(nodes=[{"mesh": 0, "scale": [1e300] * 3}]).binary(), "past the limit of 1e+36"),
     "polygon.obj": (lambda: tangle(50_001), "past the limit of 50,000"),
 }
 AT_A_LIMIT = {

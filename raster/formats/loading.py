@@ -14,6 +14,7 @@ import numpy as np
 from raster.errors import FormatError
 from raster.formats.budget import LARGEST_NUMBER
 from raster.formats.source import Source, noting_files, printable
+from raster.scene.flat import Flat
 from raster.scene.graph import Node
 from raster.scene.measure import enclosure
 from raster.scene.mesh import not_finite
@@ -115,9 +116,7 @@ def _check(scene: Scene, source: Source) -> None:
     tree = flat.tree
     for edge in tree.edges:
         edge.node.name = printable(edge.node.name)
-    largest = max(np.abs(flat.world).max(), np.abs(tree.mesh_bounds).max(initial=0))
-    if (largest := largest if largest > LARGEST_NUMBER else np.abs(enclosure(flat)).max()) > LARGEST_NUMBER:
-        raise source.error(f"a coordinate or a transform reaches {largest:.3g}, past the limit of {LARGEST_NUMBER:g}")
+    _check_reach(flat, source)
     if source.path.suffix.lower() in MODEL_SUFFIXES:
         dropped: Counter[str] = Counter()
         for mesh in filter(None, dict.fromkeys(edge.node.mesh for edge in tree.edges)):
@@ -128,6 +127,16 @@ def _check(scene: Scene, source: Source) -> None:
         for loss in losses:
             source.warn(loss)
         scene.sources[scene.root] = source.path.absolute()
+
+
+def _check_reach(flat: Flat, source: Source) -> None:
+    stretch = float(np.abs(flat.world).max())
+    if all(max(stretch, 1) * (3 * mesh.reach + 1) <= LARGEST_NUMBER for mesh in flat.tree.meshes):
+        return
+    with np.errstate(all="ignore"):
+        largest = max(stretch, np.abs(flat.tree.mesh_bounds).max(), np.abs(enclosure(flat)).max())
+    if largest > LARGEST_NUMBER:
+        raise source.error(f"a coordinate or a transform reaches {largest:.3g}, past the limit of {LARGEST_NUMBER:g}")
 
 
 def _mislabelled(source: Source) -> FormatError | None:

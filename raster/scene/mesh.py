@@ -1,6 +1,7 @@
 """Geometry. Kernels do not check bounds, so shapes and indices are checked here, once, and then cannot change."""
 
 import copy as copying
+import math
 import warnings
 from functools import cached_property
 from typing import Any
@@ -91,7 +92,9 @@ class Mesh(StaysFrozen):
 
             corners, source = triangulate(self.vertices, corners, counts)
             self.polygons = frozen(source)
-        if not np.isfinite(self.vertices).all():
+        self.reach = float(np.maximum(self.vertices.max(initial=0), -self.vertices.min(initial=0)))
+        """The size of the largest coordinate, or NaN. Unlike `bounds`, it costs nothing more."""
+        if not math.isfinite(self.reach):
             keep = np.asarray(np.isfinite(self.vertices).all(axis=1))[corners].all(axis=1)
             self.left_out = int((~keep).sum())
             corners, source = corners[keep], np.flatnonzero(keep) if source is None else source[keep]

@@ -51,9 +51,11 @@ def draw(setup: Setup, arrays: dict[str, Array]) -> int:
         view = view_of(flat, setup.camera, options.size)
         if halo_row is not None:
             halo.set_halo(view, flat, halo_row)
+        # Transform, cull and bin, while the arrays are being cleared.
         canvas = binned_canvas(flat, view, options.cull, options.point_size, options.threads, halo_row)
         canvas.draw_into(arrays)
         passes = _passes(canvas, setup, view, list(arrays))
+    # Tile by tile: scan, shade, add the effects and resolve.
     with canvas:
         for look, samples, stages in passes:
             canvas.run(look, samples, stages)

@@ -19,7 +19,7 @@ from raster.pipeline.resolve import BYTE_OF_STEP
 from raster.pipeline.scan.bins import scan_bin, scan_opaque
 from raster.pipeline.scan.clip import clip_triangle
 from raster.pipeline.scan.fill import fill_triangle
-from raster.pipeline.scan.layers import draw_layers
+from raster.pipeline.scan.layers import draw_layers, merge_front
 from raster.pipeline.scan.triangles import scan_layered_triangles
 from raster.pipeline.shade.packets import shade_plane
 from raster.pipeline.shade.planes import set_up_planes
@@ -49,16 +49,17 @@ class _Memory:
             clip_triangle=clip_triangle.address,
             shade_plane=shade_plane.address,
             glass_cutoff=1 / 512,
+            **{name: np.zeros(0, np.int32) for name in ("items", "order", "bin_starts", "bins")},
+            nearness=np.zeros(0, np.float32),
         )
         """What each frame's job starts from."""
-        self._lengths: dict[str, int] = {}
 
     def reserve(self, name: str, length: int) -> Array:
         """Makes one of the job's arrays at least this long."""
-        if self._lengths.get(name, -1) < length:
-            self._lengths[name] = length + length // 4 + 1
-            setattr(self.job, name, np.zeros(self._lengths[name], Job.fields[name].kind.dtype))
         array: Array = getattr(self.job, name)
+        if len(array) < length:
+            array = np.zeros(length + length // 4 + 1, array.dtype)
+            setattr(self.job, name, array)
         return array
 
 
@@ -86,6 +87,11 @@ class Canvas:
     def scan(self) -> Stages:
         """The stages that fill a tile's Z-buffer, and shade its see-through layers."""
         return [scan_opaque, draw_layers] if self.surfaces.any_layered or self.job.layers_all else [scan_opaque]
+
+    @property
+    def front(self) -> Stages:
+        """The stages that give see-through surfaces their depth and ids."""
+        return [merge_front] if self.surfaces.any_layered else []
 
     def draw_into(self, arrays: dict[str, Array]) -> None:
         for name, array in arrays.items():

@@ -16,7 +16,6 @@ from raster.pipeline.lens import View, tighten_depths, view_of
 from raster.pipeline.prepare.geometry import mark_diagonals
 from raster.pipeline.resolve import resolve
 from raster.pipeline.scan.bins import clear_keys
-from raster.pipeline.scan.layers import merge_front
 from raster.pipeline.shade.packets import shade_opaque
 from raster.pipeline.shade.programs import Look
 from raster.scene.flat import Flat
@@ -66,10 +65,11 @@ def _passes(canvas: Canvas, setup: Setup, view: View, names: list[str]) -> list[
     """Each pass over the tiles: how it shades, its samples per pixel, and its stages."""
     options, has_glass, passes = setup.options, canvas.surfaces.any_layered, []
     data: Stages = [_WRITERS[name] for name in names if name != "color"]
-    front: Stages = [merge_front] * has_glass
     # Depth and ids come from the pixel's centre, and share a pass with colour only if it does too.
     if data and ("color" not in names or options.samples > 1):
-        passes.append((Look("solidity", normals="normals" in names), 1, [*canvas.scan, *front, *data, clear_keys]))
+        passes.append(
+            (Look("solidity", normals="normals" in names), 1, [*canvas.scan, *canvas.front, *data, clear_keys])
+        )
         data = []
     if "color" not in names:
         return passes
@@ -77,7 +77,7 @@ def _passes(canvas: Canvas, setup: Setup, view: View, names: list[str]) -> list[
     over: Stages = [halo.draw_halo] * (setup.halo_row is not None)
     has_occlusion = options.ao and options.shading in _LIT_SHADINGS
     data += [occlusion.keep_nearness] * has_occlusion
-    stages = [*canvas.scan, shade_opaque, *(data and front), *data, *over, clear_keys]
+    stages = [*canvas.scan, shade_opaque, *(data and canvas.front), *data, *over, clear_keys]
     if options.samples == 1 and not (over or under or has_glass):
         passes.append((look._replace(is_direct=True), 1, stages))
     else:

@@ -53,7 +53,7 @@ def _camera_lamps(lights: tuple[Light, ...]) -> Table[Lamp]:
     for row, light in zip(lamps.rows, lights, strict=True):
         row["color"] = *to_linear(light.color) * light.intensity, light.highlights
         if light.direction is not None:
-            row["place"] = *unit(np.array(light.direction)), 0
+            row["place"] = *unit(light.direction), 0
     return lamps
 
 

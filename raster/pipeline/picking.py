@@ -42,7 +42,8 @@ def pick(scene: Scene, camera: Camera | None, size: Size, position: tuple[float,
         return []
     view = view_of(flat, camera, size, (left, top, right - left, bottom - top))
     with binned_canvas(flat, view, "none", scene.look.get("point_size", 0), threads=1, layers_all=True) as canvas:
-        found, ids = np.full((canvas.job.halo_start, 5), np.inf), canvas.job.placements[::3]
+        ids = canvas.job.placements[::3]
+        found = np.full((len(ids), 5), np.inf)
         canvas.job.hits, canvas.job.pointer = found, first + window // 2 - (left, top)
         canvas.run(Look("hits"), 1, [*canvas.scan, clear_keys])
     hits = []

@@ -31,12 +31,13 @@ def show_warning(message: Warning | str, *_: object, **__: object) -> None:
 def announce_compiling(has_idle_cores: bool = True) -> None:
     """Says once, if a kernel has to be compiled, why the wait is long."""
     from raster.jit.kernel import set_compile_notice
-    from viewer import head_start
 
     @functools.cache
     def announce() -> None:
         say("compiling for this machine, which takes a few seconds and happens once")
         if has_idle_cores:
+            from viewer import head_start
+
             head_start.start()
 
     set_compile_notice(announce)

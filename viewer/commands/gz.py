@@ -59,9 +59,7 @@ def _show(render: "GzRender", title: str) -> None:
     try:
         show_image(render.flush(), title)
     except OSError as error:
-        # The window's own advice names formats that only the main command writes.
-        cause = str(error).partition(";")[0]
-        raise OSError(f"{cause}; add -o FILE.ppm or -o FILE.png to write the picture instead") from None
+        raise OSError(f"{error}; add -o FILE.ppm or -o FILE.png to write the picture instead") from None
 
 
 def _draw(arguments: argparse.Namespace) -> "GzRender":

@@ -11,21 +11,22 @@ from raster.arrays import Array
 from raster.options import Size
 
 _UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
-_NO_DISPLAY = "there is no display to open a window on; add -o FILE.png or -o FILE.gif to write a picture instead"
+_NO_DISPLAY = "there is no display to open a window on"
+_ADVICE = "; add -o FILE.png or -o FILE.gif to write a picture instead"
 _CHECK = 12
 
 
 @contextmanager
-def display() -> Iterator[None]:
+def display(advice: str = _ADVICE) -> Iterator[None]:
     """Starts only video and fonts: the mixer would complain on a machine with no sound."""
     try:
         try:
             pygame.display.init()
         except pygame.error:
-            raise OSError(_NO_DISPLAY) from None
+            raise OSError(_NO_DISPLAY + advice) from None
         # With no display SDL falls back on a driver that shows nothing, and the program would seem to hang.
         if pygame.display.get_driver() in _UNSEEN_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
-            raise OSError(_NO_DISPLAY)
+            raise OSError(_NO_DISPLAY + advice)
         pygame.font.init()
         yield
     finally:

@@ -21,7 +21,7 @@ def show_image(rgba: Array, title: str) -> None:
     A larger window enlarges the pixels by a whole number, and the title gives the one under the cursor.
     """
     pixels, title = rgba_copy(rgba), printable(title)
-    with display():
+    with display(advice=""):
         open_window((pixels.shape[1], pixels.shape[0]), title)
         inputs, place = Inputs(), _draw(pixels)
         while not any(map(_closes, inputs.translate(batch := pygame.event.get()))):

@@ -15,7 +15,6 @@ from raster.pipeline.layout import Job, Shadow
 from raster.pipeline.lens import View, view_of
 from raster.pipeline.outputs import write_depth
 from raster.pipeline.scan.bins import clear_keys
-from raster.pipeline.scan.layers import merge_front
 from raster.pipeline.shade.programs import Look
 from raster.scene.flat import Flat
 from raster.scene.light import Light
@@ -96,7 +95,5 @@ def _render(flat: Flat, camera: Camera, side: int, threads: int) -> ShadowMap:
     with binned_canvas(flat, view_of(flat, camera, (side, side)), "none", threads=threads) as canvas:
         # Glass that is mostly clear casts no shadow.
         canvas.job.depth, canvas.job.glass_cutoff = depths.ravel(), 0.5
-        canvas.run(
-            Look("solidity"), 1, [*canvas.scan, *[merge_front] * canvas.surfaces.any_layered, write_depth, clear_keys]
-        )
+        canvas.run(Look("solidity"), 1, [*canvas.scan, *canvas.front, write_depth, clear_keys])
     return ShadowMap(depths, camera.projection((side, side)) @ camera.view_matrix, camera.extent / side)

@@ -42,11 +42,9 @@ def current_cluster(job: Job, tile: Tile) -> tuple[Draw, Geometry, int, int, int
     """Of `tile.item`: its first vertex, their number, its first primitive and their number follow."""
     items, at = job.items, tile.item * ITEM
     draw = job.draws[items[at + DRAW]]
-    vertices, primitives = (
-        (items[at + FIRST_VERTEX], items[at + VERTICES]),
-        (items[at + FIRST_PRIMITIVE], items[at + PRIMITIVES]),
-    )
-    return draw, job.surfaces[draw.surface].geometry, vertices[0], vertices[1], primitives[0], primitives[1]
+    first_vertex, first_primitive = items[at + FIRST_VERTEX], items[at + FIRST_PRIMITIVE]
+    geometry = job.surfaces[draw.surface].geometry
+    return draw, geometry, first_vertex, items[at + VERTICES], first_primitive, items[at + PRIMITIVES]
 
 
 @device

@@ -19,7 +19,7 @@ from raster.camera.transforms import scale
 from raster.course import Drawable, Face, GObject, GzRender, ParallelCamera
 from raster.course.compare import Comparison
 from raster.course.gz_shading import SHADINGS
-from raster.formats.scene_writer import scene_text
+from raster.formats.language.writer import scene_text
 from raster.options import Options
 from raster.scene.mesh import Mesh
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from raster import srgb
 from raster.arrays import Array
-from raster.formats.images import alpha_mode
-from raster.formats.source import printable
+from raster.formats.common.images import alpha_mode
+from raster.formats.common.source import printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from raster.errors import FormatError
-from raster.formats.budget import LARGEST_NUMBER
-from raster.formats.source import Source, noting_files, printable
+from raster.formats.common.budget import LARGEST_NUMBER
+from raster.formats.common.source import Source, noting_files, printable
 from raster.scene.flat import Flat
 from raster.scene.graph import Node
 from raster.scene.measure import enclosure
@@ -22,15 +22,15 @@ from raster.scene.scene import Scene
 
 _READERS = {
     ".3mf": "threemf",
-    ".asc": "asc",
+    ".asc": "course.asc",
     ".dae": "collada",
-    ".dat": "dat",
+    ".dat": "course.dat",
     ".glb": "gltf",
     ".gltf": "gltf",
     ".obj": "obj",
     ".off": "off",
     ".ply": "ply",
-    ".scene": "scene_reader",
+    ".scene": "language.reader",
     ".stl": "stl",
     ".xyz": "xyz",
 }

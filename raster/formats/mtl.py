@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from raster.arrays import Array, frozen
-from raster.formats.colors import highlight
-from raster.formats.images import Images, resized
-from raster.formats.side_files import SideFileError, locate, read_side_file
-from raster.formats.source import NUMBER, Source, decoded, printable, quoted
+from raster.formats.common.colors import highlight
+from raster.formats.common.images import Images, resized
+from raster.formats.common.side_files import SideFileError, locate, read_side_file
+from raster.formats.common.source import NUMBER, Source, decoded, printable, quoted
 from raster.scene.material import PLAIN, Material, Texture
 
 _LONGEST_LINE = 2_000

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from raster.arrays import Array
-from raster.formats.colors import is_filler, partial_colors
-from raster.formats.corners import as_indices, bad_index, face_at, segments, split_seams
+from raster.formats.common.colors import is_filler, partial_colors
+from raster.formats.common.corners import as_indices, bad_index, face_at, segments, split_seams
+from raster.formats.common.numbers import byte_classes
+from raster.formats.common.parts import Faces, Vertices, compacted, meshes_of, node_of
+from raster.formats.common.source import Source
+from raster.formats.common.table import Table, key, scan
 from raster.formats.mtl import Library
-from raster.formats.numbers import byte_classes
-from raster.formats.parts import Faces, Vertices, compacted, meshes_of, node_of
-from raster.formats.source import Source
-from raster.formats.table import Table, key, scan
 from raster.scene.graph import Node
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from raster.arrays import Array, ranges
-from raster.formats.colors import partial_colors, unit_colors
-from raster.formats.corners import as_indices, bad_index, face_at
-from raster.formats.parts import Faces, Vertices, meshes_of, node_of
-from raster.formats.source import Source
-from raster.formats.table import Table, scan
+from raster.formats.common.colors import partial_colors, unit_colors
+from raster.formats.common.corners import as_indices, bad_index, face_at
+from raster.formats.common.parts import Faces, Vertices, meshes_of, node_of
+from raster.formats.common.source import Source
+from raster.formats.common.table import Table, scan
 from raster.scene.scene import Scene
 
 # The prefixes come in any order, and ModelNet's files have the counts straight after OFF, with no space.

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from raster.arrays import Array
-from raster.formats.colors import unit_colors
-from raster.formats.numbers import byte_classes
-from raster.formats.parts import Vertices, meshes_of, node_of
-from raster.formats.source import Source, quoted
-from raster.formats.table import Table, scan
+from raster.formats.common.colors import unit_colors
+from raster.formats.common.numbers import byte_classes
+from raster.formats.common.parts import Vertices, meshes_of, node_of
+from raster.formats.common.source import Source, quoted
+from raster.formats.common.table import Table, scan
 from raster.scene.scene import Scene
 
 _DECIMAL_POINT = byte_classes(spaces=b',;|"', points=b".")

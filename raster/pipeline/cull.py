@@ -10,30 +10,24 @@ from raster.jit.memory import load, load_triple
 from raster.jit.simd import any_lane, bits_of, clamp, dot, floats, ints, lane_numbers, select, sqrt, triple, truncated
 from raster.jit.types import F32, LANES
 from raster.pipeline.layout import (
-    AXIS,
     BOTTOM,
-    CENTRE,
-    CLUSTER_BITS,
     DRAW,
     FIRST_PRIMITIVE,
     FIRST_VERTEX,
     GROUP,
-    HALF,
     HALO,
     ITEM,
     LEFT,
     NEAREST,
     PRIMITIVES,
-    RADIUS,
     RIGHT,
-    SPREAD,
     TOP,
     VERTICES,
-    VOLUME,
     Batch,
     Draw,
     Job,
 )
+from raster.pipeline.prepare.record import AXIS, CENTRE, CLUSTER_BITS, HALF, RADIUS, SPREAD, VOLUME
 from raster.pipeline.scan.strokes import LINE_WIDTH
 from raster.pipeline.vectors import row_times
 

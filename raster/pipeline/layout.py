@@ -9,6 +9,7 @@ from typing import Annotated
 from raster.jit.lanes import Floats, Ints, Triple
 from raster.jit.struct import Struct, Table
 from raster.jit.types import F32, F64, I32, I64, LANES, U8, U16, F64x2
+from raster.pipeline.prepare.record import Geometry
 
 TILE_WIDTH, TILE_HEIGHT = 128, 64
 """Larger tiles see fewer clusters twice; smaller ones stay in cache and share out more evenly."""
@@ -24,12 +25,6 @@ SUBPIXEL_BITS = 8
 PIXEL = 1 << SUBPIXEL_BITS
 MOST_SAMPLES = 16
 
-CLUSTER_BITS = 7
-CLUSTER_PRIMITIVES = 1 << CLUSTER_BITS
-CLUSTER_VERTICES = 256
-"""So that a corner is a byte."""
-CENTRE, HALF, RADIUS, AXIS, SPREAD, VOLUME = (LANES * field for field in (0, 3, 6, 7, 10, 11))
-"""Where each field starts in the bounding volumes of eight clusters, and their length."""
 FIRST_VERTEX, FIRST_PRIMITIVE, VERTICES, PRIMITIVES, DRAW, GROUP, LEFT, TOP, RIGHT, BOTTOM, NEAREST, ITEM = range(12)
 """The columns of an item, which is a cluster in view, and their number. A primitive's id is item × 128 + its place."""
 
@@ -44,40 +39,6 @@ WHITE_LAMPS = 3
 PLANE_ROWS = 5
 """Rows of four floats that hold a large triangle's normal and texture coordinates."""
 MOST_PLANES = 1 << 17
-
-
-class Geometry(Struct):
-    """A mesh in clusters of neighbouring primitives, each with its own copy of the vertices that it uses."""
-
-    sides: int
-    scan: int
-    """The kernel that scans one of its clusters."""
-    cluster_count: int
-    is_closed: int
-    spacing: float
-    """Between neighbouring points of a cloud."""
-    sparseness: float
-    """The least share of the largest size that its points are given, so that a few are easy to see."""
-    placement: Annotated[F64, (4,)]
-    """The origin and the unit of `vertices`, in the mesh's coordinates."""
-    box: Annotated[F32, (6,)]
-    """Centre and half-size."""
-    vertices: I32
-    """The bits of x, y and z, and a packed normal."""
-    corners: U8
-    """Rows of four: three vertices, counted from the cluster's first. Their normals agree with their winding."""
-    corner_words: I32
-    faces: I32
-    """Each primitive's row in the mesh's faces."""
-    starts: I32
-    """Each cluster's first vertex and first primitive."""
-    volumes: F32
-    uv: F32
-    """Both sets, per vertex."""
-    colors: I32
-    face_colors: I32
-    diagonals: I32
-    """Per primitive, a bit for each corner whose opposite side only splits a polygon."""
 
 
 class Map(Struct):

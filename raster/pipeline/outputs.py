@@ -18,16 +18,8 @@ from raster.jit.simd import (
 )
 from raster.jit.struct import call_kernel
 from raster.jit.types import LANES
-from raster.pipeline.layout import (
-    CLUSTER_BITS,
-    CLUSTER_PRIMITIVES,
-    DRAW,
-    FIRST_PRIMITIVE,
-    ITEM,
-    STRIDE,
-    Job,
-    Tile,
-)
+from raster.pipeline.layout import DRAW, FIRST_PRIMITIVE, ITEM, STRIDE, Job, Tile
+from raster.pipeline.prepare.record import CLUSTER_BITS, CLUSTER_PRIMITIVES
 from raster.pipeline.vectors import depth_at, pixel_of
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from raster.arrays import Array
-from raster.pipeline.layout import CLUSTER_BITS, MOST_PLANES, Batch
+from raster.pipeline.layout import MOST_PLANES, Batch
+from raster.pipeline.prepare.record import CLUSTER_BITS
 from raster.pipeline.prepare.surfaces import surfaces_of
 from raster.scene.flat import Flat
 

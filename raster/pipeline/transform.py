@@ -2,7 +2,8 @@
 
 from raster.jit.kernel import device, kernel
 from raster.jit.types import F64x2
-from raster.pipeline.layout import HALO, LAYERED, OPAQUE, Batch, Draw, Geometry, Job, Lens
+from raster.pipeline.layout import HALO, LAYERED, OPAQUE, Batch, Draw, Job, Lens
+from raster.pipeline.prepare.record import Geometry
 
 CULL_MODES = ("none", "auto", "back")
 _AUTO, _BACK = CULL_MODES.index("auto"), CULL_MODES.index("back")

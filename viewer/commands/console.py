@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from raster.formats.source import printable as printable
+from raster.formats.common.source import printable as printable
 
 
 def say(text: str) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 import raster
 from raster.camera.camera import Camera
-from raster.formats.source import printable
+from raster.formats.common.source import printable
 from raster.scene.flat import Flat
 from raster.scene.material import MAPS, Material
 from raster.scene.scene import Scene

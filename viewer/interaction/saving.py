@@ -11,7 +11,7 @@ from viewer.interaction.document import Document, stamps_of
 
 def save_document(document: Document, camera: Camera, options: Options, may_replace: bool = True) -> Path:
     """Over the open file if it is just as an earlier save left it, and else under a fresh name. Returns the file."""
-    from raster.formats.scene_writer import scene_text, written_by_us
+    from raster.formats.language.writer import scene_text, written_by_us
 
     request = document.request
     target = request.files[0]

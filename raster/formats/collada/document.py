@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from raster.arrays import Array
-from raster.formats.markup import line_of, parse_xml
-from raster.formats.numbers import byte_classes
-from raster.formats.source import Source, quoted
-from raster.formats.table import Table, scan
+from raster.formats.common.markup import line_of, parse_xml
+from raster.formats.common.numbers import byte_classes
+from raster.formats.common.source import Source, quoted
+from raster.formats.common.table import Table, scan
 
 _CLASSES = byte_classes(comments=b"")
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.formats.collada.document import Document
-from raster.formats.colors import unit_colors
-from raster.formats.corners import as_indices, bad_index, fan_triangles, segments, split_seams, strip_triangles
-from raster.formats.markup import where
-from raster.formats.parts import Faces, Vertices, renumbered
+from raster.formats.common.colors import unit_colors
+from raster.formats.common.corners import as_indices, bad_index, fan_triangles, segments, split_seams, strip_triangles
+from raster.formats.common.markup import where
+from raster.formats.common.parts import Faces, Vertices, renumbered
 from raster.scene.polygons import clip_ears
 
 _KINDS = ("triangles", "polylist", "polygons", "tristrips", "trifans", "lines", "linestrips")

@@ -8,10 +8,10 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.formats.collada.document import Document
-from raster.formats.colors import highlight
-from raster.formats.images import Images
-from raster.formats.markup import where
-from raster.formats.source import printable, quoted
+from raster.formats.common.colors import highlight
+from raster.formats.common.images import Images
+from raster.formats.common.markup import where
+from raster.formats.common.source import printable, quoted
 from raster.scene.material import PLAIN, Material, Texture
 
 _SHADERS = ("phong", "blinn", "lambert", "constant")

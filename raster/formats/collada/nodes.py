@@ -14,10 +14,10 @@ from raster.formats.collada.document import Document
 from raster.formats.collada.geometry import Surface, surfaces
 from raster.formats.collada.materials import Materials
 from raster.formats.collada.skin import Skeletons, Skin
-from raster.formats.markup import where
-from raster.formats.parts import adopt, meshes_of, node_of
-from raster.formats.placing import lens, placed_cameras, world_matrices
-from raster.formats.source import Source
+from raster.formats.common.markup import where
+from raster.formats.common.parts import adopt, meshes_of, node_of
+from raster.formats.common.placing import lens, placed_cameras, world_matrices
+from raster.formats.common.source import Source
 from raster.scene.graph import Node
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene

@@ -8,9 +8,9 @@ import numpy as np
 from raster.arrays import Array, Matrix
 from raster.formats.collada.document import Document
 from raster.formats.collada.geometry import Surface
-from raster.formats.corners import as_indices
-from raster.formats.parts import Vertices
-from raster.formats.skins import seen_from, skinned
+from raster.formats.common.corners import as_indices
+from raster.formats.common.parts import Vertices
+from raster.formats.common.skins import seen_from, skinned
 
 
 class Skeletons:

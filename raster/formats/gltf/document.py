@@ -9,9 +9,9 @@ from urllib.parse import unquote
 import numpy as np
 
 from raster.arrays import Array
-from raster.formats.corners import as_indices
-from raster.formats.side_files import locate, read_side_file
-from raster.formats.source import Source, quoted
+from raster.formats.common.corners import as_indices
+from raster.formats.common.side_files import locate, read_side_file
+from raster.formats.common.source import Source, quoted
 
 Json = dict[str, Any]
 

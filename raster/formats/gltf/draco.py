@@ -4,7 +4,7 @@ import io
 from typing import Any
 
 from raster.arrays import Array
-from raster.formats.budget import Budget
+from raster.formats.common.budget import Budget
 
 NAME = "KHR_draco_mesh_compression"
 _BYTES_PER_COUNT = 32

@@ -10,10 +10,10 @@ import numpy as np
 from raster import srgb
 from raster.arrays import Array, finite, frozen
 from raster.errors import FormatError
-from raster.formats.budget import LimitError
+from raster.formats.common.budget import LimitError
+from raster.formats.common.images import Images
+from raster.formats.common.source import printable, quoted
 from raster.formats.gltf.document import Document, Json, extension, whole
-from raster.formats.images import Images
-from raster.formats.source import printable, quoted
 from raster.scene.material import Material, Texture
 
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}

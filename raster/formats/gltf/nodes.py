@@ -7,14 +7,14 @@ import numpy as np
 
 from raster.arrays import Array, Matrix, finite
 from raster.camera.camera import Camera
-from raster.formats.budget import NODE_BYTES
+from raster.formats.common.budget import NODE_BYTES
+from raster.formats.common.parts import adopt, node_of
+from raster.formats.common.placing import lens, placed_cameras, world_matrices
+from raster.formats.common.skins import seen_from
+from raster.formats.common.source import Source, printable
 from raster.formats.gltf.document import Document, Json, extension
 from raster.formats.gltf.materials import Materials
 from raster.formats.gltf.primitives import Primitive
-from raster.formats.parts import adopt, node_of
-from raster.formats.placing import lens, placed_cameras, world_matrices
-from raster.formats.skins import seen_from
-from raster.formats.source import Source, printable
 from raster.scene.graph import Node
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene

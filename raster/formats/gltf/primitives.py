@@ -7,12 +7,12 @@ import numpy as np
 
 from raster import srgb
 from raster.arrays import Array
-from raster.formats.corners import as_indices, bad_index, fan_triangles, segments, strip_triangles
+from raster.formats.common.corners import as_indices, bad_index, fan_triangles, segments, strip_triangles
+from raster.formats.common.parts import Faces, Vertices, compacted, meshes_of
+from raster.formats.common.skins import skinned
 from raster.formats.gltf import draco
 from raster.formats.gltf.document import Document, Json, as_floats, extension
 from raster.formats.gltf.materials import Materials
-from raster.formats.parts import Faces, Vertices, compacted, meshes_of
-from raster.formats.skins import skinned
 from raster.scene.mesh import Mesh
 
 _POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)

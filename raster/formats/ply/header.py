@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from raster.formats.source import Source, decoded, quoted
+from raster.formats.common.source import Source, decoded, quoted
 
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPES = {

@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from raster.arrays import Array, Matrix, finite
-from raster.formats.corners import as_indices, bad_index
-from raster.formats.markup import where
-from raster.formats.parts import Faces, Vertices, adopt, compacted, distinct, node_of
-from raster.formats.source import Source, quoted
+from raster.formats.common.corners import as_indices, bad_index
+from raster.formats.common.markup import where
+from raster.formats.common.parts import Faces, Vertices, adopt, compacted, distinct, node_of
+from raster.formats.common.source import Source, quoted
 from raster.formats.threemf.package import MISSING, Package, Part, normal_name
 from raster.formats.threemf.properties import Properties
 from raster.formats.threemf.slicers import Note, Volume, slicer_notes

@@ -14,10 +14,10 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from raster.arrays import Array
-from raster.formats.markup import parse_xml
-from raster.formats.numbers import POWERS, SPACE, byte_classes, peek, read_number
-from raster.formats.source import Source, quoted
-from raster.formats.table import key
+from raster.formats.common.markup import parse_xml
+from raster.formats.common.numbers import POWERS, SPACE, byte_classes, peek, read_number
+from raster.formats.common.source import Source, quoted
+from raster.formats.common.table import key
 from raster.jit.kernel import kernel
 from raster.jit.types import F64, I64, U8, F64x2
 

@@ -6,11 +6,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from raster.arrays import Array
-from raster.formats.colors import visible
-from raster.formats.corners import split_seams
-from raster.formats.images import Images
-from raster.formats.parts import Faces, Vertices, compacted, meshes_of
-from raster.formats.source import printable, quoted
+from raster.formats.common.colors import visible
+from raster.formats.common.corners import split_seams
+from raster.formats.common.images import Images
+from raster.formats.common.parts import Faces, Vertices, compacted, meshes_of
+from raster.formats.common.source import printable, quoted
 from raster.formats.threemf.package import MISSING, Package, Part, normal_name
 from raster.scene.material import Material, Texture
 from raster.scene.mesh import Mesh

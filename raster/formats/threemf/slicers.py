@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
-from raster.formats.budget import LimitError
-from raster.formats.markup import parse_xml
+from raster.formats.common.budget import LimitError
+from raster.formats.common.markup import parse_xml
 from raster.formats.threemf.package import Package
 
 # Bambu Studio and OrcaSlicer write the first, and PrusaSlicer the second.

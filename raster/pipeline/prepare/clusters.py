@@ -8,7 +8,16 @@ import numpy as np
 from raster.arrays import Array
 from raster.jit.kernel import device, kernel
 from raster.jit.types import F32, F64, I32, I64, LANES, F32x2, I32x2, U8x2
-from raster.pipeline.layout import AXIS, CENTRE, CLUSTER_PRIMITIVES, CLUSTER_VERTICES, HALF, RADIUS, SPREAD, VOLUME
+from raster.pipeline.prepare.record import (
+    AXIS,
+    CENTRE,
+    CLUSTER_PRIMITIVES,
+    CLUSTER_VERTICES,
+    HALF,
+    RADIUS,
+    SPREAD,
+    VOLUME,
+)
 from raster.pipeline.prepare.triples import Point, direction, inner, plus, row, set_row
 from raster.pipeline.vectors import NORMAL_STEPS
 

@@ -9,9 +9,9 @@ import numpy as np
 from raster.arrays import Array
 from raster.jit.threads import start_beside
 from raster.jit.types import LANES
-from raster.pipeline.layout import HALF, VOLUME, Geometry
 from raster.pipeline.prepare.clusters import Clusters, cluster
 from raster.pipeline.prepare.normals import corner_normals, face_normals
+from raster.pipeline.prepare.record import HALF, VOLUME, Geometry
 from raster.pipeline.prepare.solid import is_solid
 from raster.pipeline.prepare.weld import weld
 from raster.pipeline.scan.strokes import scan_lines, scan_points

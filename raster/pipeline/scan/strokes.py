@@ -20,7 +20,8 @@ from raster.jit.simd import (
 )
 from raster.jit.struct import call_kernel
 from raster.jit.types import LANES
-from raster.pipeline.layout import CLUSTER_BITS, LAYERED, PIXEL, PLANE, STRIDE, Job, Tile
+from raster.pipeline.layout import LAYERED, PIXEL, PLANE, STRIDE, Job, Tile
+from raster.pipeline.prepare.record import CLUSTER_BITS
 from raster.pipeline.scan.clip import PLANES, clearance, cut_edge, load_corner, snap
 from raster.pipeline.scan.triangles import count_of, first_pixel, pixels_to
 from raster.pipeline.scan.vertices import SPARE_ROW, current_cluster, project_cluster, projected, touch_item

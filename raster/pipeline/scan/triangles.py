@@ -24,7 +24,8 @@ from raster.jit.simd import (
 )
 from raster.jit.struct import call_kernel
 from raster.jit.types import LANES
-from raster.pipeline.layout import CLUSTER_BITS, PIXEL, PLANE, STRIDE, Job, Tile
+from raster.pipeline.layout import PIXEL, PLANE, STRIDE, Job, Tile
+from raster.pipeline.prepare.record import CLUSTER_BITS
 from raster.pipeline.scan.fill import is_top_left
 from raster.pipeline.scan.layers import insert_samples
 from raster.pipeline.scan.vertices import BEHIND, current_cluster, project_cluster, touch_item

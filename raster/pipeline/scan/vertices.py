@@ -7,7 +7,6 @@ from raster.jit.simd import bits_of, from_bits, lane_numbers, maximum, minimum, 
 from raster.jit.types import LANES
 from raster.pipeline.layout import (
     BOTTOM,
-    CLUSTER_VERTICES,
     DRAW,
     FIRST_PRIMITIVE,
     FIRST_VERTEX,
@@ -20,10 +19,10 @@ from raster.pipeline.layout import (
     TOP,
     VERTICES,
     Draw,
-    Geometry,
     Job,
     Tile,
 )
+from raster.pipeline.prepare.record import CLUSTER_VERTICES, Geometry
 from raster.pipeline.vectors import row_times
 
 GUARD_BAND = 8000

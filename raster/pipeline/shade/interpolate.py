@@ -7,17 +7,8 @@ from raster.jit.lanes import Floats, Ints, Triple, inline
 from raster.jit.memory import gather, gather_planes, gather_rows, load, load_triple, read_rows
 from raster.jit.simd import clamp, cross, dot, floats, maximum, normalized, select, triple, with_sign
 from raster.jit.types import LANES
-from raster.pipeline.layout import (
-    CLUSTER_BITS,
-    CLUSTER_PRIMITIVES,
-    ITEM,
-    PLANE_ROWS,
-    Draw,
-    Geometry,
-    Job,
-    Packet,
-    Tile,
-)
+from raster.pipeline.layout import ITEM, PLANE_ROWS, Draw, Job, Packet, Tile
+from raster.pipeline.prepare.record import CLUSTER_BITS, CLUSTER_PRIMITIVES, Geometry
 from raster.pipeline.shade.planes import area_slopes, corner_uv, corners_of, from_pixel, summed
 from raster.pipeline.vectors import blended, channels, decoded, rotated, toward_eye, transformed, vertex_at
 

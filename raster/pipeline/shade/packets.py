@@ -23,7 +23,6 @@ from raster.pipeline.layout import (
     BATCH,
     BLOCK_HEIGHT,
     BLOCK_WIDTH,
-    CLUSTER_BITS,
     DRAW,
     ITEM,
     MOST_STAGES,
@@ -33,6 +32,7 @@ from raster.pipeline.layout import (
     Packet,
     Tile,
 )
+from raster.pipeline.prepare.record import CLUSTER_BITS
 from raster.pipeline.scan.layers import DARK, FRONT, plane_of
 from raster.pipeline.vectors import block_x, block_y, empty_key
 

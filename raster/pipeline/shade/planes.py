@@ -13,18 +13,8 @@ from raster.jit.lanes import Floats, Triple, inline
 from raster.jit.memory import load_triple, read_rows, store, store_rows
 from raster.jit.simd import clamp, cross, dot, floats, from_bits, lane_numbers, minimum, sqrt
 from raster.jit.types import LANES
-from raster.pipeline.layout import (
-    CLUSTER_BITS,
-    CLUSTER_PRIMITIVES,
-    FIRST_PRIMITIVE,
-    FIRST_VERTEX,
-    ITEM,
-    PLANE_ROWS,
-    PRIMITIVES,
-    Draw,
-    Geometry,
-    Job,
-)
+from raster.pipeline.layout import FIRST_PRIMITIVE, FIRST_VERTEX, ITEM, PLANE_ROWS, PRIMITIVES, Draw, Job
+from raster.pipeline.prepare.record import CLUSTER_BITS, CLUSTER_PRIMITIVES, Geometry
 from raster.pipeline.vectors import blended, rotated, row_times, unpacked_normal
 
 Corners = tuple[Triple, Triple, Triple]

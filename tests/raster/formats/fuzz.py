@@ -18,7 +18,8 @@ import atheris
 from tests.raster.formats.samples import SAMPLES, SIDE_FILES, damaged
 
 # numba cannot compile instrumented code, so another process fills the kernel cache first.
-_COMPILE = """from raster.formats import table, ply, threemf
+_COMPILE = """from raster.formats import ply, threemf
+from raster.formats.common import table
 for kernel in (table._scan, ply.body._walk, threemf.package._read_attributes): kernel.address"""
 
 
@@ -27,7 +28,7 @@ def main(kind, folder, *flags):
     with atheris.instrument_imports(include=["raster.formats", "raster.scene"]):
         from raster.errors import FormatError
         from raster.formats import loading
-        from raster.formats.source import Source
+        from raster.formats.common.source import Source
 
         for reader in loading._READERS.values():
             import_module(f"raster.formats.{reader}")

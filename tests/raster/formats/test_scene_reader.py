@@ -7,7 +7,7 @@ import pytest
 
 import raster
 from raster.errors import ModelWarning
-from raster.formats import scene_includes
+from raster.formats.language import includes
 from viewer.paths import MODELS
 
 HANDOUT = (
@@ -212,7 +212,7 @@ def test_includes_that_cycle_nest_or_multiply_are_refused(load, tmp_path, monkey
     (tmp_path / "0.scene").write_text("cube c 1 1 1")
     for level in range(60):
         (tmp_path / f"{level + 1}.scene").write_text(f"mesh a {level}.scene mesh b {level}.scene")
-    monkeypatch.setattr(scene_includes, "COPIED_NODES", 2000)
+    monkeypatch.setattr(includes, "COPIED_NODES", 2000)
     for level, cause in ((60, "nest past"), (40, "limit of 2,000")):
         with pytest.raises(raster.FormatError, match=cause):
             load(f"mesh m {level}.scene")

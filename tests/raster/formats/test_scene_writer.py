@@ -7,7 +7,7 @@ import pytest
 
 import raster
 from raster.camera.transforms import rotate, scale, translate
-from raster.formats.scene_writer import scene_text, written_by_us
+from raster.formats.language.writer import scene_text, written_by_us
 from raster.options import Options
 from raster.scene.graph import names
 from raster.scene.primitives import cube

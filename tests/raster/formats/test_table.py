@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from raster.formats import table
-from raster.formats.source import Source
+from raster.formats.common import table
+from raster.formats.common.source import Source
 
 
 def scanned(text):

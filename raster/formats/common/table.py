@@ -8,8 +8,18 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.errors import FormatError
-from raster.formats.numbers import BACKSLASH, COMMENT, NEWLINE, POWERS, SLASH, SPACE, byte_classes, peek, read_number
-from raster.formats.source import Source, decoded, quoted
+from raster.formats.common.numbers import (
+    BACKSLASH,
+    COMMENT,
+    NEWLINE,
+    POWERS,
+    SLASH,
+    SPACE,
+    byte_classes,
+    peek,
+    read_number,
+)
+from raster.formats.common.source import Source, decoded, quoted
 from raster.jit.kernel import device, kernel
 from raster.jit.threads import core_count, run_parallel
 from raster.jit.types import F64, I32, I64, U8, U32

@@ -10,9 +10,9 @@ import numpy as np
 
 from raster import limits
 from raster.arrays import Array
-from raster.formats.budget import LimitError
-from raster.formats.side_files import SideFileError, locate, read_side_file
-from raster.formats.source import Source, quoted
+from raster.formats.common.budget import LimitError
+from raster.formats.common.side_files import SideFileError, locate, read_side_file
+from raster.formats.common.source import Source, quoted
 from raster.jit.threads import core_count
 from raster.scene.material import picture_pixels
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.errors import FormatError
-from raster.formats.parts import Faces, Vertices, meshes_of, node_of
-from raster.formats.source import NUMBER, Source, quoted
+from raster.formats.common.parts import Faces, Vertices, meshes_of, node_of
+from raster.formats.common.source import NUMBER, Source, quoted
 from raster.scene.scene import Scene
 
 _WORDS = 25

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from raster.arrays import Matrix
 from raster.camera.transforms import IDENTITY
 from raster.errors import ModelWarning
-from raster.formats.scene_includes import ModelNode
-from raster.formats.scene_words import Words, spell_name, spell_transform
+from raster.formats.language.includes import ModelNode
+from raster.formats.language.words import Words, spell_name, spell_transform
 from raster.options import suggestion
 from raster.scene.graph import Edge, Node
 

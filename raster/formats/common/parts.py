@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from raster.arrays import Array, ranges
-from raster.formats.budget import NODE_BYTES, Budget
-from raster.formats.colors import is_filler
-from raster.formats.source import printable
+from raster.formats.common.budget import NODE_BYTES, Budget
+from raster.formats.common.colors import is_filler
+from raster.formats.common.source import printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh

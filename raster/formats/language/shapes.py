@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from raster.arrays import Array, Matrix, frozen
-from raster.formats.scene_words import Words, spell_numbers
+from raster.formats.language.words import Words, spell_numbers
 from raster.options import Color
 from raster.scene import primitives
 from raster.scene.graph import Node

@@ -4,8 +4,8 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from raster import limits
-from raster.formats.budget import NODE_BYTES
-from raster.formats.source import Source
+from raster.formats.common.budget import NODE_BYTES
+from raster.formats.common.source import Source
 
 LINE = " line"
 """The attribute that holds an element's line. No file can have it, because of the space."""

@@ -11,7 +11,7 @@ import numpy as np
 from raster.arrays import Matrix
 from raster.camera.transforms import rotate, scale, translate
 from raster.errors import FormatError
-from raster.formats.source import Source, quoted
+from raster.formats.common.source import Source, quoted
 from raster.options import Color
 
 VERSION = 1

@@ -7,12 +7,12 @@ import numpy as np
 
 from raster.camera.transforms import IDENTITY, transform_points
 from raster.formats import loading
-from raster.formats.scene_edits import Editor
-from raster.formats.scene_includes import Includes, Reference, is_scene_file
-from raster.formats.scene_statements import Group, Parser, Statements, Use
-from raster.formats.scene_view import apply_window
-from raster.formats.scene_words import STATEMENTS, TRANSFORMS, Words
-from raster.formats.source import Source, quoted
+from raster.formats.common.source import Source, quoted
+from raster.formats.language.edits import Editor
+from raster.formats.language.includes import Includes, Reference, is_scene_file
+from raster.formats.language.statements import Group, Parser, Statements, Use
+from raster.formats.language.view import apply_window
+from raster.formats.language.words import STATEMENTS, TRANSFORMS, Words
 from raster.options import suggestion
 from raster.scene.flat import count_nodes
 from raster.scene.graph import Node

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from raster.camera.camera import Camera
-from raster.formats.scene_edits import spell_edit, spell_step, steps_from
-from raster.formats.scene_includes import ModelNode, Reference, is_scene_file
-from raster.formats.scene_shapes import ShapeNode
-from raster.formats.scene_view import spell_light, spell_look, spell_window
-from raster.formats.scene_words import VERSION, spell_name, spell_numbers, spell_transform
+from raster.formats.language.edits import spell_edit, spell_step, steps_from
+from raster.formats.language.includes import ModelNode, Reference, is_scene_file
+from raster.formats.language.shapes import ShapeNode
+from raster.formats.language.view import spell_light, spell_look, spell_window
+from raster.formats.language.words import VERSION, spell_name, spell_numbers, spell_transform
 from raster.options import Options
 from raster.scene.graph import Node
 from raster.scene.scene import Scene

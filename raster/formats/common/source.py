@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from raster.errors import FormatError, ModelWarning
-from raster.formats.budget import Budget
+from raster.formats.common.budget import Budget
 
 NUMBER = r"[-+]?(?:\d+[.,]?\d*+|[.,]\d+)(?:[eE][-+]?\d+)?"
 """The pattern of a number, with a decimal point or a decimal comma."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from raster.camera.camera import DEFAULT_FOV, Camera
 from raster.camera.framing import framed
-from raster.formats.scene_words import Words, spell_name, spell_numbers
+from raster.formats.language.words import Words, spell_name, spell_numbers
 from raster.options import Options, Size, parse_options, parse_size
 from raster.scene.light import Light
 from raster.scene.scene import Scene

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from raster.arrays import Array, Matrix
-from raster.formats.budget import Budget
-from raster.formats.parts import Vertices
+from raster.formats.common.budget import Budget
+from raster.formats.common.parts import Vertices
 
 _MATRICES_AT_ONCE = 1 << 17
 

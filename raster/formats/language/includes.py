@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from raster.formats.scene_shapes import ShapeNode, repainted
+from raster.formats.language.shapes import ShapeNode, repainted
 from raster.options import Color
 from raster.scene.flat import count_nodes
 from raster.scene.graph import Edge, Node

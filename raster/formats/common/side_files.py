@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from raster.formats.source import Source, note_file, quoted
+from raster.formats.common.source import Source, note_file, quoted
 
 
 class SideFileError(ValueError):

@@ -1,0 +1,1 @@
+"""The scene language: reading and writing .scene files."""

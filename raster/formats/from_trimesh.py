@@ -6,7 +6,6 @@ import numpy as np
 
 from raster import srgb
 from raster.arrays import Array
-from raster.formats.common.images import alpha_mode
 from raster.formats.common.source import printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
@@ -62,7 +61,7 @@ def _material(given: Any, mapped: bool) -> Material:
         texture = image("image")
         # trimesh gives a material with no colour a dark grey, which is not meant to dim its texture.
         color = np.asarray(given.main_color) / 255 if texture is None else np.ones(4)
-        return Material(tuple(color), texture, None if texture is None else alpha_mode(texture), name=name)
+        return Material(tuple(color), texture, "auto", name=name)
     linear = np.asarray(factor("baseColorFactor", [255] * 4)) / 255
     red, green, blue = srgb.from_linear(factor("emissiveFactor", np.zeros(3))).tolist()
     return Material(

@@ -2,18 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
-from raster.arrays import Array, frozen
 from raster.formats.common.colors import highlight
-from raster.formats.common.images import Images, resized
+from raster.formats.common.images import Images
 from raster.formats.common.side_files import SideFileError, locate, read_side_file
 from raster.formats.common.source import NUMBER, Source, decoded, printable, quoted
-from raster.scene.material import PLAIN, Material, Texture
+from raster.scene.material import PLAIN, Material
+from raster.scene.texture import Texture
 
 _LONGEST_LINE = 2_000
 """Far past any real one. Parsing a map's options takes the square of its length."""
@@ -56,7 +53,6 @@ class Library:
         self._images = Images(source)
         self._entries: dict[str, _Entry] = {}
         self._made: dict[tuple[str, bool], Material] = {}
-        self._cut_outs: dict[tuple[int, int], Array] = {}
         self._read: set[Path] = set()
         found = [self._read_line(line) for line in dict.fromkeys(lines) if line]
         self._is_whole = bool(found) and all(found)
@@ -95,11 +91,6 @@ class Library:
             else:
                 entry.lines[word.lower()] = rest.strip()[:_LONGEST_LINE]
 
-    def start_decoding(self, names: Iterable[str]) -> None:
-        """Sets the other cores to work on these materials' colour images."""
-        for entry in filter(None, map(self._entries.get, names)):
-            self._texture(entry, "map_kd", wait=False)
-
     def material(self, name: str, mapped: bool) -> Material | None:
         """For a mesh that has texture coordinates, or has none."""
         kind = name, mapped
@@ -107,11 +98,11 @@ class Library:
             entry = self._entries.get(name) or self._folded.get(name.casefold())
             if entry is None and self._is_whole and name.strip("()").lower() not in ("null", "none", "default"):
                 self._source.warn(f"the material {quoted(name)} is in no library")
-            made = self._make(entry, mapped) if entry else PLAIN
-            self._made[kind] = replace(made, name=printable(name))
+            label = printable(name)
+            self._made[kind] = self._make(entry, mapped, label) if entry else replace(PLAIN, name=label)
         return self._made.get(kind)
 
-    def _make(self, entry: _Entry, mapped: bool) -> Material:
+    def _make(self, entry: _Entry, mapped: bool, name: str) -> Material:
         texture = self._diffuse_map(entry) if mapped else None
         glow = self._texture(entry, "map_ke") if mapped else None
         color = entry.color("kd")
@@ -123,7 +114,7 @@ class Library:
         return Material(
             (*color, opacity),
             texture,
-            self._images.alpha_mode(texture.image if texture else None, opacity),
+            "auto",
             specular=0 if entry.number("illum") in (0, 1) else specular,
             shininess=shininess,
             metallic=None if roughness is None else metallic or 0,
@@ -131,15 +122,16 @@ class Library:
             normal_map=self._normal_map(entry) if mapped else None,
             emissive=(1.0, 1.0, 1.0) if glow and not any(emissive) else emissive,
             emissive_map=glow,
+            name=name,
         )
 
-    def _texture(self, entry: _Entry, word: str, wait: bool = True) -> Texture | None:
+    def _texture(self, entry: _Entry, word: str) -> Texture | None:
         rest, options = entry.lines.get(word, ""), {}
         while found := _MAP_OPTION.match(rest):
             options[(found[1] or found[3]).lower()] = found[2] or found[4]
             rest = rest[found.end() :]
         name = re.sub(r"\s+(#\s|-bm\s).*", "", rest)
-        image = self._images.named(name, entry.folder, wait) if name.strip(".") else None
+        image = self._images.named(name, entry.folder) if name.strip(".") else None
         if image is None:
             return None
         scale, offset = [*_numbers(options.get("s", "")), 1, 1], [*_numbers(options.get("o", "")), 0, 0]
@@ -149,23 +141,17 @@ class Library:
     def _diffuse_map(self, entry: _Entry) -> Texture | None:
         """`map_Kd`, with `map_d` as its alpha."""
         texture, mask = self._texture(entry, "map_kd"), self._texture(entry, "map_d")
-        if mask is None or (texture and texture.image is mask.image):
-            return texture
-        pair = id(texture.image) if texture else 0, id(mask.image)
-        if pair not in self._cut_outs:
-            base = texture.image if texture else mask.image
-            self._source.budget.spend(base.nbytes, "an opacity map", pixels=True)
-            image = base.copy() if texture else np.full_like(base, 255)
-            image[..., 3] = resized(mask.image[..., 3 if mask.has_alpha else 0], image)
-            self._cut_outs[pair] = frozen(image)
+        picture = mask and self._images.cut_out(texture.picture if texture else None, mask.picture)
         like = texture or mask
-        return Texture(self._cut_outs[pair], (like.wrap[0], like.wrap[1]), transform=like.transform)
+        return Texture(picture, like.wrap, transform=like.transform) if picture and like else texture
 
     def _normal_map(self, entry: _Entry) -> Texture | None:
         """Blender writes normal maps as bump maps. Those are blue; true height maps are grey, and ignored."""
         for word in ("norm", "map_kn", "map_bump", "bump"):
             if texture := self._texture(entry, word):
-                red, green, blue, _ = texture.image[:: 1 + len(texture.image) // 32, ::8].mean(axis=(0, 1))
+                red, green, blue, _ = texture.picture.decode()[:: 1 + texture.picture.size[1] // 32, ::8].mean(
+                    axis=(0, 1)
+                )
                 if blue > 40 + max(red, green):
                     return texture
         return None

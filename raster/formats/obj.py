@@ -126,8 +126,6 @@ class _Reader:
         if self.table.is_cut(rows[-1]) and (sides[-1] < 3 or len(widths) > 1):
             raise self.table.fault(rows[-1], "a face needs three whole corners")
         parts = self._part_of(rows)
-        if uv is not None:
-            self.library.start_decoding(self.parts[part][2] for part in np.flatnonzero(np.bincount(parts)))
         for part, faces, places in Faces(corners, sides).grouped(parts):
             labels = (None if label is None or label[places].max() < 0 else label[places] for label in (uv, normals))
             self._add(part, *self._dressed(*compacted(self.vertices, faces), *labels))

@@ -1,161 +1,159 @@
-"""What a surface is made of."""
+"""What a surface is made of. A field's line says all about it: `MAPS` and the checks follow from there."""
+# ruff: noqa: RUF009
 
-import os
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
+from raster.options import Color
+from raster.scene.checks import Check, between, bright_rgb, checked, distance, pair, rgb, rgba
+from raster.scene.picture import WHITE_TEXEL, Texel
+from raster.scene.picture import rgba_bytes as rgba_bytes
+from raster.scene.texture import WRAPS as WRAPS
+from raster.scene.texture import Texture as Texture
 
-from raster import limits
-from raster.arrays import Array, StaysFrozen, finite, frozen, numbers
-from raster.options import Color, parse_color
-
-WRAPS = ("repeat", "clamp", "mirror")
 ALPHA_MODES = ("opaque", "mask", "blend")
-MAPS = ("texture", "metallic_roughness_map", "normal_map", "occlusion_map", "emissive_map")
-_FACTORS = ("alpha_cutoff", "specular", "shininess", "normal_scale", "occlusion_strength")
-_BRIGHTEST = 10
-"""What glows may be brighter than white, but a colour past this was meant as bytes."""
+_ANY, _FRACTION, _SIZE = between(), between(0, 1), between(0)
+_FLAT, _BLACK = (128, 128, 255, 255), (0, 0, 0, 255)
 
 
-class Texture(StaysFrozen):
-    """An image and how to sample it. v = 0 is the image's bottom row.
-
-    `image` is a Pillow image, or (h, w) or (h, w, 3 or 4) of uint8 or of floats from 0 to 1. Textures made from
-    another's `.image` share its pixels. `transform` (2, 3) maps (u, v, 1) to the coordinates sampled; `uv_set` 1 reads
-    the mesh's `uv2`.
-    """
-
-    def __init__(
-        self,
-        image: ArrayLike,
-        wrap: str | tuple[str, str] = "repeat",
-        nearest: bool = False,
-        transform: ArrayLike = ((1, 0, 0), (0, 1, 0)),
-        uv_set: int = 0,
-    ) -> None:
-        self.image = _rgba(image)
-        self.wrap = (wrap, wrap) if isinstance(wrap, str) else tuple(wrap)
-        if len(self.wrap) != 2 or not set(self.wrap) <= set(WRAPS):
-            raise ValueError(f"a texture's wrap is one of {', '.join(WRAPS)}, or a pair of them, not {wrap!r}")
-        if uv_set not in (0, 1):
-            raise ValueError(f"a texture's uv_set is 0 or 1, not {uv_set!r}")
-        self.nearest = nearest
-        self.transform = finite(transform, (2, 3), "a texture's transform")
-        self.uv_set = uv_set
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if name in vars(self):
-            raise AttributeError(f"a texture cannot change: make another from its image, with the new {name}")
-        super().__setattr__(name, value)
-
-    @cached_property
-    def has_alpha(self) -> bool:
-        return bool(self.image[..., 3].min() < 255)
+def _texture(value: Any, _: str) -> Texture:
+    return value if isinstance(value, Texture) else Texture(value)
 
 
-def picture_pixels(picture: Any) -> Array:
-    """A Pillow image of any mode → read-only (h, w, 4) uint8."""
-    # Pillow would clip 16-bit grey to white, and floats to black.
-    if picture.mode[0] in "IF":
-        grey = np.asarray(picture)[..., None]
-        return rgba_bytes(grey if picture.mode == "F" else (grey >> 8).astype(np.uint8), "a texture")
-    return frozen(np.asarray(picture if picture.mode == "RGBA" else picture.convert("RGBA")))
+def _map(blank: Texel = WHITE_TEXEL) -> Any:
+    return checked(None, _texture, blank=blank)
 
 
-def _rgba(given: Any) -> Array:
-    if isinstance(given, str | os.PathLike):
-        raise TypeError(f"a texture is an image, not a file's name: pass PIL.Image.open({os.fspath(given)!r})")
-    # As an array, a Pillow image would give its palette's indices, or its inks.
-    image = picture_pixels(given) if hasattr(given, "getbands") else numbers(given, "a texture")
-    if image.ndim == 2:
-        image = image[..., None]
-    if image.ndim != 3 or image.shape[2] not in (1, 3, 4) or not image.size:
-        raise ValueError(f"a texture must have shape (h, w), (h, w, 3) or (h, w, 4), not {image.shape}")
-    if max(image.shape) > limits.IMAGE_SIDE:
-        raise ValueError(
-            f"a texture of {image.shape[1]}×{image.shape[0]} is past the limit of {limits.IMAGE_SIDE} a side"
-        )
-    if image.dtype == np.uint8 and image.shape[2] == 4 and not image.flags.writeable and image.flags.c_contiguous:
-        return image
-    return rgba_bytes(image, "a texture")
+def _physical(default: Any, check: Check) -> Any:
+    """Any other value than the default selects glTF's model."""
+    return checked(default, check, physical=True)
 
 
-def rgba_bytes(colors: Array, what: str) -> Array:
-    """(..., 1, 3 or 4) integers from 0 to 255, or floats from 0 to 1 → a read-only (..., 4) uint8 copy."""
-    if colors.dtype != np.uint8 and colors.size:
-        top = 255 if colors.dtype.kind in "iu" and colors.max() > 1 else 1
-        if not (colors.min() >= -0.01 and colors.max() <= top + 0.01):
-            raise ValueError(f"{what} must hold floats from 0 to 1 or integers from 0 to 255")
-        colors = np.clip(colors * np.float32(255 / top) + np.float32(0.5), 0, 255)
-    result = np.full((*colors.shape[:-1], 4), 255, np.uint8)
-    result[..., : max(3, colors.shape[-1])] = colors
-    return frozen(result)
+class _AlphaMode:
+    """Holds "auto" until it is read, so that a model can be loaded without decoding its textures."""
 
+    def __get__(self, material: "Material | None", _: type) -> str | None:
+        if material is None:
+            return None
+        mode: str | None = vars(material)["alpha_mode"]
+        if mode != "auto":
+            return mode
+        return material.texture.picture.alpha_mode if material.texture and material.color[3] == 1 else None
 
-def _color(value: Any, what: str, most: float, lengths: tuple[int, ...]) -> tuple[float, ...]:
-    parts = numbers(parse_color(value) if isinstance(value, str) else value, what).astype(np.float64)
-    if parts.ndim != 1 or len(parts) not in lengths or not (parts.min() >= 0 and parts.max() <= most):
-        counts, span = " or ".join(map(str, lengths)), "1" if most == 1 else "about 1"
-        raise ValueError(f"{what} is a name, #rrggbb or {counts} numbers from 0 to {span}, not {parts.tolist()}")
-    return tuple(parts.tolist())
-
-
-def glow_color(value: Any, what: str) -> tuple[float, ...]:
-    """The colour of a light or of a glowing surface."""
-    return _color(value, what, _BRIGHTEST, (3,))
+    def __set__(self, material: "Material", mode: str | None) -> None:
+        if mode not in (None, "auto", *ALPHA_MODES):
+            raise ValueError(f"alpha_mode is one of {', '.join(ALPHA_MODES)}, not {mode!r}")
+        vars(material)["alpha_mode"] = mode
 
 
 @dataclass(frozen=True, eq=False)
 class Material:
-    """Blinn-Phong, unless `metallic` or `roughness` is given: then glTF's metallic-roughness model.
+    """Blinn-Phong, unless `metallic`, `roughness` or one of glTF's layers is given: then glTF's physical model.
 
-    Colours are sRGB, or names. `color`, `texture` and the mesh's colours multiply. A map is a `Texture` or an image.
+    Colours are sRGB, or names. `color`, `texture` and the mesh's colours multiply. A map is a `Texture` or an image,
+    and multiplies its factor.
     """
 
-    color: tuple[float, ...] = (1.0, 1.0, 1.0)
+    color: tuple[float, ...] = checked((1.0, 1.0, 1.0, 1.0), rgba)
     """Red, green, blue and optionally alpha. Held as four."""
-    texture: Any = None
-    alpha_mode: str | None = None
-    """"opaque", "mask" or "blend". None blends if the colour, the texture or the mesh's colours have any alpha."""
-    alpha_cutoff: float = 0.5
-    specular: float = 0.18
-    shininess: float = 48.0
-    metallic: float | None = None
-    roughness: float | None = None
-    metallic_roughness_map: Any = None
+    texture: Any = _map()
+    alpha_mode: _AlphaMode = _AlphaMode()
+    """"opaque", "mask" or "blend". None blends if the colour, the texture or the mesh's colours have any alpha.
+    "auto" is for formats that do not say: it reads back as whichever suits the texture's alpha."""
+    alpha_cutoff: float = checked(0.5, _ANY)
+    specular: float = checked(0.18, _ANY)
+    shininess: float = checked(48.0, _ANY)
+    metallic: float | None = _physical(None, _FRACTION)
+    roughness: float | None = _physical(None, _FRACTION)
+    metallic_roughness_map: Any = _map((255, 255, 0, 255))
     """Roughness in green, metalness in blue."""
-    normal_map: Any = None
-    normal_scale: float = 1.0
-    occlusion_map: Any = None
-    occlusion_strength: float = 1.0
-    emissive: Color = (0.0, 0.0, 0.0)
-    emissive_map: Any = None
+    normal_map: Any = _map(_FLAT)
+    normal_scale: float = checked(1.0, _ANY)
+    occlusion_map: Any = _map()
+    occlusion_strength: float = checked(1.0, _ANY)
+    emissive: Color = checked((0.0, 0.0, 0.0), bright_rgb)
+    emissive_map: Any = _map(_BLACK)
     double_sided: bool = True
     """False lets `cull="auto"` drop the back faces."""
     unlit: bool = False
     name: str = ""
+    _: KW_ONLY
+    emissive_strength: float = checked(1.0, _SIZE)
+    """A factor on `emissive`, in linear light."""
+    ior: float = _physical(1.5, _SIZE)
+    """The index of refraction. 0 stands for an infinite one."""
+    specular_factor: float = _physical(1.0, _FRACTION)
+    specular_map: Any = _map()
+    """In alpha."""
+    specular_color: Color = _physical((1.0, 1.0, 1.0), bright_rgb)
+    """Tints what a non-metal reflects head on. With `glossiness`, it is that reflectance itself."""
+    specular_color_map: Any = _map()
+    glossiness: float | None = _physical(None, _FRACTION)
+    """Selects the specular-glossiness model, where `color` is the diffuse colour."""
+    specular_glossiness_map: Any = _map((56, 56, 56, 128))
+    """The specular colour, with glossiness in alpha."""
+    clearcoat: float = _physical(0.0, _FRACTION)
+    clearcoat_map: Any = _map()
+    """In red."""
+    clearcoat_roughness: float = checked(0.0, _FRACTION)
+    clearcoat_roughness_map: Any = _map()
+    """In green."""
+    clearcoat_normal_map: Any = _map(_FLAT)
+    clearcoat_normal_scale: float = checked(1.0, _ANY)
+    sheen_color: Color = _physical((0.0, 0.0, 0.0), rgb)
+    sheen_color_map: Any = _map()
+    sheen_roughness: float = checked(0.0, _FRACTION)
+    sheen_roughness_map: Any = _map()
+    """In alpha."""
+    transmission: float = _physical(0.0, _FRACTION)
+    transmission_map: Any = _map()
+    """In red."""
+    thickness: float = checked(0.0, _SIZE)
+    """In the mesh's own units. 0 is a thin wall, which does not bend light."""
+    thickness_map: Any = _map()
+    """In green."""
+    attenuation_color: Color = checked((1.0, 1.0, 1.0), rgb)
+    """What white turns to over `attenuation_distance`, which is in the world's units."""
+    attenuation_distance: float = checked(math.inf, distance)
+    iridescence: float = _physical(0.0, _FRACTION)
+    iridescence_map: Any = _map()
+    """In red."""
+    iridescence_ior: float = checked(1.3, between(1))
+    iridescence_thickness: tuple[float, float] = checked((100.0, 400.0), pair(_SIZE))
+    """Nanometres, where the map's green is 0 and 1. With no map, the second."""
+    iridescence_thickness_map: Any = _map()
+    anisotropy: float = _physical(0.0, _FRACTION)
+    anisotropy_rotation: float = checked(0.0, _ANY)
+    """Degrees, from the tangent toward the bitangent."""
+    anisotropy_map: Any = _map((255, 128, 255, 255))
+    """The direction in red and green, and the strength in blue."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "color", (*_color(self.color, "a material's color", 1, (3, 4)), 1.0)[:4])
-        object.__setattr__(self, "emissive", glow_color(self.emissive, "a material's emissive"))
-        for name in MAPS:
-            if not isinstance(getattr(self, name), Texture | None):
-                object.__setattr__(self, name, Texture(getattr(self, name)))
-        if self.alpha_mode not in (None, *ALPHA_MODES):
-            raise ValueError(f"alpha_mode is one of {', '.join(ALPHA_MODES)}, not {self.alpha_mode!r}")
-        for name in _FACTORS:
-            finite(getattr(self, name), (), f"a material's {name}")
-        for name in ("metallic", "roughness"):
-            if not 0 <= finite(getattr(self, name) or 0, (), f"a material's {name}") <= 1:
-                raise ValueError(f"a material's {name} runs from 0 to 1, not {getattr(self, name)}")
+        held = vars(self)
+        for name, default, check in _CHECKS:
+            if held[name] is not default:
+                held[name] = check(held[name], f"a material's {name}")
+
+    def __repr__(self) -> str:
+        given = (f"{name}={value!r}" for name, value in vars(self).items() if value != getattr(Material, name))
+        return f"Material({', '.join(given)})"
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         # The defaults are known by identity, which pickle keeps for an object that it is given the name of.
         return "PLAIN" if self is PLAIN else "WHITE" if self is WHITE else super().__reduce_ex__(protocol)
 
+    @property
+    def is_physical(self) -> bool:
+        """Whether one of glTF's models applies. `metallic` and `roughness` may still be None, for 0 and 0.5."""
+        return any(getattr(self, name) != default for name, default in _PHYSICAL)
+
+
+_FIELDS = fields(Material)
+_CHECKS = [(each.name, each.default, each.metadata["check"]) for each in _FIELDS if each.metadata]
+_PHYSICAL = [(each.name, each.default) for each in _FIELDS if "physical" in each.metadata]
+MAPS: dict[str, Texel] = {each.name: each.metadata["blank"] for each in _FIELDS if "blank" in each.metadata}
+"""The fields that hold textures, each with the texel that stands in for a damaged image."""
 
 PLAIN = Material(color=(0.70, 0.72, 0.76), name="default")
 """For a mesh with no material and no colours."""

@@ -46,7 +46,7 @@ def _facts(scene: Scene, most_nodes: int | None) -> dict[str, Any]:
 
 
 def _material(material: Material, objects: int) -> dict[str, Any]:
-    maps = {name: list(image.image.shape[1::-1]) for name in MAPS if (image := getattr(material, name))}
+    maps = {name: list(image.picture.size) for name in MAPS if (image := getattr(material, name))}
     return {"name": material.name, "color": list(material.color), "maps": maps, "objects": objects}
 
 

@@ -12,7 +12,9 @@ from raster.formats.common.colors import highlight
 from raster.formats.common.images import Images
 from raster.formats.common.markup import where
 from raster.formats.common.source import printable, quoted
-from raster.scene.material import PLAIN, Material, Texture
+from raster.scene.material import PLAIN, Material
+from raster.scene.picture import Picture
+from raster.scene.texture import Texture
 
 _SHADERS = ("phong", "blinn", "lambert", "constant")
 _WRAPS = {"MIRROR": "mirror", "CLAMP": "clamp", "BORDER": "clamp", "NONE": "clamp"}
@@ -57,7 +59,7 @@ class Materials:
         return Material(
             (*color[:3].tolist(), opacity),
             texture,
-            self._images.alpha_mode(texture.image if texture else None, opacity),
+            "auto",
             specular=0 if shader.tag == "lambert" else specular,
             shininess=shininess,
             emissive=(red, green, blue),
@@ -106,7 +108,7 @@ class Materials:
         across, up = (_WRAPS.get(settings.get(axis, ""), "repeat") for axis in ("wrap_s", "wrap_t"))
         return Texture(image, (across, up), nearest=settings.get("magfilter") == "NEAREST")
 
-    def _pixels(self, url: str | None) -> Array | None:
+    def _pixels(self, url: str | None) -> Picture | None:
         image = self._document.find("image", url)
         if image is None:
             self._document.source.warn(f"the texture {quoted(url or '')} is missing from the file's images")

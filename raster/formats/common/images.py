@@ -1,42 +1,30 @@
-"""Textures' pixels, decoded by Pillow. One that cannot be had is a warning, and the model shows without it."""
+"""A model's image files as pictures. One that cannot be had is a warning, and the model shows without it."""
 
-import io
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from raster import limits
 from raster.arrays import Array
-from raster.formats.common.budget import LimitError
+from raster.formats.common.image_files import open_picture
 from raster.formats.common.side_files import SideFileError, locate, read_side_file
 from raster.formats.common.source import Source, quoted
-from raster.jit.threads import core_count
-from raster.scene.material import picture_pixels
+from raster.scene.picture import Picture
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
-# Not all that Pillow knows: for EPS it would start another program. AVIF is last, since an older Pillow stops at it.
-_OTHER_FORMATS = ("BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "TGA", "AVIF")
+RED, GREEN, BLUE, ALPHA = range(4)
+Channel = tuple[Picture, int] | None
+"""One channel of a picture. None is full throughout."""
 
 
 class Images:
-    """A model's images as read-only (h, w, 4) uint8, each decoded once. None stands for one that was left out.
-
-    With `wait=False` the answer is None, and the image is decoded on another core until it is asked for again.
-    """
+    """Each image is read once, and none is decoded. None stands for one that was left out."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._decoders = ThreadPoolExecutor(core_count())
-        self._started: dict[Hashable, Future[Array | None] | None] = {}
+        self._pictures: dict[Hashable, Picture | None] = {}
         self._paths: dict[tuple[str, Path | None], Path | None] = {}
-        self._alpha_modes: dict[int, str] = {}
 
-    def named(self, name: str, beside: Path | None = None, wait: bool = True) -> Array | None:
+    def named(self, name: str, beside: Path | None = None) -> Picture | None:
         """From a side file."""
         if (name, beside) not in self._paths:
             self._paths[name, beside] = None
@@ -46,71 +34,48 @@ class Images:
                 self._source.warn(f"the texture {error}")
         if (path := self._paths[name, beside]) is None:
             return None
-        return self.embedded(path, quoted(name), lambda: read_side_file(self._source, path), wait)
+        return self.embedded(path, quoted(name), lambda: read_side_file(self._source, path))
 
-    def embedded(self, key: Hashable, label: str, contents: Callable[[], bytes], wait: bool = True) -> Array | None:
-        if key not in self._started:
+    def embedded(self, key: Hashable, label: str, contents: Callable[[], bytes]) -> Picture | None:
+        if key not in self._pictures:
+            self._pictures[key] = None
             try:
-                self._started[key] = self._decoders.submit(_pixels, self._opened(contents(), f"the texture {label}"))
+                self._pictures[key] = open_picture(contents(), f"the texture {label}", self._source)
             except SideFileError as error:
                 self._source.warn(f"the texture {error}")
-                self._started[key] = None
-        if not wait or (started := self._started[key]) is None:
-            return None
-        if started.result() is None:
-            self._source.warn(f"the texture {label} is left out: it is damaged, or not an image of a known kind")
-        return started.result()
+        return self._pictures[key]
 
-    def alpha_mode(self, image: Array | None, opacity: float = 1.0) -> str | None:
-        """Worked out once for each image, since hundreds of materials may share one."""
-        if image is None or opacity < 1:
-            return None
-        if id(image) not in self._alpha_modes:
-            self._alpha_modes[id(image)] = alpha_mode(image)
-        return self._alpha_modes[id(image)]
+    def packed(self, red: Channel, green: Channel, blue: Channel, alpha: Channel = None) -> Picture | None:
+        """Channels of several pictures as one, at the size of the largest."""
+        channels = red, green, blue, alpha
+        if channels not in self._pictures and any(channels):
+            width, height = map(max, zip(*(picture.size for picture, _ in filter(None, channels)), strict=True))
+            self._source.budget.spend(4 * width * height, "maps that are combined", pixels=True)
+            size = width, height
+            self._pictures[channels] = Picture(size, _packed, size, channels, may_have_alpha=alpha is not None)
+        return self._pictures.get(channels)
 
-    def _opened(self, data: bytes, what: str) -> "Image | None":
-        """With only its header read, and its size allowed."""
-        from PIL import Image, JpegImagePlugin, PngImagePlugin
-
-        try:
-            # Image.open has a size limit of its own, which the textures of large scans are past.
-            kind = {b"\x89P": PngImagePlugin.PngImageFile, b"\xff\xd8": JpegImagePlugin.JpegImageFile}.get(data[:2])
-            image: Image.Image = kind(io.BytesIO(data)) if kind else Image.open(io.BytesIO(data), "r", _OTHER_FORMATS)
-        except Image.DecompressionBombError:
-            raise LimitError(f"{what} is past the limit of {2 * (Image.MAX_IMAGE_PIXELS or 0):,} pixels") from None
-        except Exception:  # Pillow raises many kinds.
-            return None
-        width, height = image.size
-        if max(width, height) > limits.IMAGE_SIDE:
-            raise LimitError(f"{what} is {width}×{height}, past the limit of {limits.IMAGE_SIDE} a side")
-        self._source.budget.spend(4 * width * height, what, pixels=True)
-        return image
+    def cut_out(self, color: Picture | None, opacity: Picture) -> Picture | None:
+        """`color`, or white, with an opacity map as its alpha: that map's own alpha if it has any, or else its grey."""
+        if color is opacity:
+            return color
+        red, green, blue = (color and (color, channel) for channel in (RED, GREEN, BLUE))
+        return self.packed(red, green, blue, (opacity, ALPHA if opacity.has_alpha else RED))
 
 
-def _pixels(image: "Image | None") -> Array | None:
-    if image is None:
-        return None
-    try:
-        with image:
-            return picture_pixels(image)
-    except MemoryError:
-        raise
-    except Exception:
-        return None
+def _packed(size: tuple[int, int], channels: tuple[Channel, ...]) -> Array:
+    pixels = np.full((*size[::-1], 4), 255, np.uint8)
+    for picture in dict.fromkeys(picture for picture, _ in filter(None, channels)):
+        image = _resized(picture.decode(), *size)
+        for place, channel in enumerate(channels):
+            if channel and channel[0] is picture:
+                pixels[..., place] = image[..., channel[1]]
+    return pixels
 
 
-def resized(image: Array, like: Array) -> Array:
-    """`image` at the size of `like`, by the nearest pixel."""
-    rows, columns = (((np.arange(like.shape[axis]) + 0.5) * image.shape[axis] / like.shape[axis]) for axis in (0, 1))
-    picked: Array = image[np.ix_(rows.astype(int), columns.astype(int))]
-    return picked
-
-
-def alpha_mode(image: Array) -> str:
-    """For formats that do not say: leaves and fences are cut out, glass is blended, and an unused alpha is ignored."""
-    alpha = image[..., 3]
-    if alpha.min() == 255 or alpha.max() == 0:
-        return "opaque"
-    partial = np.count_nonzero((alpha > 25) & (alpha < 230))
-    return "mask" if partial < np.count_nonzero(alpha > 25) / 4 else "blend"
+def _resized(image: Array, width: int, height: int) -> Array:
+    """By the nearest pixel."""
+    for axis, length in enumerate((height, width)):
+        if image.shape[axis] != length:
+            image = image.take(((np.arange(length) + 0.5) * image.shape[axis] / length).astype(int), axis)
+    return image

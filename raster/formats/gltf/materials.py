@@ -14,14 +14,12 @@ from raster.formats.common.budget import LimitError
 from raster.formats.common.images import Images
 from raster.formats.common.source import printable, quoted
 from raster.formats.gltf.document import Document, Json, extension, whole
-from raster.scene.material import Material, Texture
+from raster.scene.material import Material
+from raster.scene.picture import Picture
+from raster.scene.texture import Texture
 
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _GLOSSY = "KHR_materials_pbrSpecularGlossiness"
-_MAPS = [
-    f"{name}Texture"
-    for name in ("baseColor", "metallicRoughness", "normal", "occlusion", "emissive", "diffuse", "specularGlossiness")
-]
 _NEAREST = 9728
 _FLIP_V = np.array([[1.0, 0, 0], [0, -1, 1], [0, 0, 1]])
 _DIELECTRIC = 0.04
@@ -39,12 +37,7 @@ class Materials:
         self._uv_sets: list[int] = []
 
     def start_decoding(self, index: int) -> None:
-        """Sets the other cores to work on a material's images."""
-        given = self._document.item("materials", index)
-        with self._document.source.place(f"materials[{index}]"):
-            for holder in (given, extension(given, _GLOSSY) or given.get("pbrMetallicRoughness", {})):
-                for use in filter(None, map(holder.get, _MAPS)):
-                    self._pixels(use, wait=False)
+        """Nothing is decoded while loading."""
 
     def get(self, index: int) -> tuple[Material, list[int]]:
         """A material, and the TEXCOORD sets that it expects as a mesh's `uv` and `uv2`."""
@@ -124,17 +117,17 @@ class Materials:
         nearest = sampler.get("magFilter") == _NEAREST
         return Texture(image, (wrap_s, wrap_t), nearest, _uv_transform(placing), self._uv_sets.index(uv_set))
 
-    def _pixels(self, use: Json, wait: bool = True) -> Array | None:
+    def _pixels(self, use: Json) -> Picture | None:
         """A texture that leads to no image is left out, like one whose file is missing."""
         try:
-            return self._image(self._document.item("textures", use["index"]), wait)
+            return self._image(self._document.item("textures", use["index"]))
         except (FormatError, LimitError):
             raise
         except ValueError as error:
             self._document.source.warn(f"textures[{use['index']!s:.20}] is left out: {error}")
             return None
 
-    def _image(self, texture: Json, wait: bool) -> Array | None:
+    def _image(self, texture: Json) -> Picture | None:
         document = self._document
         holders = [texture, *(extension(texture, name) or {} for name in ("EXT_texture_webp", "EXT_texture_avif"))]
         index = next((holder["source"] for holder in holders if "source" in holder), None)
@@ -144,12 +137,12 @@ class Materials:
         image = document.item("images", index)
         label = f"images[{index}]"
         if "bufferView" in image:
-            return self._images.embedded(index, label, lambda: bytes(document.view(image["bufferView"])), wait)
+            return self._images.embedded(index, label, lambda: bytes(document.view(image["bufferView"])))
         if not image.get("uri"):
             raise ValueError(f"{label} has no data")
         if image["uri"][:5].lower() == "data:":
-            return self._images.embedded(index, label, lambda: document.fetch(image["uri"]), wait)
-        return self._images.named(unquote(image["uri"]), wait=wait)
+            return self._images.embedded(index, label, lambda: document.fetch(image["uri"]))
+        return self._images.named(unquote(image["uri"]))
 
 
 def _as_glass(material: Material, transmission: Json) -> Material:

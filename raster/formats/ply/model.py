@@ -115,7 +115,7 @@ class _Model:
         if image is not None:
             # MeshLab writes a default grey beside a texture, which would only darken it.
             name = printable(self.textures[texture])
-            material = Material(texture=image, alpha_mode=self.images.alpha_mode(image), name=name)
+            material = Material(texture=image, alpha_mode="auto", name=name)
             return meshes_of(replace(vertices, colors=None), replace(faces, colors=None), material)
         return meshes_of(vertices, faces)
 

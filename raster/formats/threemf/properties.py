@@ -12,8 +12,9 @@ from raster.formats.common.images import Images
 from raster.formats.common.parts import Faces, Vertices, compacted, meshes_of
 from raster.formats.common.source import printable, quoted
 from raster.formats.threemf.package import MISSING, Package, Part, normal_name
-from raster.scene.material import Material, Texture
+from raster.scene.material import Material
 from raster.scene.mesh import Mesh
+from raster.scene.texture import Texture
 
 _WRAPS = {"wrap": "repeat", "mirror": "mirror", "clamp": "clamp", "none": "clamp"}
 

@@ -40,6 +40,14 @@ def visible(colors: Array) -> Array:
     return colors if colors[:, 3:].any() else colors[:, :3]
 
 
+def from_linear(light: Sequence[float], most: float = 1.0) -> tuple[float, ...]:
+    """One linear colour as sRGB, up to `most`. A file may hold thousands, and numpy is slow over three numbers."""
+    parts = (max(float(part), 0.0) for part in light)
+    return tuple(
+        min(12.92 * part if part <= 0.0031308 else 1 + 1.055 * (part ** (1 / 2.4) - 1), most) for part in parts
+    )
+
+
 def highlight(specular: Sequence[float] | None, exponent: float | None) -> tuple[float, float]:
     """A Phong material's specular colour and exponent → a `Material`'s `specular` and `shininess`.
 

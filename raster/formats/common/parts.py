@@ -23,6 +23,7 @@ class Vertices:
     uv: Array | None = None
     colors: Array | None = None
     uv2: Array | None = None
+    tangents: Array | None = None
 
     def take(self, rows: Array | slice) -> "Vertices":
         arrays = (getattr(self, field.name) for field in fields(self))

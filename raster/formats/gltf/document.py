@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import struct
 from typing import Any
 from urllib.parse import unquote
@@ -19,19 +20,12 @@ _MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 _EXTENSIONS = (
     *_MESHOPT,
     "EXT_mesh_gpu_instancing",
-    "EXT_texture_avif",
-    "EXT_texture_webp",
     "KHR_draco_mesh_compression",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_transmission",
-    "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
-    "KHR_texture_transform",
-    # Blender marks this as required whenever it exports a lamp. Models are lit by the default rig all the same.
-    "KHR_lights_punctual",
 )
+_OF_LOOKS = re.compile(r"_(materials|texture|lights|xmp)(_|$)")
+"""Extensions that leave the geometry alone. The model is worth showing without one, even if it is required."""
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
@@ -192,6 +186,7 @@ def _parse(source: Source, text: str) -> Json:
         version = str(document.get("asset", {}).get("version", "2.0"))
         if not version.startswith("2") or isinstance(document.get("nodes"), dict):
             raise source.error(f"this is glTF version {quoted(version)}, and only version 2 can be read")
-        if lacking := [name for name in document.get("extensionsRequired", ()) if name not in _EXTENSIONS]:
+        required = document.get("extensionsRequired", ())
+        if lacking := [name for name in required if name not in _EXTENSIONS and not _OF_LOOKS.search(name)]:
             raise source.error(f"it requires {', '.join(map(quoted, lacking[:8]))}, which cannot be read")
     return document

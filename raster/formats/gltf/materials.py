@@ -1,175 +1,193 @@
-"""glTF's materials. Its factors are linear and its v runs downward, where ours are sRGB and upward."""
+"""glTF's materials, their extensions and their variants. Numbers out of range are brought into it."""
 
 import math
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import Any
-from urllib.parse import unquote
 
-import numpy as np
-
-from raster import srgb
-from raster.arrays import Array, finite, frozen
-from raster.errors import FormatError
-from raster.formats.common.budget import LimitError
-from raster.formats.common.images import Images
+from raster.formats.common.colors import from_linear
 from raster.formats.common.source import printable, quoted
-from raster.formats.gltf.document import Document, Json, extension, whole
+from raster.formats.gltf.document import Document, Json, extension
+from raster.formats.gltf.textures import Textures
+from raster.scene.checks import BRIGHTEST
 from raster.scene.material import Material
-from raster.scene.picture import Picture
-from raster.scene.texture import Texture
 
-_WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
-_GLOSSY = "KHR_materials_pbrSpecularGlossiness"
-_NEAREST = 9728
-_FLIP_V = np.array([[1.0, 0, 0], [0, -1, 1], [0, 0, 1]])
-_DIELECTRIC = 0.04
-"""The share of light that a surface with no metal in it reflects head on."""
-_CLEAREST = 0.25
-"""The alpha of glass that lets all light through, which would otherwise vanish, since nothing here refracts."""
+Fields = dict[str, Any]
+
+
+def _size(value: float) -> float:
+    return max(float(value), 0.0)
+
+
+def _fraction(value: float) -> float:
+    return min(_size(value), 1.0)
+
+
+def _color(linear: Sequence[float]) -> tuple[float, ...]:
+    """Alpha is not a colour, and stays as it is."""
+    return *from_linear(linear[:3]), *map(_fraction, linear[3:4])
+
+
+def _rgb(linear: Sequence[float]) -> tuple[float, ...]:
+    return from_linear(linear[:3])
+
+
+def _bright(linear: Sequence[float]) -> tuple[float, ...]:
+    return from_linear(linear[:3], BRIGHTEST)
+
+
+def _ior(value: float) -> float:
+    return max(float(value), 1.0)
+
+
+_MAP: Any = None
+_CORE, _METALLIC, _GLOSSY = "", "pbrMetallicRoughness", "KHR_materials_pbrSpecularGlossiness"
+_PROPERTIES: dict[str, dict[str, tuple[str, Callable[[Any], Any]]]] = {
+    _METALLIC: {
+        "baseColorFactor": ("color", _color),
+        "baseColorTexture": ("texture", _MAP),
+        "metallicFactor": ("metallic", _fraction),
+        "roughnessFactor": ("roughness", _fraction),
+        "metallicRoughnessTexture": ("metallic_roughness_map", _MAP),
+    },
+    _GLOSSY: {
+        "diffuseFactor": ("color", _color),
+        "diffuseTexture": ("texture", _MAP),
+        "specularFactor": ("specular_color", _rgb),
+        "glossinessFactor": ("glossiness", _fraction),
+        "specularGlossinessTexture": ("specular_glossiness_map", _MAP),
+    },
+    _CORE: {
+        "alphaMode": ("alpha_mode", str.lower),
+        "alphaCutoff": ("alpha_cutoff", float),
+        "doubleSided": ("double_sided", bool),
+        "normalTexture": ("normal_map", _MAP),
+        "occlusionTexture": ("occlusion_map", _MAP),
+        "emissiveFactor": ("emissive", _bright),
+        "emissiveTexture": ("emissive_map", _MAP),
+    },
+    "KHR_materials_emissive_strength": {"emissiveStrength": ("emissive_strength", _size)},
+    "KHR_materials_ior": {"ior": ("ior", lambda value: value and _ior(value))},
+    "KHR_materials_specular": {
+        "specularFactor": ("specular_factor", _fraction),
+        "specularTexture": ("specular_map", _MAP),
+        "specularColorFactor": ("specular_color", _bright),
+        "specularColorTexture": ("specular_color_map", _MAP),
+    },
+    "KHR_materials_transmission": {
+        "transmissionFactor": ("transmission", _fraction),
+        "transmissionTexture": ("transmission_map", _MAP),
+    },
+    "KHR_materials_volume": {
+        "thicknessFactor": ("thickness", _size),
+        "thicknessTexture": ("thickness_map", _MAP),
+        "attenuationColor": ("attenuation_color", _rgb),
+        "attenuationDistance": ("attenuation_distance", lambda value: _size(value) or math.inf),
+    },
+    "KHR_materials_clearcoat": {
+        "clearcoatFactor": ("clearcoat", _fraction),
+        "clearcoatTexture": ("clearcoat_map", _MAP),
+        "clearcoatRoughnessFactor": ("clearcoat_roughness", _fraction),
+        "clearcoatRoughnessTexture": ("clearcoat_roughness_map", _MAP),
+        "clearcoatNormalTexture": ("clearcoat_normal_map", _MAP),
+    },
+    "KHR_materials_sheen": {
+        "sheenColorFactor": ("sheen_color", _rgb),
+        "sheenColorTexture": ("sheen_color_map", _MAP),
+        "sheenRoughnessFactor": ("sheen_roughness", _fraction),
+        "sheenRoughnessTexture": ("sheen_roughness_map", _MAP),
+    },
+    "KHR_materials_iridescence": {
+        "iridescenceFactor": ("iridescence", _fraction),
+        "iridescenceTexture": ("iridescence_map", _MAP),
+        "iridescenceIor": ("iridescence_ior", _ior),
+        "iridescenceThicknessTexture": ("iridescence_thickness_map", _MAP),
+    },
+    "KHR_materials_anisotropy": {
+        "anisotropyStrength": ("anisotropy", _fraction),
+        "anisotropyRotation": ("anisotropy_rotation", math.degrees),
+        "anisotropyTexture": ("anisotropy_map", _MAP),
+    },
+}
+"""For each part of a material, the field that each of its properties sets, and how. Earlier maps get the uv sets."""
+_BESIDE_MAPS: dict[str, tuple[str, str, Callable[[Any], float]]] = {
+    "normal_map": ("scale", "normal_scale", float),
+    "clearcoat_normal_map": ("scale", "clearcoat_normal_scale", float),
+    "occlusion_map": ("strength", "occlusion_strength", _fraction),
+}
+_WITHOUT_MAP: dict[str, Fields] = {
+    "emissive_map": {"emissive": (0, 0, 0)},
+    "metallic_roughness_map": {"metallic": 0},
+    "specular_glossiness_map": {"specular_color": from_linear([0.04] * 3), "glossiness": 0.5},
+    "transmission_map": {"transmission": 0},
+}
+"""Where a map is missing, its factor alone would make the whole surface glow, mirror or vanish."""
+_VARIANTS = "KHR_materials_variants"
+_KNOWN = (*_PROPERTIES, _VARIANTS, "KHR_materials_unlit")
 
 
 class Materials:
     def __init__(self, document: Document) -> None:
-        self._document = document
-        self._images = Images(document.source)
-        self._samplers: dict[int, Json] = dict(enumerate(document.json.get("samplers", ())))
+        self._document, self._textures = document, Textures(document)
         self._made: dict[int, tuple[Material, list[int]]] = {}
-        self._uv_sets: list[int] = []
+        listed = (extension(document.json, _VARIANTS) or {}).get("variants", ())
+        self.variants = [str(each.get("name") or f"variant_{index}") for index, each in enumerate(listed)]
+        self._variant = self._chosen(getattr(document.source, "variant", None))
+        for name in document.json.get("extensionsRequired", ()):
+            if "_materials_" in name and name not in _KNOWN:
+                document.source.warn(f"its materials are shown without {quoted(name)}")
 
     def start_decoding(self, index: int) -> None:
         """Nothing is decoded while loading."""
 
+    def _chosen(self, variant: str | None) -> int | None:
+        """A file with no variants ignores the choice, which may be meant for another that is loaded with it."""
+        if variant is None or not self.variants:
+            return None
+        for names, wanted in ((self.variants, variant), (list(map(str.casefold, self.variants)), variant.casefold())):
+            if wanted in names:
+                return names.index(wanted)
+        known = ", ".join(map(quoted, self.variants[:20]))
+        raise self._document.source.error(f"it has no variant {quoted(variant)}, only {known}")
+
+    def of(self, primitive: Json) -> tuple[Material | None, list[int]]:
+        """Its material in the chosen variant, and the TEXCOORD sets that this expects as a mesh's `uv` and `uv2`."""
+        mappings = () if self._variant is None else (extension(primitive, _VARIANTS) or {}).get("mappings", ())
+        holder = next((each for each in mappings if self._variant in each["variants"]), primitive)
+        return self.get(holder["material"]) if "material" in holder else (None, [])
+
     def get(self, index: int) -> tuple[Material, list[int]]:
-        """A material, and the TEXCOORD sets that it expects as a mesh's `uv` and `uv2`."""
         given = self._document.item("materials", index)
         if index not in self._made:
-            self._uv_sets = []
+            uv_sets: list[int] = []
             with self._document.source.place(f"materials[{index}]"):
-                self._made[index] = self._make(given, index), self._uv_sets
+                name = printable(str(given.get("name") or f"material_{index}"))
+                self._made[index] = Material(**self._fields(given, uv_sets), name=name), uv_sets
         return self._made[index]
 
-    def _make(self, given: Json, index: int) -> Material:
-        glossy = extension(given, _GLOSSY)
-        base = self._metallic(given.get("pbrMetallicRoughness", {})) if glossy is None else self._glossy(glossy)
-        strength = (extension(given, "KHR_materials_emissive_strength") or {}).get("emissiveStrength", 1)
-        emissive = _encoded(finite(given.get("emissiveFactor", (0, 0, 0))[:3], (3,), "its emissiveFactor") * strength)
-        glow = self._texture(given.get("emissiveTexture"))
-        material = replace(
-            base,
-            alpha_mode=given.get("alphaMode", "opaque").lower(),
-            alpha_cutoff=float(given.get("alphaCutoff", 0.5)),
-            normal_map=self._texture(given.get("normalTexture")),
-            normal_scale=float(given.get("normalTexture", {}).get("scale", 1)),
-            occlusion_map=self._texture(given.get("occlusionTexture")),
-            occlusion_strength=_fraction(given.get("occlusionTexture", {}), "strength"),
-            # Without its missing map, the whole surface would glow.
-            emissive=(0, 0, 0) if "emissiveTexture" in given and not glow else (emissive[0], emissive[1], emissive[2]),
-            emissive_map=glow,
-            double_sided=bool(given.get("doubleSided")),
-            unlit=extension(given, "KHR_materials_unlit") is not None,
-            name=printable(str(given.get("name") or f"material_{index}")),
-        )
-        return _as_glass(material, extension(given, "KHR_materials_transmission") or {})
+    def _fields(self, given: Json, uv_sets: list[int]) -> Fields:
+        parts = {**(given.get("extensions") or {}), _CORE: given}
+        fields: Fields = {"alpha_mode": "opaque", "double_sided": False, "unlit": "KHR_materials_unlit" in parts}
+        if _GLOSSY in parts:
+            fields["glossiness"] = 1.0
+            parts.pop("KHR_materials_specular", None)
+        else:
+            fields |= {"metallic": 1.0, "roughness": 1.0}
+            parts[_METALLIC] = given.get(_METALLIC, {})
+        for part, properties in _PROPERTIES.items():
+            if holder := parts.get(part):
+                for name, (field, convert) in properties.items():
+                    if name in holder:
+                        value = holder[name]
+                        fields |= {field: convert(value)} if convert is not _MAP else self._map(field, value, uv_sets)
+        if film := parts.get("KHR_materials_iridescence"):
+            ends = film.get("iridescenceThicknessMinimum", 100), film.get("iridescenceThicknessMaximum", 400)
+            fields["iridescence_thickness"] = tuple(map(_size, ends))
+        return fields
 
-    def _metallic(self, given: Json) -> Material:
-        texture = self._texture(given.get("baseColorTexture"))
-        factors = self._texture(given.get("metallicRoughnessTexture"))
-        return Material(
-            _encoded(_rgba(given, "baseColorFactor")),
-            texture,
-            metallic=0 if "metallicRoughnessTexture" in given and not factors else _fraction(given, "metallicFactor"),
-            roughness=_fraction(given, "roughnessFactor"),
-            metallic_roughness_map=factors,
-        )
-
-    def _glossy(self, given: Json) -> Material:
-        """Specular-glossiness as the nearest metallic-roughness: a metal is a surface whose colour is its specular."""
-        diffuse, specular = _rgba(given, "diffuseFactor").copy(), _rgba(given, "specularFactor")[:3]
-        texture, gloss = (
-            self._texture(given.get("diffuseTexture")),
-            self._texture(given.get("specularGlossinessTexture")),
-        )
-        glossiness = _fraction(given, "glossinessFactor")
-        if gloss is not None:
-            self._document.source.budget.spend(gloss.image.nbytes, "a glossiness map", pixels=True)
-            image = np.full_like(gloss.image, 255)
-            image[..., 1] = (255 - glossiness * np.arange(256)).round().astype(np.uint8)[gloss.image[..., 3]]
-            rough = Texture(frozen(image), (gloss.wrap[0], gloss.wrap[1]), gloss.nearest, gloss.transform, gloss.uv_set)
-            return Material(_encoded(diffuse), texture, metallic=0, roughness=1, metallic_roughness_map=rough)
-        reflected = max(0.0, specular.max() - _DIELECTRIC)
-        metallic = 0.0 if texture or diffuse[:3].max() >= reflected else 1 - diffuse[:3].max() / reflected
-        diffuse[:3] += metallic * specular
-        return Material(_encoded(diffuse), texture, metallic=metallic, roughness=1 - glossiness)
-
-    def _texture(self, use: Json | None) -> Texture | None:
-        if not use or (image := self._pixels(use)) is None:
-            return None
-        placing = extension(use, "KHR_texture_transform") or {}
-        uv_set = whole(placing, "texCoord", whole(use, "texCoord", 0))
-        if uv_set not in self._uv_sets:
-            if len(self._uv_sets) == 2:
-                self._document.source.warn("a map is left out: its material uses a third set of texture coordinates")
-                return None
-            self._uv_sets.append(uv_set)
-        texture = self._document.item("textures", use["index"])
-        sampler = self._samplers.get(texture.get("sampler", -1), {})
-        wrap_s, wrap_t = (_WRAPS.get(sampler.get(axis, 0), "repeat") for axis in ("wrapS", "wrapT"))
-        nearest = sampler.get("magFilter") == _NEAREST
-        return Texture(image, (wrap_s, wrap_t), nearest, _uv_transform(placing), self._uv_sets.index(uv_set))
-
-    def _pixels(self, use: Json) -> Picture | None:
-        """A texture that leads to no image is left out, like one whose file is missing."""
-        try:
-            return self._image(self._document.item("textures", use["index"]))
-        except (FormatError, LimitError):
-            raise
-        except ValueError as error:
-            self._document.source.warn(f"textures[{use['index']!s:.20}] is left out: {error}")
-            return None
-
-    def _image(self, texture: Json) -> Picture | None:
-        document = self._document
-        holders = [texture, *(extension(texture, name) or {} for name in ("EXT_texture_webp", "EXT_texture_avif"))]
-        index = next((holder["source"] for holder in holders if "source" in holder), None)
-        if index is None:
-            kinds = ", ".join(map(quoted, texture.get("extensions", ()))) or "no image"
-            raise ValueError(f"it has only {kinds}")
-        image = document.item("images", index)
-        label = f"images[{index}]"
-        if "bufferView" in image:
-            return self._images.embedded(index, label, lambda: bytes(document.view(image["bufferView"])))
-        if not image.get("uri"):
-            raise ValueError(f"{label} has no data")
-        if image["uri"][:5].lower() == "data:":
-            return self._images.embedded(index, label, lambda: document.fetch(image["uri"]))
-        return self._images.named(unquote(image["uri"]))
-
-
-def _as_glass(material: Material, transmission: Json) -> Material:
-    """Where a map says which parts are clear, the material is left opaque."""
-    clear = _fraction(transmission, "transmissionFactor", 0) * (1 - (material.metallic or 0))
-    if not clear or "transmissionTexture" in transmission or material.alpha_mode == "mask":
-        return material
-    alpha = (material.color[3] if material.alpha_mode == "blend" else 1) * (1 - (1 - _CLEAREST) * clear)
-    return replace(material, color=(*material.color[:3], alpha), alpha_mode="blend")
-
-
-def _fraction(given: Json, name: str, default: float = 1.0) -> float:
-    return min(max(float(given.get(name, default)), 0.0), 1.0)
-
-
-def _rgba(given: Json, name: str) -> Array:
-    return finite([*given.get(name, (1, 1, 1)), 1][:4], (4,), f"its {name}")
-
-
-def _encoded(linear: Array) -> tuple[Any, ...]:
-    """Alpha is not a colour, and stays as it is."""
-    return (*srgb.from_linear(linear[:3]).clip(0, 1).tolist(), *linear[3:].clip(0, 1).tolist())
-
-
-def _uv_transform(given: Json) -> Array:
-    (x, y), (across, down) = given.get("offset", (0, 0)), given.get("scale", (1, 1))
-    cosine, sine = math.cos(given.get("rotation", 0)), math.sin(given.get("rotation", 0))
-    matrix = np.array([[cosine * across, sine * down, x], [-sine * across, cosine * down, y], [0, 0, 1]], float)
-    flipped: Array = _FLIP_V @ matrix @ _FLIP_V
-    return flipped[:2]
+    def _map(self, field: str, use: Json, uv_sets: list[int]) -> Fields:
+        if not use:
+            return {}
+        if (texture := self._textures.get(use, uv_sets)) is None:
+            return _WITHOUT_MAP.get(field, {})
+        name, other, convert = _BESIDE_MAPS.get(field, ("", "", float))
+        return {field: texture, other: convert(use[name])} if name and name in use else {field: texture}

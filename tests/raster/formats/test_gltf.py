@@ -179,7 +179,7 @@ def test_meshopt_with_and_without_its_decoder(bounds, refusal, monkeypatch):
 
 
 def test_what_cannot_be_read_is_named(refusal):
-    assert "'KHR_texture_basisu'" in refusal("a.glb", w.Gltf(extensionsRequired=["KHR_texture_basisu"]).binary())
+    assert "'EXT_mesh_other'" in refusal("a.glb", w.Gltf(extensionsRequired=["EXT_mesh_other"]).binary())
     assert "version '1.0'" in refusal("a.gltf", w.Gltf(asset={"version": "1.0"}).text())
     assert "meshes[3], but there are 1" in refusal("a.glb", w.Gltf(nodes=[{"mesh": 3}]).binary())
 

@@ -1,7 +1,7 @@
 """Compiled kernels on disk.
 
 numba's own cache needs numba imported, which takes longer than a whole still, and it misses changes to a callee in
-another file. This one holds bare object code, named by a hash of every source file that the kernel's module imports.
+another file. This one holds bare object code, under the names that `fingerprint.py` gives.
 """
 
 import contextlib
@@ -9,38 +9,18 @@ import functools
 import hashlib
 import os
 import re
-import sys
+import time
 from pathlib import Path
 
 _BESIDE_INSTALL = Path(__file__).parent / "__pycache__"
-_IMPORT = re.compile(rb"^\s*from (raster[\w.]*) import ([\w, ]*)", re.MULTILINE)
-_ROOT = Path(__file__).parents[2]
 _DIGEST_BYTES = 32
-
-
-@functools.cache
-def _imports(file: Path) -> tuple[bytes, list[Path]]:
-    """A source file's hash, and the files of ours that it imports."""
-    source = file.read_bytes()
-    found = []
-    for module, names in _IMPORT.findall(source):
-        base = _ROOT.joinpath(*module.decode().split("."))
-        found += [base / f"{name.strip()}.py" for name in names.decode().split(",")] if base.is_dir() else [base]
-    return hashlib.sha256(source).digest(), [path for path in (p.with_suffix(".py") for p in found) if path.is_file()]
-
-
-@functools.cache
-def _sources_digest(module: str) -> bytes:
-    files = [Path(str(sys.modules[module].__file__))]
-    for file in files:
-        files += [path for path in dict.fromkeys(_imports(file)[1]) if path not in files]
-    return b"".join(_imports(file)[0] for file in files)
-
-
-def entry_name(module: str, function: str, target: str) -> str:
-    """A name that changes whenever the machine code could. `target` describes the compiler and the processor."""
-    digest = hashlib.sha256(_sources_digest(module) + f"{module} {target}".encode())
-    return f"{function}_{digest.hexdigest()[:20]}"
+_ENTRY_OR_PARTIAL = r"\w+_[0-9a-f]{20}\.(o|[0-9a-f]{12})"
+_HOUR, _DAY = 3600, 86400
+_ALWAYS_KEPT = _DAY + _HOUR
+"""Seconds since an entry's last use, which is recorded to the hour."""
+_NEVER_KEPT = 90 * _DAY
+_MAX_BYTES = 32 << 20
+"""Room for dozens of versions or processors."""
 
 
 @functools.cache
@@ -53,13 +33,22 @@ def _user_folder() -> Path:
         return _BESIDE_INSTALL
 
 
+def _code_in(entry: Path) -> bytes | None:
+    """None if it is damaged, since it would crash the process."""
+    stored = entry.read_bytes()
+    code = stored[_DIGEST_BYTES:]
+    return code if hashlib.sha256(code).digest() == stored[:_DIGEST_BYTES] else None
+
+
 def read(name: str) -> bytes | None:
     for folder in (_user_folder(), _BESIDE_INSTALL):
-        with contextlib.suppress(OSError):
-            stored = (folder / f"{name}.o").read_bytes()
-            # Damaged machine code would crash the process.
-            if hashlib.sha256(stored[_DIGEST_BYTES:]).digest() == stored[:_DIGEST_BYTES]:
-                return stored[_DIGEST_BYTES:]
+        entry, code = folder / f"{name}.o", None
+        with contextlib.suppress(OSError):  # it is absent, or cannot be marked as used
+            code = _code_in(entry)
+            if entry.stat().st_mtime < time.time() - _HOUR:
+                os.utime(entry)
+        if code:
+            return code
     return None
 
 
@@ -73,3 +62,24 @@ def write(name: str, code: bytes, beside_install: bool = False) -> None:
         partial.replace(folder / f"{name}.o")
     finally:
         partial.unlink(missing_ok=True)
+    _prune(folder)
+
+
+@functools.cache
+def _prune(folder: Path) -> None:
+    """Once in each process that adds to the folder. A process that then misses an entry just compiles it again."""
+    entries = []
+    for file in folder.glob("*_*.*"):
+        if re.fullmatch(_ENTRY_OR_PARTIAL, file.name):
+            with contextlib.suppress(OSError):  # another process is pruning too
+                status = file.lstat()
+                entries.append((time.time() - status.st_mtime, status.st_size, file))
+    total = 0
+    for unused_for, size, file in sorted(entries):
+        total += size
+        is_partial = file.suffix != ".o"
+        if unused_for > (_ALWAYS_KEPT if is_partial or total > _MAX_BYTES else _NEVER_KEPT):
+            with contextlib.suppress(OSError):
+                # ZOETROPE_CACHE may name a folder that holds other object files. Ours start with their own hash.
+                if is_partial or _code_in(file):
+                    file.unlink()

@@ -1,6 +1,8 @@
 """From a Python function to self-contained object code. Imported only when a kernel is missing from the cache."""
 
-from collections.abc import Callable
+import contextlib
+import ctypes
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -22,6 +24,12 @@ _OPTIONS = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
+_SETTINGS = {
+    "OPT": type(numba.config.OPT)(0),  # numba would optimize each callee again inside each caller; once is enough
+    "BOUNDSCHECK": None,
+    **dict.fromkeys(("DISABLE_JIT", "DEBUG_JIT", "DEBUGINFO_DEFAULT", "FULL_TRACEBACKS", "JIT_COVERAGE"), 0),
+}
+"""Those of numba's settings that change the code. A user's NUMBA_… variables are meant for the user's own functions."""
 
 
 def register(device_functions: list[Callable[..., Any]]) -> None:
@@ -32,9 +40,14 @@ def register(device_functions: list[Callable[..., Any]]) -> None:
         register_inline(INLINE_FUNCTIONS.pop())
 
 
-def compile_kernel(function: Callable[..., Any], parameters: list[Any], returns: Any, name: str) -> bytes:
-    """Object code that defines one function, `name`."""
+def compile_kernel(
+    function: Callable[..., Any], parameters: list[Any], returns: Any, words: list[Any], name: str
+) -> bytes:
+    """Object code that defines one function, `name`, which takes the ctypes types `words`."""
     module = _translated(function, _numba_type(returns)(*map(_numba_type, parameters)), name)
+    taken = [str(argument.type) for argument in module.get_function(name).arguments]
+    if [kind == "double" for kind in taken] != [word is ctypes.c_double for word in words]:
+        raise TypeError(f"{function.__name__} takes ({', '.join(taken)}), which is not what it would be passed")
     machine = target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = tuning.slp_vectorization = True
@@ -53,15 +66,23 @@ def _numba_type(annotation: Any) -> Any:
     return _SCALARS.get(annotation) or StructType(annotation)
 
 
+@contextlib.contextmanager
+def _our_settings() -> Iterator[None]:
+    with global_compiler_lock:
+        numba.config.reload_config()  # or the compiler would, over ours
+        settings = vars(numba.config)
+        theirs = {name: settings[name] for name in _SETTINGS if name in settings}
+        settings.update(_SETTINGS)
+        try:
+            yield
+        finally:
+            settings.update(theirs)
+
+
 def _translated(function: Callable[..., Any], signature: Any, name: str) -> Any:
     """numba's LLVM module for the function, unoptimized, with all but the function itself made private."""
-    with global_compiler_lock:
-        # numba would optimize each callee again inside each caller. Once, at the end, is enough.
-        level, numba.config.OPT = numba.config.OPT, type(numba.config.OPT)(0)
-        try:
-            compiled = numba.njit(signature, **_OPTIONS)(function).overloads[signature.args]
-        finally:
-            numba.config.OPT = level
+    with _our_settings():
+        compiled = numba.njit(signature, **_OPTIONS)(function).overloads[signature.args]
     module = llvm.parse_assembly(compiled.library.get_llvm_str())
     for symbol in (*module.functions, *module.global_variables):
         if symbol.name == compiled.fndesc.llvm_func_name:

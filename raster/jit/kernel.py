@@ -2,21 +2,24 @@
 
 A kernel is numba nopython code with one signature, given by its annotations. It cannot allocate: it works on arrays
 that the caller owns. It is called through ctypes in numba's calling convention, and so runs without the GIL.
+A function may make kernels that close over constants and other functions: each set of them is compiled apart.
 """
 
 import contextlib
 import ctypes
 import functools
 import importlib
-import os
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
+import numpy as np
+
 from raster.jit import cache
+from raster.jit.fingerprint import entry_name
 from raster.jit.struct import Struct
-from raster.jit.types import Layout, layout_of
+from raster.jit.threads import lock_that_forks_wait_for
+from raster.jit.types import F32x2, Layout, layout_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,19 +28,11 @@ _DEVICE_FUNCTIONS: list[Callable[..., Any]] = []
 _KERNELS: "list[Kernel[..., Any]]" = []
 _SCALARS: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 _RETURNED_NONE = -2
+_NEWEST_KNOWN_NUMBA = "0.68.1"
 _notice: Callable[[], object] | None = None
-_compiling: threading.Lock
-_linking: threading.Lock
-
-
-def _make_locks() -> None:
-    global _compiling, _linking
-    _compiling, _linking = threading.Lock(), threading.Lock()
-
-
-_make_locks()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_make_locks)
+# All use of LLVM and numba, and their imports, is under these. A thread that needs both takes `_compiling` first.
+_linking = lock_that_forks_wait_for()
+_compiling = lock_that_forks_wait_for()
 
 
 class Kernel(Generic[P, R]):
@@ -48,7 +43,6 @@ class Kernel(Generic[P, R]):
         self._layouts = [layout_of(kind) for kind in self.parameters.values()]
         self._address = 0
         self._native: Any = None
-        _KERNELS.append(self)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         values = (*args, *(kwargs[name] for name in list(self.parameters)[len(args) :])) if kwargs else args
@@ -56,55 +50,90 @@ class Kernel(Generic[P, R]):
         for value, layout, name in zip(values, self._layouts, self.parameters, strict=True):
             words += _array_words(value, layout, name) if layout else [getattr(value, "address", value)]
         if self._native is None:
-            self._native = self._prototype()(self.address)
+            self._native = ctypes.CFUNCTYPE(ctypes.c_int32, *self._word_types())(self.address)
         result, error = _SCALARS.get(self.returns, ctypes.c_int64)(), ctypes.c_void_p()
         if self._native(ctypes.byref(result), ctypes.byref(error), *words) not in (0, _RETURNED_NONE):
             raise IndexError(f"the kernel {self.function.__name__} went out of bounds")
         returned: Any = None if self.returns is None else result.value
         return returned  # type: ignore[no-any-return]
 
-    def _prototype(self) -> Any:
+    def _word_types(self) -> list[Any]:
         words: list[Any] = [ctypes.c_void_p] * 2
         for kind, layout in zip(self.parameters.values(), self._layouts, strict=True):
             if layout:
                 words += [ctypes.c_size_t] * (5 + 2 * layout.ndim)
             else:
                 words.append(ctypes.c_void_p if issubclass(kind, Struct) else _SCALARS[kind])
-        return ctypes.CFUNCTYPE(ctypes.c_int32, *words)
+        return words
 
-    @functools.cached_property
     def _name(self) -> str:
-        from raster.jit.machine import DESCRIPTION
+        with _linking:
+            from raster.jit.machine import DESCRIPTION
 
-        return cache.entry_name(self.function.__module__, self.function.__name__, DESCRIPTION)
+            kinds = (*self.parameters.values(), self.returns)
+            return entry_name(self.function, tuple(layout_of(kind) or kind for kind in kinds), DESCRIPTION)
 
     @property
     def address(self) -> int:
         """Of the machine code, which is loaded or compiled now if it has not been."""
         if not self._address:
-            from raster.jit.machine import load
-
-            code = cache.read(self._name) or self._compile()
-            with _linking:
-                self._address = self._address or load(code, self._name)
+            name = self._name()
+            self._link(self._code(name), name)
         return self._address
 
-    def _compile(self) -> bytes:
+    def _link(self, code: bytes, name: str) -> None:
+        with _linking:
+            from raster.jit.machine import load
+
+            self._address = load(code, name)
+
+    def _code(self, name: str) -> bytes:
+        with _linking:
+            if code := cache.read(name):
+                return code
         with _compiling:
-            if code := cache.read(self._name):
+            if code := cache.read(name):
                 return code
             if _notice:
                 _notice()
-            from raster.jit.compiler import compile_kernel, register
-
-            register(_DEVICE_FUNCTIONS)
-            code = compile_kernel(self.function, list(self.parameters.values()), self.returns, self._name)
+            _check_numba()
+            code = self._compile(name)
             with contextlib.suppress(OSError):  # with nowhere to write, each process compiles for itself
-                cache.write(self._name, code)
+                cache.write(name, code)
             return code
 
+    def _compile(self, name: str) -> bytes:
+        from raster.jit.compiler import compile_kernel, register
+
+        register(_DEVICE_FUNCTIONS)
+        return compile_kernel(self.function, list(self.parameters.values()), self.returns, self._word_types(), name)
+
     def store(self, beside_install: bool) -> None:
-        cache.write(self._name, cache.read(self._name) or self._compile(), beside_install)
+        name = self._name()
+        cache.write(name, self._code(name), beside_install)
+
+
+def _probe(first: int, array: F32x2, second: float, third: bool) -> float:
+    """One decimal digit from each word that describes the arguments. It reads no memory, so it cannot crash."""
+    total = 0.0
+    for digit in (first, array.size, array.itemsize, array.shape[0], array.shape[1], array.strides[1]):
+        total = 10 * total + digit
+    return total + second * third
+
+
+@functools.cache
+def _check_numba() -> None:
+    """The calling convention is private to numba, and may change. Cached code was made by a numba that passed this."""
+    import numba
+
+    try:
+        probe = Kernel(_probe)
+        probe._link(probe._compile("probe"), "probe")
+        if (answer := probe(7, np.zeros((2, 3), np.float32), 0.5, True)) != 764234.5:
+            raise TypeError(f"a test of its calling convention gave {answer}")
+    except Exception as error:
+        advice = f'upgrade zoetrope, or run: pip install "numba<={_NEWEST_KNOWN_NUMBA}"'
+        raise ImportError(f"numba {numba.__version__} cannot compile the kernels ({error}); {advice}") from error
 
 
 def _array_words(array: Any, layout: Layout, name: str) -> list[int]:
@@ -114,7 +143,8 @@ def _array_words(array: Any, layout: Layout, name: str) -> list[int]:
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
     """Compiled code that Python calls."""
-    return Kernel(function)
+    _KERNELS.append(made := Kernel(function))
+    return made
 
 
 def device(function: Callable[P, R]) -> Callable[P, R]:
@@ -133,7 +163,7 @@ def compile_all(beside_install: bool = False) -> None:
     """Puts every kernel in the user's cache, or beside the package, where every user finds it."""
     root = Path(__file__).parents[2]
     for file in sorted(root.glob("raster/**/*.py")):
-        if "\n@kernel\n" in file.read_text(encoding="utf-8"):
+        if "@kernel\n" in file.read_text(encoding="utf-8"):
             importlib.import_module(".".join(file.relative_to(root).with_suffix("").parts))
     for each in _KERNELS:
         each.store(beside_install)

@@ -29,6 +29,7 @@ def _engine() -> llvm.ExecutionEngine:
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
 
 
+@functools.cache
 def load(code: bytes, name: str) -> int:
     """Links object code into this process, and returns the address of its function `name`."""
     _engine().add_object_file(llvm.ObjectFileRef.from_data(code))

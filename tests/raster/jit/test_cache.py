@@ -1,12 +1,16 @@
 """The kernel cache, in a copy of raster/jit with a tiny kernel and a callee in another file."""
 
+import hashlib
 import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
+
+from raster.jit import cache
 
 KERNEL = """
 from raster.callee import factor
@@ -37,14 +41,14 @@ class Install:
     def __init__(self, folder):
         self.folder, self.cache = folder, folder / "cache"
 
-    def start(self):
+    def start(self, program=PROGRAM, **variables):
         """A process that waits for a line before it compiles."""
-        environment = {**os.environ, "ZOETROPE_CACHE": str(self.cache), "PYTHONDONTWRITEBYTECODE": "1"}
+        environment = {**os.environ, "ZOETROPE_CACHE": str(self.cache), "PYTHONDONTWRITEBYTECODE": "1", **variables}
         pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-        return subprocess.Popen([sys.executable, "-c", PROGRAM], cwd=self.folder, env=environment, text=True, **pipes)
+        return subprocess.Popen([sys.executable, "-c", program], cwd=self.folder, env=environment, text=True, **pipes)
 
-    def run(self):
-        return self.start().communicate("\n", timeout=120)[0].split()
+    def run(self, program=PROGRAM, **variables):
+        return self.start(program, **variables).communicate("\n", timeout=120)[0].split()
 
     def edit(self, name, old, new):
         """Keeps the file's time, as unpacking another version may."""
@@ -118,3 +122,107 @@ def test_with_nowhere_to_write_a_run_compiles_for_itself(install):
     # No folder can be made inside a file, even by root, whom permissions do not stop.
     install.cache = install.folder / "raster/tiny.py/cache"
     assert install.run() == ["compiling", "14"]
+
+
+def test_a_cached_run_imports_no_numba_and_another_numba_misses_the_cache(install):
+    assert install.run(PROGRAM + "import sys; print('numba' in sys.modules)") == ["14", "False"]
+    (install.folder / "numba").mkdir()
+    (install.folder / "numba/__init__.py").write_text("__version__ = '9.9'")
+    (install.folder / "numba/_version.py").write_text("9.9")
+    said = " ".join(install.run(_reporting_errors(PROGRAM)))
+    assert said.startswith("compiling numba 9.9 cannot compile the kernels")
+
+
+def _reporting_errors(program):
+    return "import sys; sys.excepthook = lambda kind, error, trace: print(error)\n" + program
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("array.size, array.itemsize, array.ctypes", "array.itemsize, array.size, array.ctypes", "gave 746234.5"),
+        ("[ctypes.c_void_p] * 2", "[ctypes.c_void_p] * 3", "not what it would be passed"),
+    ],
+)
+def test_another_calling_convention_is_a_clear_error(install, old, new, cause):
+    install.edit("jit/kernel.py", old, new)
+    said = " ".join(install.run(_reporting_errors(PROGRAM)))
+    assert cause in said and "pip install" in said
+    assert len(list(install.cache.iterdir())) == 1
+
+
+def test_the_users_numba_settings_change_neither_the_code_nor_themselves(install):
+    (entry,) = install.cache.iterdir()
+    code = entry.read_bytes()
+    entry.unlink()
+    names = ("DISABLE_JIT", "BOUNDSCHECK", "DEBUGINFO", "DEVELOPER_MODE", "ENABLE_PROFILING", "JIT_COVERAGE", "OPT")
+    variables = {f"NUMBA_{name}": "1" for name in names} | {"NUMBA_CPU_NAME": "generic"}
+    program = PROGRAM + "import numba; print(numba.config.DISABLE_JIT)"
+    assert install.run(program, **variables) == ["compiling", "14", "1"]
+    assert entry.read_bytes() == code
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_while_another_thread_compiles_can_compile_too(install):
+    program = """
+import os, signal, threading, time
+from numba.core.compiler_lock import global_compiler_lock
+from raster.jit.kernel import kernel, set_compile_notice
+
+def adding(amount):
+    @kernel
+    def add(value: int) -> int:
+        return value + amount
+    return add
+
+def linger():
+    with global_compiler_lock:
+        inside.set()
+        time.sleep(0.3)
+
+inside = threading.Event()
+set_compile_notice(linger)
+threading.Thread(target=adding(1), args=[1]).start()
+inside.wait()
+if not os.fork():
+    signal.alarm(60)
+    found = [adding(1)(1)]
+    (thread := threading.Thread(target=lambda: found.append(adding(2)(1)))).start()
+    thread.join()
+    print(*found, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert install.run(program) == ["2", "3"]
+
+
+def _store(folder, name, days, code=b"code"):
+    file = folder / name
+    file.write_bytes(hashlib.sha256(code).digest() + code)
+    os.utime(file, (time.time() - days * 86400,) * 2)
+    return file
+
+
+def test_pruning_takes_only_our_own_old_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "_user_folder", lambda: tmp_path)
+    key = "0123456789abcdef0123"
+    gone = [_store(tmp_path, f"old_{key}.o", 100), _store(tmp_path, f"abandoned_{key}.0123456789ab", 2)]
+    kept = [_store(tmp_path, name, 100) for name in ("main.o", f"notes_{key}.txt", f"used_{key}.o")]
+    kept += [_store(tmp_path, f"recent_{key}.o", 60), _store(tmp_path, f"being_written_{key}.0123456789ab", 0)]
+    kept.append(foreign := tmp_path / f"foreign_{key}.o")
+    foreign.write_bytes(b"\x7fELF" * 20)
+    os.utime(foreign, (0, 0))
+    assert cache.read(f"used_{key}") == b"code"
+    cache.write(f"new_{key}", b"code")
+    assert [file for file in gone + kept if file.exists()] == kept
+
+
+def test_a_full_cache_loses_its_oldest_entries_but_none_used_today(tmp_path, monkeypatch):
+    for limit, expected in [(3500, [0.1, 0.9, 2]), (10, [0.1, 0.9])]:
+        folder = tmp_path / str(limit)
+        folder.mkdir()
+        monkeypatch.setattr(cache, "_user_folder", lambda folder=folder: folder)
+        monkeypatch.setattr(cache, "_MAX_BYTES", limit)
+        files = {days: _store(folder, f"k_{n:020}.o", days, bytes(1000)) for n, days in enumerate([0.1, 0.9, 2, 3])}
+        cache.write(f"new_{0:020}", b"code")
+        assert [days for days, file in files.items() if file.exists()] == expected

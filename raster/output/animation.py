@@ -6,6 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from numpy.typing import ArrayLike
+
 from raster.arrays import Array
 from raster.output.atomic import PathLike
 from raster.output.names import ANIMATION_SUFFIXES, check_fps, is_numbered
@@ -22,8 +24,8 @@ class Animation:
         self._waiting: deque[Future[None]] = deque()
         self._shape: tuple[int, ...] | None = None
 
-    def add(self, pixels: Array, periods: int = 1) -> None:
-        """Copies an (h, w, 3 or 4) uint8 frame that lasts `periods` / fps seconds. Waits if the encoder is behind."""
+    def add(self, pixels: ArrayLike, periods: int = 1) -> None:
+        """Copies a Frame or (h, w, 3 or 4) uint8, to last `periods` / fps seconds. Waits if the encoder is behind."""
         rgba = rgba_copy(pixels)
         self._shape = self._shape or rgba.shape
         if rgba.shape != self._shape:

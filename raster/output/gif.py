@@ -1,7 +1,6 @@
 """GIF89a with one palette, each frame holding only what has changed."""
 
 import math
-import os
 import struct
 import tempfile
 import zlib
@@ -16,11 +15,12 @@ from raster.arrays import Array
 from raster.output.atomic import atomic_write
 from raster.output.dither import CLEAR, Ditherer, screen_door
 from raster.output.lzw import Compressor
+from raster.output.pacing import Pacer
 from raster.output.palette import VISIBLE, choose_palette
 from raster.output.pixels import Encode, box_around, rgba_copy, words
 
 _SHORTEST, _LONGEST = 2, 0xFFFF
-"""Delays, in hundredths of a second. Browsers play a shorter one as a tenth."""
+"""Delays, in hundredths of a second."""
 _KEEP, _ERASE = 1, 2
 """What the decoder does with a frame before it draws the next."""
 _LOOP_FOREVER = b"\x21\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
@@ -63,73 +63,46 @@ class _Spool:
 
 
 class _Stream:
-    """Holds one frame back, because its delay and whether it must be erased depend on the next."""
-
     def __init__(self, file: BinaryIO, fps: float, previews: Iterable[Array]) -> None:
-        self._file, self._fps = file, fps
+        self._file, self._pacer = file, Pacer(self._write, fps, 100, _SHORTEST)
         self._ditherer, self._compressor = Ditherer(choose_palette(map(screen_door, previews))), Compressor()
-        self._periods = 0
-        self._held: Array | None = None
-        self._held_start = self._written_start = self._written_delay_at = 0
+        self._has_begun = False
 
     def add(self, rgba: Array, periods: int) -> None:
-        # Rounding the running time keeps errors from adding up. Fast frames share a slot, and the first has it.
-        time = 100 * self._periods / self._fps
-        start = math.floor(time + 0.5) if self._fps * _SHORTEST <= 100 else _SHORTEST * math.floor(time / _SHORTEST)
-        self._periods += periods
-        rgba = screen_door(rgba)
-        if self._held is None:
-            self._begin(rgba)
-        elif start > self._held_start:
-            self._write(self._held, start - self._held_start, erase=_has_holes(rgba))
-        else:
-            return
-        self._held, self._held_start = rgba, start
+        self._pacer.add(screen_door(rgba), periods)
 
     def finish(self) -> None:
-        assert self._held is not None
-        end = math.floor(100 * self._periods / self._fps + 0.5)
-        if end - self._held_start >= _SHORTEST or not self._held_start:
-            self._write(self._held, end - self._held_start, erase=self._starts_with_holes)
-        else:
-            # The last frame is too short to play, so the one before takes its time.
-            self._patch(self._written_delay_at, _delay(end - self._written_start))
+        self._pacer.finish()
         self._file.write(b";")
-        self._patch(_PALETTE_AT, self._ditherer.palette.tobytes())
+        self._file.seek(_PALETTE_AT)
+        self._file.write(self._ditherer.palette.tobytes())
 
     def _begin(self, rgba: Array) -> None:
         screen = struct.pack("<6sHHBBx", b"GIF89a", rgba.shape[1], rgba.shape[0], 0xF7, CLEAR)
         self._file.write(screen + bytes(3 * 256) + _LOOP_FOREVER)
-        self._starts_with_holes = _has_holes(rgba)
+        self._has_begun, self._starts_with_holes = True, _has_holes(rgba)
         # The last frame written, as colours and as indices, and what the decoder will draw the next one over.
         self._written = np.zeros_like(rgba)
         self._indices = np.full(rgba.shape[:2], CLEAR, np.uint8)
         self._canvas = self._indices.copy()
 
-    def _write(self, rgba: Array, delay: int, erase: bool) -> None:
+    def _write(self, rgba: Array, delay: int, following: Array | None) -> None:
         """Only erasing makes a pixel transparent again, so a frame before one with holes covers all that it shows."""
-        indices, is_first = self._indices, not self._held_start
+        if is_first := not self._has_begun:
+            self._begin(rgba)
+        indices, erase = self._indices, self._starts_with_holes if following is None else _has_holes(following)
         slack = self._ditherer.update(indices, rgba, self._written)
         box = box_around((indices != (CLEAR if erase else self._canvas)) | is_first)
         # An opaque first frame names no transparent index, or some decoders would give the whole animation alpha.
         flags = (_ERASE if erase else _KEEP) << 2 | (not is_first or erase or self._starts_with_holes)
-        self._written, self._written_start, self._written_delay_at = rgba, self._held_start, self._file.tell() + 4
-        control = struct.pack("<3sB2sBx", b"\x21\xf9\x04", flags, _delay(delay), CLEAR)
+        self._written = rgba
+        control = struct.pack("<3sBHBx", b"\x21\xf9\x04", flags, min(delay, _LONGEST), CLEAR)
         place = struct.pack("<c4Hx", b",", box[1].start, box[0].start, *indices[box].shape[::-1])
         self._compressor.use_palette(self._ditherer.palette)
         data = self._compressor.image_data(indices[box], words(rgba)[box], slack[box], self._canvas[box])
         self._file.write(control + place + data)
         self._canvas[:] = CLEAR if erase else indices
 
-    def _patch(self, offset: int, data: bytes) -> None:
-        self._file.seek(offset)
-        self._file.write(data)
-        self._file.seek(0, os.SEEK_END)
-
 
 def _has_holes(rgba: Array) -> bool:
     return bool(words(rgba).min() < VISIBLE)
-
-
-def _delay(hundredths: int) -> bytes:
-    return struct.pack("<H", min(max(hundredths, _SHORTEST), _LONGEST))

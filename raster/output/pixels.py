@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from raster.arrays import Array
 
@@ -21,8 +22,9 @@ def box_around(marked: Array) -> tuple[slice, slice]:
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
-def rgba_copy(pixels: Array) -> Array:
-    """(h, w, 3 or 4) uint8 → a new, contiguous (h, w, 4)."""
+def rgba_copy(picture: ArrayLike) -> Array:
+    """A Frame, or (h, w, 3 or 4) uint8 → a new, contiguous (h, w, 4)."""
+    pixels = np.asarray(picture)
     if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or not pixels.size:
         raise ValueError(f"a picture is (h, w, 3 or 4) uint8, not {pixels.shape} {pixels.dtype}")
     return (

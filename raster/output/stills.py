@@ -1,6 +1,10 @@
 """Single pictures, and arrays."""
 
 import io
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -8,7 +12,6 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.output.atomic import PathLike, atomic_write
-from raster.output.names import STILL_SUFFIXES
 from raster.output.pixels import is_opaque, on_white, rgba_copy
 
 _JPEG = {"format": "JPEG", "quality": 92, "subsampling": "4:4:4"}
@@ -17,16 +20,43 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".ppm": {"format": "PPM"},
+    ".webp": {"format": "WEBP", "quality": 90},
 }
+_FREE_PADDING = 1 << 24
+"""Characters that an array of paths may hold, however little of it is text."""
+
+Target = PathLike | BinaryIO
+"""A file's name, or a stream that is open for writing bytes."""
 
 
-def write_image(file: BinaryIO, pixels: Array, suffix: str) -> None:
+def suffix_for(target: Target, format: str | None) -> str:
+    """That of `format`, such as "png", or else of the target's name."""
+    name = target if isinstance(target, str | os.PathLike) else getattr(target, "name", None)
+    if format is None and not isinstance(name, str | os.PathLike):
+        raise ValueError('a stream has no name to take the format from: give one, such as format="png"')
+    return (Path(name or "").suffix if format is None else "." + format.removeprefix(".")).lower()
+
+
+@contextmanager
+def _opened(target: Target) -> Iterator[BinaryIO]:
+    if isinstance(target, str | os.PathLike):
+        with atomic_write(target) as file:
+            yield file
+    else:
+        yield target
+
+
+def write_image(file: BinaryIO, pixels: Array, suffix: str, quality: int | None = None) -> None:
     from PIL import Image
 
-    rgba = rgba_copy(pixels)
-    keeps_alpha = suffix == ".png" and not is_opaque(rgba)
+    rgba, settings = rgba_copy(pixels), _SETTINGS[suffix]
+    if quality is not None:
+        if "quality" not in settings or not 1 <= quality <= 100:
+            raise ValueError(f"quality runs from 1 to 100 and is for JPEG and WebP, not {quality} for {suffix}")
+        settings = settings | {"quality": int(quality), "lossless": quality == 100}
+    keeps_alpha = suffix in (".png", ".webp") and not is_opaque(rgba)
     picture = Image.fromarray(rgba) if keeps_alpha else Image.fromarray(on_white(rgba)).convert("RGB")
-    picture.save(file, **_SETTINGS[suffix])
+    picture.save(file, **settings)
 
 
 def png_bytes(rgba: Array) -> bytes:
@@ -35,21 +65,31 @@ def png_bytes(rgba: Array) -> bytes:
     return buffer.getvalue()
 
 
-def save_image(path: PathLike, rgba: Array) -> None:
-    """Writes (h, w, 3 or 4) uint8 in the format that the name asks for."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in STILL_SUFFIXES:
-        raise ValueError(f"{path}: a picture's name ends in one of {', '.join(STILL_SUFFIXES)}")
-    with atomic_write(path) as file:
-        write_image(file, rgba, suffix)
+def save_image(target: Target, rgba: Array, format: str | None = None, quality: int | None = None) -> None:
+    """Writes (h, w, 3 or 4) uint8 in the format that is given, or that the name asks for."""
+    suffix = suffix_for(target, format)
+    if suffix not in _SETTINGS:
+        raise ValueError(f"{format or target}: a picture's name ends in one of {', '.join(_SETTINGS)}")
+    with _opened(target) as file:
+        write_image(file, rgba, suffix, quality)
 
 
-def save_arrays(path: PathLike, **arrays: Any) -> None:
+def path_arrays(paths: list[str]) -> dict[str, Array]:
+    """An array pads each string to its longest. Those that would bloat it are cut, and kept whole as JSON beside it."""
+    width = max(_FREE_PADDING, 4 * sum(map(len, paths))) // max(1, len(paths))
+    long = {index: path for index, path in enumerate(paths) if len(path) > width}
+    if not long:
+        return {"paths": np.array(paths, str)}
+    cut = [path[: width - 1] + "…" if len(path) > width else path for path in paths]
+    return {"paths": np.array(cut, str), "long_paths": np.array(json.dumps(long))}
+
+
+def save_arrays(target: Target, **arrays: Any) -> None:
     """Writes a compressed .npz file that `np.load` reads without pickle."""
     import zipfile
 
     # np.savez_compressed has no choice of level, and its level takes several times as long for a few percent.
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with _opened(target) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, value in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, value, allow_pickle=False)

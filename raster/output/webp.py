@@ -4,7 +4,6 @@ The layout is that of Google's "WebP Container Specification".
 """
 
 import io
-import math
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,10 +15,13 @@ from PIL import Image
 
 from raster.arrays import Array
 from raster.output.atomic import atomic_write
+from raster.output.pacing import Pacer
 from raster.output.pixels import Encode, box_around, is_opaque, words
 
 _SETTINGS = {"quality": 90, "method": 2}
 _LONGEST_SIDE = 16_383
+_SHORTEST, _LONGEST = 11, 0xFFFFFF
+"""Delays, in milliseconds."""
 _ANIMATED, _HAS_ALPHA = 0x02, 0x10
 _REPLACES = 0x02
 """A frame's flag: its pixels take the place of those below, transparent or not."""
@@ -28,22 +30,23 @@ _REPLACES = 0x02
 @contextmanager
 def webp_encoder(path: Path, fps: float) -> Iterator[Encode]:
     with atomic_write(path) as file:
-        stream = _Stream(file, fps)
-        yield stream.add
+        stream = _Stream(file)
+        pacer = Pacer(stream.write, fps, 1000, _SHORTEST)
+        yield pacer.add
+        pacer.finish()
         stream.write_header()
 
 
 class _Stream:
-    def __init__(self, file: BinaryIO, fps: float) -> None:
-        self._file, self._fps = file, fps
-        self._periods = 0
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
         self._shown = np.zeros((0, 0), np.uint32)
         self._flags = _ANIMATED
 
-    def add(self, rgba: Array, periods: int) -> None:
+    def write(self, rgba: Array, delay: int, _following: Array | None) -> None:
         if max(rgba.shape) > _LONGEST_SIDE:
             raise ValueError(f"a WebP picture is at most {_LONGEST_SIDE} pixels a side")
-        is_first, before, self._shown = not self._periods, self._shown, words(rgba)
+        is_first, before, self._shown = not self._shown.size, self._shown, words(rgba)
         if is_first:
             self.write_header()
         rows, columns = box_around(np.ones(rgba.shape[:2], bool) if is_first else self._shown != before)
@@ -51,9 +54,7 @@ class _Stream:
         top, left = rows.start // 2, columns.start // 2
         part = rgba[2 * top : rows.stop, 2 * left : columns.stop]
         self._flags |= 0 if is_opaque(part) else _HAS_ALPHA
-        start, end = (math.floor(1000 * count / self._fps + 0.5) for count in (self._periods, self._periods + periods))
-        self._periods += periods
-        place = _three_bytes(left, top, part.shape[1] - 1, part.shape[0] - 1, min(end - start, 0xFFFFFF))
+        place = _three_bytes(left, top, part.shape[1] - 1, part.shape[0] - 1, min(delay, _LONGEST))
         self._file.write(_chunk(b"ANMF", place + bytes([_REPLACES]) + _compressed(part)))
 
     def write_header(self) -> None:

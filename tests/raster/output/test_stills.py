@@ -1,4 +1,5 @@
 import io
+import json
 import os
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from PIL import Image
 
 from raster.output.atomic import atomic_write, fresh_name
-from raster.output.stills import png_bytes, save_arrays, save_image
+from raster.output.stills import path_arrays, png_bytes, save_arrays, save_image
 
 NOISE = np.random.default_rng(0).integers(0, 256, (13, 17, 4), np.uint8)
 
@@ -23,6 +24,29 @@ def test_formats_with_no_alpha_lie_on_white(tmp_path, name, kind):
     with Image.open(tmp_path / name) as image:
         assert image.format == kind
         assert np.abs(np.asarray(image, int) - (244, 204, 204)).max() <= 1
+
+
+def test_a_stream_takes_a_format_and_a_quality():
+    sizes = []
+    for quality in (10, 90, 100):
+        stream = io.BytesIO()
+        save_image(stream, NOISE | 1, "webp", quality)
+        sizes.append(stream.tell())
+    assert sizes[0] < sizes[1]
+    assert (np.asarray(Image.open(stream)) == NOISE | 1).all()
+    with pytest.raises(ValueError, match="format="):
+        save_image(stream, NOISE)
+    with pytest.raises(ValueError, match="JPEG and WebP"):
+        save_image(stream, NOISE, "png", 50)
+
+
+def test_one_long_path_does_not_pad_the_rest_and_is_not_lost():
+    paths = [f"scene/{index}" for index in range(20_000)] + ["x" * 100_000]
+    arrays = path_arrays(paths)
+    assert arrays["paths"].nbytes < 70e6
+    assert arrays["paths"][:-1].tolist() == paths[:-1]
+    assert json.loads(str(arrays["long_paths"])) == {"20000": paths[-1]}
+    assert path_arrays(paths[-9:])["paths"].tolist() == paths[-9:]
 
 
 def test_arrays_come_back(tmp_path):

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from raster.arrays import Matrix
@@ -42,20 +43,29 @@ def read_edit(words: Words) -> Edit:
     return edit
 
 
-def steps_from(node: Node) -> dict[Step, Edge]:
+def steps_from(node: Node, known_as: Callable[[str], str] = str) -> dict[Step, Edge]:
     seen: Counter[str] = Counter()
     steps = {}
     for edge in node.edges:
-        seen[edge.node.name] += 1
-        steps[edge.node.name, seen[edge.node.name]] = edge
+        name = known_as(edge.node.name)
+        seen[name] += 1
+        steps[name, seen[name]] = edge
     return steps
+
+
+def _as_in_version_1(name: str) -> str:
+    """Its files hold a model's names with the odd spaces made plain, and joiners and the like replaced."""
+    if name.isprintable():
+        return name
+    return "".join(letter if letter.isprintable() else " " if letter.isspace() else "\ufffd" for letter in name)
 
 
 class Editor:
     """Applies edits, looking through each node's children only once."""
 
-    def __init__(self, words: Words, root: Edge) -> None:
+    def __init__(self, words: Words, root: Edge, version: int) -> None:
         self._words, self._root = words, root
+        self._known_as = _as_in_version_1 if version == 1 else str
         self._steps: dict[Node, dict[Step, Edge]] = {}
 
     def apply(self, edit: Edit, start: Node) -> None:
@@ -73,8 +83,9 @@ class Editor:
         for name, which in edit.steps:
             in_model |= isinstance(node, ModelNode)
             if node not in self._steps:
-                self._steps[node] = steps_from(node)
-            if (name, which) not in self._steps[node]:
+                self._steps[node] = steps_from(node, self._known_as)
+            step = self._known_as(name), which
+            if step not in self._steps[node]:
                 near = suggestion(name, {child.name for child in node.children} - {name})
                 error = self._words.error(f"{node.name!r} has no child {spell_step((name, which))}{near}", edit.at)
                 if not in_model:
@@ -82,7 +93,7 @@ class Editor:
                 # A model may have been exported again since: the rest of the saved work still opens.
                 warnings.warn(f"{error} (the edit is left out)", ModelWarning, stacklevel=2)
                 return None
-            edge = self._steps[node][name, which]
+            edge = self._steps[node][step]
             node = edge.node
         return edge
 

@@ -56,7 +56,7 @@ class _Builder:
         self._refuse_cycles()
         scene = Scene(root=self._root(), up=(0, 1, 0) if found.up is None else found.up)
         scene.look, scene.sources = found.look, self._includes.sources
-        editor = Editor(self._words, scene.root_edge)
+        editor = Editor(self._words, scene.root_edge, found.version)
         for edit in found.edits:
             is_root = edit.start == scene.root.name and edit.start not in found.nodes
             editor.apply(edit, scene.root if is_root else self._node((edit.start, edit.at)))

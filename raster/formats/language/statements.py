@@ -31,6 +31,7 @@ class Group:
 
 @dataclass
 class Statements:
+    version: int = 1
     nodes: dict[str, Node] = field(default_factory=dict)
     groups: list[Group] = field(default_factory=list)
     lights: dict[str, Light] = field(default_factory=dict)
@@ -90,8 +91,10 @@ class Parser:
                 raise words.error("a scene has only one window")
             found.window = read_window(words)
             found.root = words.name("the window's root"), words.at - 1
-        elif (version := words.whole(key)) > VERSION:
-            raise words.error(f"this is version {version} of the scene language, and this Zoetrope reads {VERSION}")
+        else:
+            found.version = words.whole(key)
+            if found.version > VERSION:
+                raise ValueError(f"this is version {found.version} of the language, and this Zoetrope reads {VERSION}")
 
     def _new_name(self, taken: dict[str, Any]) -> str:
         name = self._words.name()

@@ -1,6 +1,7 @@
 """The words of the scene language: reading them one at a time, and spelling them."""
 
 import itertools
+import json
 import math
 import re
 from collections.abc import Iterable, Iterator
@@ -14,7 +15,7 @@ from raster.errors import FormatError
 from raster.formats.common.source import Source, quoted
 from raster.options import Color
 
-VERSION = 1
+VERSION = 2
 FIRST_SHAPES = frozenset({"cube", "sphere", "cylinder", "cone"})
 SHAPES = FIRST_SHAPES | {"torus", "lathe", "prism"}
 STATEMENTS = SHAPES | {"mesh", "light", "group", "window", "version", "up", "look", "edit"}
@@ -23,8 +24,10 @@ _DEFINING = FIRST_SHAPES | {"mesh", "group"}
 _COURSE_WORDS = _DEFINING | {"light", "window", "translate", "rotate", "scale", "lookat", "perspective", "ortho"}
 """These keep their meaning. Any other keyword is only a name in a file that names a node with it, without quotes."""
 
-# A comment, a quoted name in which "" is one quote, or a bare word. A comma or semicolon after a word is ignored.
-_WORD = re.compile(r'#.*|("(?:[^"\n]|"")*+"|[^\s#",;]++(?:[,;]++[^\s#",;]++)*+|")')
+# A comment; a name with JSON's escapes; a quoted name in which "" is one quote; or a bare word.
+# A comma or semicolon after a word is ignored.
+_WORD = re.compile(r'#.*|(\$"(?:[^"\\\n]|\\.)*+"|"(?:[^"\n]|"")*+"|[^\s#",;]++(?:[,;]++[^\s#",;]++)*+|")')
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w.-]*", re.ASCII)
 _QUOTED = STATEMENTS | TRANSFORMS | _COURSE_WORDS | {"as", "repeat"}
 """The keywords that can stand where a name can."""
@@ -93,8 +96,11 @@ class Words:
 
     def name(self, what: str = "a name") -> str:
         word = self.take(what)
-        if not word.isprintable():
+        if _CONTROL.search(word):
             raise self.error(f"{what} cannot hold control characters: {quoted(word)}")
+        if word.startswith('$"'):
+            with self.checking(self.at - 1):
+                return str(json.loads(word[1:]))
         return word[1:-1].replace('""', '"') if word[0] == '"' else word
 
     def is_number(self, ahead: int = 0) -> bool:
@@ -152,7 +158,9 @@ class Words:
 
 def spell_name(name: str) -> str:
     if not name.isprintable():
-        raise ValueError(f"a scene file cannot hold the control characters in {name!r}")
+        # Escaped, since a file's name may hold line ends, or bytes that are not UTF-8.
+        letters = (json.dumps(letter, ensure_ascii=not letter.isprintable())[1:-1] for letter in name)
+        return '$"' + "".join(letters) + '"'
     is_plain = _PLAIN_NAME.fullmatch(name) and name.lower() not in _QUOTED
     return name if is_plain else '"' + name.replace('"', '""') + '"'
 

@@ -190,7 +190,7 @@ def test_an_edit_that_a_changed_model_has_no_place_for_is_a_warning(load):
         ("cube c 1 0 0 window w c window x c", "one window"),
         ("cube c 1 0 0 look shadow on", "did you mean 'shadows'"),
         ("look background #123456\ncube c 1 0 0", "in quotes"),
-        ("version 2 hologram h", "version 2"),
+        ("version 3 hologram h", "version 3"),
         ("# nothing", "nothing to draw"),
         ("\nmesh m missing.obj", "line 2: there is no file"),
         ("mesh m a.scene", "includes itself: a.scene -> a.scene"),

@@ -1,3 +1,5 @@
+import json
+import os
 import random
 import shutil
 from dataclasses import replace
@@ -121,6 +123,31 @@ def test_a_saved_scene_moves_with_its_models_and_needs_no_other_scene_file(folde
     assert reopened.look["background"] == ()
 
 
+ODD_NAMES = ["a\u3000b", "a\xa0b", "9.41\u202fAM", "\u0645\u200c\u06cc", "\U0001f468\u200d\U0001f527", 'a\\"\xa0']
+
+
+@pytest.mark.parametrize("name", [*ODD_NAMES, os.fsdecode(b"caf\xe9"), "two\nlines"], ids=ascii)
+def test_any_path_and_any_name_survive_saving(tmp_path, name):
+    path = tmp_path / name / f"{name}.gltf"
+    try:
+        path.parent.mkdir()
+    except OSError:
+        pytest.skip("this file system cannot hold such a name")
+    path.write_text(GLTF.replace('"axle"', json.dumps(name)))
+    scene = raster.load(path)
+    scene.root.edges[0].node.edges[0].transform = translate(1, 2, 3)
+    reopened = save(scene, scene.default_camera(SIZE), Options(), tmp_path / "a.scene")
+    assert state(reopened) == state(scene)
+    assert list(reopened.sources.values()) == [path]
+
+
+@pytest.mark.parametrize("name", ODD_NAMES[:-1], ids=ascii)
+def test_odd_spaces_and_joiners_can_be_typed_in_quotes(tmp_path, name):
+    (tmp_path / f"{name}.gltf").write_text(GLTF)
+    (tmp_path / "a.scene").write_text(f'mesh car "{name}.gltf"', encoding="utf-8")
+    assert raster.load(tmp_path / "a.scene").summary().triangles == 4
+
+
 def test_the_assets_folder_is_remembered(tmp_path):
     for name in ("model", "library"):
         (tmp_path / name).mkdir()
@@ -136,7 +163,7 @@ def test_only_an_untouched_saved_file_counts_as_ours(folder):
     assert not written_by_us(path)
     save(scene, scene.default_camera(SIZE), Options(), path)
     saved = path.read_bytes()
-    assert b"\nversion 1\n" in saved
+    assert b"\nversion 2\n" in saved
     changes = {
         saved: True,
         saved.replace(b"\n", b"\r\n"): True,

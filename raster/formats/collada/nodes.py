@@ -138,11 +138,12 @@ class _Builder:
             optics = self.document.get("camera", use.get("url")).iterfind("optics/technique_common/*/*")
             given = {item.tag: float(self.document.numbers(item)[0]) for item in optics}
             aspect = given.get("aspect_ratio") or 1.0
+            near, far = given.get("znear"), given.get("zfar")
             if "xmag" in given or "ymag" in given:
-                camera = lens(height=2 * (given.get("ymag") or given["xmag"] / aspect))
+                camera = lens(height=2 * (given.get("ymag") or given["xmag"] / aspect), near=near, far=far)
             else:
                 across = math.tan(math.radians(given.get("xfov", 45) / 2))
-                camera = lens(fov=given.get("yfov") or 2 * math.degrees(math.atan(across / aspect)))
+                camera = lens(fov=given.get("yfov") or 2 * math.degrees(math.atan(across / aspect)), near=near, far=far)
             self.lenses.append((node, camera))
         except (LookupError, ValueError):
             self.source.warn(f"the camera of {where(use)} is left out: it has no usable lens")

@@ -1,6 +1,7 @@
 """Where a file's nodes end up, and the cameras that hang from them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -18,11 +19,19 @@ def world_matrices(scene: Scene) -> dict[Node, Matrix]:
     return {flat.tree.edges[edges[index]].node: flat.world[rows[index]] for index in np.argsort(-rows).tolist()}
 
 
-def lens(fov: float | None = None, height: float | None = None) -> Camera:
-    """At the origin and looking down −z, as in glTF and COLLADA. Its clip planes are whatever the scene needs."""
+def lens(
+    fov: float | None = None, height: float | None = None, near: float | None = None, far: float | None = None
+) -> Camera:
+    """At the origin and looking down −z, as in glTF and COLLADA. A clip plane that cannot be is left to the scene."""
     if height is not None:
-        return Camera.orthographic((0, 0, 0), (0, 0, -1), height=height)
-    return Camera.perspective((0, 0, 0), (0, 0, -1), fov=45.0 if fov is None else fov)
+        camera = Camera.orthographic((0, 0, 0), (0, 0, -1), height=height)
+    else:
+        camera = Camera.perspective((0, 0, 0), (0, 0, -1), fov=45.0 if fov is None else fov)
+    with suppress(ValueError, TypeError):
+        camera = replace(camera, near=near)
+    with suppress(ValueError, TypeError):
+        camera = replace(camera, far=far)
+    return camera
 
 
 def placed_cameras(scene: Scene, lenses: Iterable[tuple[Node, Camera]]) -> list[Camera]:

@@ -50,7 +50,6 @@ class _Builder:
                     if not (extension(given, "KHR_node_visibility") or {}).get("visible", True):
                         parent.edges[-1].visible = False
         scene = Scene(root=root)
-        self._start_decoding()
         world = world_matrices(scene) if self.document.json.get("skins") else {}
         for index, node in self.nodes.items():
             with self.source.place(f"nodes[{index}]"):
@@ -60,13 +59,6 @@ class _Builder:
                 root.add(node_of(self._mesh_name(index), self._meshes(index, None, None)))
         scene.cameras = placed_cameras(scene, self._lenses())
         return scene
-
-    def _start_decoding(self) -> None:
-        shown = dict.fromkeys(self.document.item("nodes", index).get("mesh") for index in self.nodes)
-        meshes = (self.document.item("meshes", index) for index in shown if index is not None)
-        primitives = (given for mesh in meshes for given in mesh.get("primitives", ()))
-        for index in dict.fromkeys(given["material"] for given in primitives if "material" in given):
-            self.materials.start_decoding(index)
 
     def _roots(self) -> list[int]:
         """Those of the default scene. Where there is none, or it is empty, all the nodes that have no parent."""
@@ -141,10 +133,11 @@ class _Builder:
         for number, index in sorted(holders):
             try:
                 camera = self.document.item("cameras", number)
-                if "orthographic" in camera:
-                    lenses.append((self.nodes[index], lens(height=2 * abs(camera["orthographic"]["ymag"]))))
-                else:
-                    lenses.append((self.nodes[index], lens(fov=math.degrees(camera["perspective"]["yfov"]))))
+                given = camera["orthographic" if "orthographic" in camera else "perspective"]
+                opening = (
+                    (None, 2 * abs(given["ymag"])) if "orthographic" in camera else (math.degrees(given["yfov"]), None)
+                )
+                lenses.append((self.nodes[index], lens(*opening, given.get("znear"), given.get("zfar"))))
             except (KeyError, ValueError):
                 self.source.warn(f"cameras[{number}] is left out: it has no usable lens")
         return lenses

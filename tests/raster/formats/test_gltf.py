@@ -112,6 +112,21 @@ def test_cameras_come_in_the_files_order_and_only_on_request(opened):
     assert (second.height, scene.camera) == (4, None)
 
 
+@pytest.mark.parametrize(
+    ("camera", "planes"),
+    [
+        ({"perspective": {"yfov": 1, "znear": 2}}, (2, None)),
+        ({"orthographic": {"ymag": 1, "znear": 0, "zfar": 4}}, (0, 4)),
+        ({"perspective": {"yfov": 1, "znear": 0, "zfar": 4}}, (None, 4)),
+        ({"perspective": {"yfov": 1, "znear": 2, "zfar": "far"}}, (2, None)),
+    ],
+)
+def test_a_camera_keeps_its_clip_planes_whatever_its_nodes_scale(opened, camera, planes):
+    nodes = [{"mesh": 0, "children": [1]}, {"camera": 0, "scale": [3, 3, 3]}]
+    (read,) = opened("a.glb", w.Gltf(cameras=[camera], nodes=nodes).binary()).cameras
+    assert (read.near, read.far) == planes
+
+
 def test_linear_colours_become_srgb(mesh):
     model = w.Gltf().painted(pbrMetallicRoughness={"baseColorFactor": [0.2159, 0, 1, 0.5]}, alphaMode="BLEND")
     model.attributes["COLOR_0"] = model.accessor([[0.2159, 0, 1]] * 4)

@@ -1,7 +1,6 @@
 """A rendered frame: its arrays, and what can be asked of them."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
@@ -10,8 +9,7 @@ from numpy.typing import ArrayLike
 from raster.arrays import Array
 from raster.camera.camera import Camera
 from raster.options import Size
-from raster.output.atomic import PathLike
-from raster.output.stills import png_bytes, save_arrays, save_image
+from raster.output.stills import Target, path_arrays, png_bytes, save_arrays, save_image, suffix_for
 from raster.pipeline.barycentric import PixelReport, barycentrics, report_pixel
 from raster.pipeline.draw import Setup, draw
 from raster.scene.flat import Tree
@@ -153,17 +151,20 @@ class Frame:
         found = int(self.ids[y, x]), int(self.triangles[y, x]), float(self.depth[y, x]), self.normals[y, x].copy()
         return report_pixel(self._setup, x, y, *found)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: Target, format: str | None = None, *, quality: int | None = None) -> None:
         """A picture; or, as .npz, the outputs with the camera (in OpenCV's terms) and each id's path."""
-        if Path(path).suffix.lower() != ".npz":
-            save_image(path, self.color)
+        if suffix_for(path, format) != ".npz":
+            save_image(path, self.color, format, quality)
             return
         arrays = {name: self._output(name) for name in self._setup.options.outputs or _USUAL}
         if "ids" in arrays:
-            arrays["paths"] = np.array(["/".join(each) for each in self.paths], str)
+            arrays |= path_arrays(["/".join(each) for each in self.paths])
         camera = self.camera
         intrinsics, world_to_camera = camera.to_opencv(self.size)
         save_arrays(path, **arrays, K=intrinsics, world_to_camera=world_to_camera, orthographic=camera.is_orthographic)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.color, dtype, copy=copy)
 
     def _repr_png_(self) -> bytes:
         return png_bytes(self.color)

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from raster.arrays import Array, Matrix, StaysFrozen, Vector, coordinates, cross, finite, frozen, numbers, unit
+from raster.caching import cached
 from raster.camera.transforms import IDENTITY, as_transform, transform_points
 from raster.options import Size, parse_size
 
@@ -129,7 +129,7 @@ class Camera(StaysFrozen):
         """The vertical angle that the image spans at the target, in degrees."""
         return math.degrees(2 * math.atan2(self.height / 2, self.distance))
 
-    @cached_property
+    @cached
     def axes(self) -> Array:
         """(3, 3): the rows are the camera's right, up and backward directions in the world."""
         backward = unit(self.eye - self.target, "the line from the target to the eye")
@@ -142,7 +142,7 @@ class Camera(StaysFrozen):
         right = right / math.sqrt(right @ right)
         return frozen(np.array([right, cross(backward, right), backward]))
 
-    @cached_property
+    @cached
     def view_matrix(self) -> Matrix:
         """World to camera space."""
         matrix = np.eye(4)

@@ -37,20 +37,31 @@ def _mesh(given: Any, name: str) -> Mesh:
         ends = np.concatenate([np.stack([line[:-1], line[1:]], axis=1).reshape(-1, line.shape[1]) for line in lines])
         return Mesh(np.pad(ends, ((0, 0), (0, 3 - ends.shape[1]))), np.arange(len(ends)).reshape(-1, 2), name=name)
     if not hasattr(given, "faces"):
-        return Mesh(vertices, colors=given.colors if len(given.colors) else None, name=name)
+        return Mesh(vertices, colors=_colors(given, given.colors) if len(given.colors) else None, name=name)
     visual = given.visual
     if visual.kind == "texture":
         uv = None if visual.uv is None else visual.uv[:, :2]
-        return Mesh(vertices, given.faces, uv=uv, material=_material(visual.material, uv is not None), name=name)
-    colors = visual.vertex_colors if visual.kind == "vertex" else None
+        material, colors = _material(visual.material, uv is not None), visual.vertex_attributes.get("color")
+        colors = None if colors is None or len(colors) != len(vertices) else _colors(given, colors)
+        return Mesh(vertices, given.faces, uv=uv, colors=colors, material=material, name=name)
+    colors = _colors(given, visual.vertex_colors) if visual.kind == "vertex" else None
     face_colors = visual.face_colors if visual.kind == "face" else None
     return Mesh(vertices, given.faces, colors=colors, face_colors=face_colors, name=name)
 
 
+def _colors(owner: Any, given: Any) -> Array:
+    """trimesh keeps a glTF file's as they are stored: linear, and of any type."""
+    colors: Array = np.asarray(given)
+    if getattr(getattr(owner, "source", None), "file_type", None) not in ("glb", "gltf"):
+        return colors
+    colors = np.nan_to_num(colors / (1 if colors.dtype.kind == "f" else np.iinfo(colors.dtype).max)).clip(0, 1)
+    colors[:, :3] = srgb.from_linear(colors[:, :3])
+    return colors
+
+
 def _material(given: Any, mapped: bool) -> Material:
-    def image(attribute: str) -> Array | None:
-        picture = getattr(given, attribute, None)
-        return np.asarray(picture.convert("RGBA")) if mapped and picture is not None else None
+    def image(attribute: str) -> Any:
+        return getattr(given, attribute, None) if mapped else None
 
     def factor(attribute: str, default: Any) -> Any:
         value = getattr(given, attribute, None)

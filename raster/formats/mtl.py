@@ -4,18 +4,19 @@ import math
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from raster.formats.common.colors import highlight
-from raster.formats.common.images import Images
+from raster.formats.common.images import GREY, Images, laid_like
 from raster.formats.common.side_files import SideFileError, locate, read_side_file
 from raster.formats.common.source import NUMBER, Source, decoded, printable, quoted
 from raster.scene.material import PLAIN, Material
+from raster.scene.picture import Picture
 from raster.scene.texture import Texture
 
 _LONGEST_LINE = 2_000
 """Far past any real one. Parsing a map's options takes the square of its length."""
-_UNDER_A_TEXTURE = ((0, 0, 0), (0.4, 0.4, 0.4))
-"""What Maya and trimesh write as `Kd` where a texture gives the colour. Neither is meant to dim it."""
+_MAP_WORD = re.compile(r"map_.*|bump|norm|disp|decal|refl")
 _MAP_OPTION = re.compile(
     rf"(?i)-(?:(blend[uv]|bm|boost|cc|clamp|colorspace|imfchan|texres|type)\s+(\S+)|(mm|o|s|t)((?:\s+{NUMBER}){{1,3}}))\s+"
 )
@@ -45,6 +46,16 @@ def _numbers(text: str) -> list[float]:
     return [number for number in numbers if math.isfinite(number)]
 
 
+def _map_statement(rest: str) -> tuple[str, dict[str, str]]:
+    """The image's name, and the options before it."""
+    options = {}
+    while found := _MAP_OPTION.match(rest):
+        options[(found[1] or found[3]).lower()] = found[2] or found[4]
+        rest = rest[found.end() :]
+    name = re.sub(r"\s+(#\s|-bm\s).*", "", rest)
+    return name if name.strip(".") else "", options
+
+
 class Library:
     """The materials of an OBJ file's `mtllib` lines. Only those that are used have their images read."""
 
@@ -53,10 +64,17 @@ class Library:
         self._images = Images(source)
         self._entries: dict[str, _Entry] = {}
         self._made: dict[tuple[str, bool], Material] = {}
+        self._holds_normals: dict[Picture, bool] = {}
         self._read: set[Path] = set()
         found = [self._read_line(line) for line in dict.fromkeys(lines) if line]
         self._is_whole = bool(found) and all(found)
         self._folded = {name.casefold(): entry for name, entry in self._entries.items()}
+        likely = [name for name, entry in self._entries.items() if "map_kd" in entry.lines] or list(self._entries)
+        self._sole = likely[0] if len(likely) == 1 else ""
+
+    def implied(self, *names: str) -> str:
+        """For a file that never selects a material: the one named like its part, or the only one, or the only image."""
+        return next((name for name in names if name.casefold() in self._folded), self._sole)
 
     def _read_line(self, line: str) -> bool:
         """A line names one file, perhaps with spaces in its name, or several."""
@@ -83,13 +101,18 @@ class Library:
                 raise error from None
 
     def _parse(self, library: Source) -> None:
-        entry = _Entry(library.path.parent)
+        entry = unnamed = _Entry(library.path.parent)
         for line in map(decoded, library.utf8.splitlines()):
             word, rest = [*line.strip(" \t\0\x1a").split(maxsplit=1), "", ""][:2]
-            if word.lower() == "newmtl":
-                entry = self._entries[rest.strip()] = _Entry(library.path.parent)
+            word, rest = word.lower(), rest.strip()
+            if word == "newmtl":
+                entry = self._entries[rest or "default"] = _Entry(unnamed.folder)
             else:
-                entry.lines[word.lower()] = rest.strip()[:_LONGEST_LINE]
+                entry.lines[word] = rest[:_LONGEST_LINE]
+                if _MAP_WORD.fullmatch(word):
+                    self._images.note(_map_statement(entry.lines[word])[0], entry.folder)
+        if entry is unnamed and entry.lines.keys() & {"kd", "map_kd"}:
+            self._entries.setdefault("default", entry)
 
     def material(self, name: str, mapped: bool) -> Material | None:
         """For a mesh that has texture coordinates, or has none."""
@@ -103,58 +126,73 @@ class Library:
         return self._made.get(kind)
 
     def _make(self, entry: _Entry, mapped: bool, name: str) -> Material:
-        texture = self._diffuse_map(entry) if mapped else None
-        glow = self._texture(entry, "map_ke") if mapped else None
-        color = entry.color("kd")
-        if color is None or (entry.lines.get("map_kd") and color in _UNDER_A_TEXTURE):
-            color = (1.0, 1.0, 1.0) if texture else (PLAIN.color[0], PLAIN.color[1], PLAIN.color[2])
-        opacity, emissive = _opacity(entry), entry.color("ke") or (0.0, 0.0, 0.0)
+        def texture(word: str) -> Texture | None:
+            return self._texture(entry, word) if mapped and word in entry.lines else None
+
+        diffuse, mask, glow = texture("map_kd"), texture("map_d"), texture("map_ke")
+        color, emissive = _diffuse_color(entry, diffuse), entry.color("ke") or (0.0, 0.0, 0.0)
+        if mask:
+            diffuse = laid_like(
+                self._images.cut_out(diffuse.picture if diffuse else None, mask.picture), diffuse or mask
+            )
         specular, shininess = highlight(entry.color("ks"), entry.number("ns"))
-        roughness, metallic = ((entry.color(word) or [None])[0] for word in ("pr", "pm"))
+        bumps = filter(None, map(texture, ("norm", "map_kn", "map_bump", "bump")))
         return Material(
-            (*color, opacity),
-            texture,
+            (*color, _opacity(entry)),
+            diffuse,
             "auto",
             specular=0 if entry.number("illum") in (0, 1) else specular,
             shininess=shininess,
-            metallic=None if roughness is None else metallic or 0,
-            roughness=roughness,
-            normal_map=self._normal_map(entry) if mapped else None,
+            normal_map=next(filter(self._is_normal_map, bumps), None),
             emissive=(1.0, 1.0, 1.0) if glow and not any(emissive) else emissive,
             emissive_map=glow,
             name=name,
+            **self._physical(entry, texture("map_pr"), texture("map_pm"), shininess),
         )
 
+    def _physical(
+        self, entry: _Entry, rough: Texture | None, metal: Texture | None, shininess: float
+    ) -> dict[str, Any]:
+        """MTL's extension for physical materials. A map stands in place of its number."""
+        roughness, metallic, coat, coat_roughness = (
+            (entry.color(word) or [None])[0] for word in ("pr", "pm", "pc", "pcr")
+        )
+        if roughness is None and not (metallic or rough or metal):
+            return {}
+        green, blue = ((each.picture, GREY) if each else None for each in (rough, metal))
+        # Walter et al. 2007 match a Phong exponent to a microfacet width, which is the square of the roughness.
+        roughness = (2 / (shininess + 2)) ** 0.25 if roughness is None else roughness
+        return {
+            "roughness": 1 if rough else roughness,
+            "metallic": 1 if metal else metallic or 0,
+            "metallic_roughness_map": laid_like(self._images.packed(None, green, blue), rough or metal),
+            "clearcoat": coat or 0,
+            "clearcoat_roughness": coat_roughness or 0,
+        }
+
     def _texture(self, entry: _Entry, word: str) -> Texture | None:
-        rest, options = entry.lines.get(word, ""), {}
-        while found := _MAP_OPTION.match(rest):
-            options[(found[1] or found[3]).lower()] = found[2] or found[4]
-            rest = rest[found.end() :]
-        name = re.sub(r"\s+(#\s|-bm\s).*", "", rest)
-        image = self._images.named(name, entry.folder) if name.strip(".") else None
-        if image is None:
+        name, options = _map_statement(entry.lines[word])
+        if not name or (picture := self._images.named(name, entry.folder)) is None:
             return None
         scale, offset = [*_numbers(options.get("s", "")), 1, 1], [*_numbers(options.get("o", "")), 0, 0]
         wrap = "clamp" if options.get("clamp", "").lower() == "on" else "repeat"
-        return Texture(image, wrap, transform=[[scale[0], 0, offset[0]], [0, scale[1], offset[1]]])
+        return Texture(picture, wrap, transform=[[scale[0], 0, offset[0]], [0, scale[1], offset[1]]])
 
-    def _diffuse_map(self, entry: _Entry) -> Texture | None:
-        """`map_Kd`, with `map_d` as its alpha."""
-        texture, mask = self._texture(entry, "map_kd"), self._texture(entry, "map_d")
-        picture = mask and self._images.cut_out(texture.picture if texture else None, mask.picture)
-        like = texture or mask
-        return Texture(picture, like.wrap, transform=like.transform) if picture and like else texture
-
-    def _normal_map(self, entry: _Entry) -> Texture | None:
+    def _is_normal_map(self, texture: Texture) -> bool:
         """Blender writes normal maps as bump maps. Those are blue; true height maps are grey, and ignored."""
-        for word in ("norm", "map_kn", "map_bump", "bump"):
-            if texture := self._texture(entry, word):
-                red, green, blue, _ = texture.picture.decode()[:: 1 + texture.picture.size[1] // 32, ::8].mean(
-                    axis=(0, 1)
-                )
-                if blue > 40 + max(red, green):
-                    return texture
-        return None
+        if texture.picture not in self._holds_normals:
+            pixels = texture.picture.decode()
+            red, green, blue, _ = pixels[:: 1 + len(pixels) // 32, ::8].mean(axis=(0, 1))
+            self._holds_normals[texture.picture] = blue > 40 + max(red, green)
+        return self._holds_normals[texture.picture]
+
+
+def _diffuse_color(entry: _Entry, texture: Texture | None) -> tuple[float, ...]:
+    """Under a texture, exporters leave their own default grey or black, which is not meant to dim it."""
+    color = entry.color("kd")
+    if texture and (color is None or max(color) - min(color) < 0.01):
+        return 1.0, 1.0, 1.0
+    return PLAIN.color[:3] if color is None or (entry.lines.get("map_kd") and not any(color)) else color
 
 
 def _opacity(entry: _Entry) -> float:

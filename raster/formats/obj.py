@@ -19,6 +19,7 @@ from raster.scene.scene import Scene
 
 _CLASSES = byte_classes(slashes=b"/")
 _STATED_FACES = re.compile(rb"(?im)^#[ \t]*(?:faces:? *(\d{1,12})|(\d{1,12}) (?:faces|triangles))")
+_POLYPAINT = re.compile(rb"#MRGB[ \t]+((?:[0-9a-fA-F]{8})++)")
 _Part = tuple[str, str, str]
 """The names of an object, a group and a material."""
 
@@ -57,7 +58,24 @@ class _Reader:
         """`x y z`, perhaps with a weight, or with a colour and then perhaps alpha."""
         block = self.table.columns(self.rows["v"], 3, "a vertex", most=7)
         colors = partial_colors(block[:, 3:], self.table.counts[self.rows["v"]] - 3) if block.shape[1] >= 6 else None
-        return Vertices(np.ascontiguousarray(block[:, :3]), colors=colors)
+        return Vertices(np.ascontiguousarray(block[:, :3]), colors=self._polypaint() if colors is None else colors)
+
+    def _polypaint(self) -> Array | None:
+        """ZBrush's comments give a mask and a colour, MMRRGGBB, for each of the vertices just before them."""
+        text, offsets = self.table.text, self.table.offsets
+        if b"#MRGB" not in text or not (lines := list(_POLYPAINT.finditer(text))):
+            return None
+        blocks: dict[int, list[bytes]] = {}
+        ends = np.searchsorted(offsets[self.rows["v"]], [line.start() for line in lines])
+        for end, line in zip(ends.tolist(), lines, strict=True):
+            blocks.setdefault(end, []).append(line[1])
+        colors, done = np.full((len(self.rows["v"]), 3), 255, np.uint8), 0
+        for end, block in blocks.items():
+            painted = np.frombuffer(bytes.fromhex(b"".join(block).decode()), np.uint8).reshape(-1, 4)[:, 1:]
+            first = max(done, end - len(painted))
+            done = min(first + len(painted), len(colors))
+            colors[first:done] = painted[: done - first]
+        return colors
 
     def _parts(self) -> tuple[list[_Part], Array]:
         """The distinct parts, and the one in force at the start and after each statement."""
@@ -72,7 +90,10 @@ class _Reader:
             elif self.table.line(row).lower().startswith("usemtl"):
                 material = name
             after.append(parts.setdefault((owner, group, material), len(parts)))
-        return list(parts), np.array(after, np.int32)
+        listed = list(parts)
+        if not any(material for _, _, material in listed):
+            listed = [(owner, group, self.library.implied(group, owner)) for owner, group, _ in listed]
+        return listed, np.array(after, np.int32)
 
     def _part_of(self, rows: Array) -> Array:
         return np.repeat(self.part_after, np.diff(np.searchsorted(rows, self.statements), prepend=0, append=len(rows)))

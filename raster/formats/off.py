@@ -6,6 +6,7 @@ import numpy as np
 
 from raster.arrays import Array, ranges
 from raster.formats.common.colors import partial_colors, unit_colors
+from raster.formats.common.columns import guessed_columns
 from raster.formats.common.corners import as_indices, bad_index, face_at
 from raster.formats.common.parts import Faces, Vertices, meshes_of, node_of
 from raster.formats.common.source import Source
@@ -53,18 +54,30 @@ def _sections(table: Table) -> tuple[Array, Array]:
 def _vertices(table: Table, rows: Array, prefix: bytes) -> Vertices:
     width = 4 if b"4" in prefix else 3
     normal, mapped = 3 * (b"N" in prefix), 2 * (b"ST" in prefix)
-    block = table.columns(rows, width + normal + mapped, "a vertex", most=width + normal + 4 + mapped)
+    block = table.columns(
+        rows,
+        width + normal + mapped,
+        "a vertex",
+        most=width + 7 + mapped if b"C" not in prefix else width + normal + 4 + mapped,
+    )
     between = block[:, width : block.shape[1] - mapped]
     # The normal comes before the colour, except from MeshLab. No normals are all bytes, with some above 1.
     first = between[:, :3]
     if normal and between.shape[1] > 5 and first.min() >= 0 and first.max() > 1 and not (first % 1).any():
         between = np.roll(between, normal, axis=1)
-    colors = between[:, normal:]
+    normals, colors = between[:, :normal] if normal else None, between[:, normal:]
+    if b"C" not in prefix:
+        # Many writers leave the prefixes out.
+        found = {what: colors[:, trio] for what, trio in guessed_columns(colors, 0).items()}
+        # A surface's normals point all ways, so numbers that are never negative are more likely a pure colour.
+        if list(found) == ["normals"] and found["normals"].min() >= 0:
+            found = {"colors": found["normals"]}
+        normals, colors = found.get("normals") if normals is None else normals, found.get("colors", colors[:, :0])
     return Vertices(
         block[:, :3] / block[:, 3:4] if width == 4 else block[:, :3],
-        between[:, :normal] if normal else None,
+        normals,
         block[:, -2:] if mapped else None,
-        unit_colors(colors) if colors.shape[1] >= 3 and b"C" in prefix else None,
+        unit_colors(colors) if colors.shape[1] >= 3 else None,
     )
 
 

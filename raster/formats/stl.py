@@ -33,9 +33,10 @@ def _is_text(source: Source) -> bool:
     return b"\0" not in start or bool(_TEXT.search(start, 60))
 
 
-def _soup(corners: Array, name: str, colors: Array | None = None) -> Mesh:
-    faces = np.arange(len(corners), dtype=np.int32).reshape(-1, 3)
-    return Mesh(corners, faces, face_colors=colors, name=name, copy=False, quiet=True)
+def _soup(corners: Array, name: str, colors: Array | None = None, sides: Array | None = None) -> Mesh:
+    faces: Array = np.arange(len(corners), dtype=np.int32)
+    faces = faces.reshape(-1, 3) if sides is None else faces
+    return Mesh(corners, faces, face_colors=colors, sides=sides, name=name, copy=False, quiet=True)
 
 
 def _read_binary(source: Source, declared: int) -> Mesh:
@@ -75,30 +76,36 @@ def _read_text(source: Source) -> Node:
         table = scan(source, text=_BEFORE_KEYWORD.sub(b"\n", source.utf8))
     rows = table.rows("vertex")
     corners = table.columns(rows, 3, "a vertex")
-    _check_facets(table, rows)
+    _check_end(table, rows)
+    # Each facet is a run of vertices.
+    firsts = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
+    sides = np.diff(firsts, append=len(rows))
+    if (short := sides < 3).any():
+        cause = f"left out {short.sum():,} of {len(sides):,} facets, for having fewer than 3 vertices"
+        if short.all():
+            raise table.error(rows[0], f"a facet needs 3 vertices, and this has {sides[0]}")
+        source.warn(cause, table.line_number(rows[firsts[short.argmax()]]))
+        corners = corners[np.repeat(~short, sides)]
     solids = table.rows("solid").tolist()
-    pieces = np.split(corners, np.searchsorted(rows, solids))
     names = ["", *(printable(table.argument(row)) for row in solids)]
-    filled = [(name, piece) for name, piece in zip(names, pieces, strict=True) if len(piece)]
+    cuts, sides = np.searchsorted(rows[firsts[~short]], solids), sides[~short]
+    pieces = zip(names, np.split(corners, np.append(0, np.cumsum(sides))[cuts]), np.split(sides, cuts), strict=True)
+    filled = [piece for piece in pieces if len(piece[1])]
     if len(filled) <= 1:
-        return Node(source.name, _soup(corners, source.name))
-    labels = distinct([name or "solid" for name, _ in filled])
-    parts = [Node(label, _soup(piece, label)) for label, (_, piece) in zip(labels, filled, strict=True)]
-    return Node(source.name, children=parts)
+        return Node(source.name, _soup(corners, source.name, sides=sides))
+    labels = distinct([name or "solid" for name, _, _ in filled])
+    parts = zip(labels, filled, strict=True)
+    return Node(
+        source.name, children=[Node(label, _soup(own, label, sides=counts)) for label, (_, own, counts) in parts]
+    )
 
 
-def _check_facets(table: Table, vertices: Array) -> None:
-    """Each facet is a run of three vertices, and the last one is closed."""
+def _check_end(table: Table, vertices: Array) -> None:
     if not len(vertices):
         return
     last = len(table.keys) - 1
     closed = len(table.rows("endsolid")) and table.rows("endsolid")[-1] > vertices[-1]
     if not closed and not re.fullmatch(r"(?i)end\s*(facet|solid.*)", table.line(last)):
         raise table.error(last, "the file is cut short: it ends inside a facet")
-    firsts = np.flatnonzero(np.diff(vertices, prepend=-2) != 1)
-    lengths = np.diff(firsts, append=len(vertices))
-    if (lengths != 3).any():
-        wrong = np.argmax(lengths != 3)
-        raise table.error(vertices[firsts[wrong]], f"a facet needs 3 vertices, and this has {lengths[wrong]}")
     if not closed and "solid" not in table.line(last).lower():
         table.source.warn("there is no 'endsolid', so the file may be cut short", table.line_number(last))

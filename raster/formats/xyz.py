@@ -6,6 +6,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.formats.common.colors import unit_colors
+from raster.formats.common.columns import guessed_columns
 from raster.formats.common.numbers import byte_classes
 from raster.formats.common.parts import Vertices, meshes_of, node_of
 from raster.formats.common.source import Source, quoted
@@ -23,10 +24,18 @@ _AMBIGUOUS = re.compile(
 _THREE_NUMBERS = re.compile(rb'[\s"]*+(?:[-+]?\d*+(?:,\d++)?(?:[eE][-+]?\d++)?(?<=\d)(?:[\s;|"]++|$)){3}')
 _ERROR_CELL = re.compile(rb"#(?:N/A|DIV/0!|NAME\?|NUM!|REF!|VALUE!)")
 _NAMES = {
-    "positions": (("x", "y", "z"), ("easting", "northing", "elevation"), ("easting", "northing", "height")),
-    "colors": (("r", "g", "b"), ("red", "green", "blue"), ("rf", "gf", "bf")),
-    "normals": (("nx", "ny", "nz"), ("normalx", "normaly", "normalz")),
+    "positions": (
+        "x|e|east|easting|eastings|rechtswert|este",
+        "y|n|north|northing|northings|hochwert|norte",
+        "z|elevation|elev|el|height|ht|h|altitude|alt|level|rl|höhe|hoehe|cota",
+    ),
+    "colors": ("r|red|rf", "g|green|gf", "b|blue|bf"),
+    "normals": ("nx|normalx", "ny|normaly", "nz|normalz"),
 }
+"""The names of each of three columns, the surest first."""
+_NAME_FILLER = re.compile(r"[\s\".:-]|coord(?:inates?|s)?|pos(?:ition)?|point(?=\W*[xyz])")
+_NUMBERS = re.compile("(?:point|pt|p|node)?(?:id|no|nr|num|number|index)|point|pt|p")
+_NOTES = re.compile("d|desc.*|code|note.?|remark.?|comment.?|label|name")
 
 
 def read(source: Source) -> Scene:
@@ -37,15 +46,24 @@ def read(source: Source) -> Scene:
     text = source.utf8.replace("\N{MINUS SIGN}".encode(), b"  -")
     table = scan(source, _separators(source, text), text=text)
     rows = _point_rows(table)
+    names = _heading(table, int(rows[0]))
     width = int(table.counts[rows[0]])
+    columns = _named_columns(names[:width])
+    # A surveyor's description is a number on some lines and a word on others.
+    last = max(map(max, columns.values())) if columns else len(names)
+    notes = next((place for place, name in enumerate(names) if place > last and _NOTES.fullmatch(name)), None)
+    width = min(width, notes or width)
     block = table.columns(rows, width, "like the first point, each")
-    if (wider := table.counts[rows] > width).any():
+    if notes is None and (wider := table.counts[rows] > width).any():
         raise table.fault(rows[wider.argmax()], f"like the first point, each needs {width} numbers")
-    columns = _named_columns(table, int(rows[0]), width) or _guessed_columns(block)
+    is_survey = bool(columns) and [names[place] for place in columns["positions"]] != ["x", "y", "z"]
+    if not columns:
+        first = int(width > 3 and bool((names and _NUMBERS.fullmatch(names[0])) or _is_numbered(table, rows, block)))
+        columns = {"positions": [first, first + 1, first + 2], **guessed_columns(block, first + 3)}
     found = {what: block[:, indices] for what, indices in columns.items()}
     colors = unit_colors(found["colors"]) if "colors" in found else None
     vertices = Vertices(found["positions"], found.get("normals"), colors=colors)
-    return Scene(root=node_of(source.name, meshes_of(vertices, None)))
+    return Scene(root=node_of(source.name, meshes_of(vertices, None)), up=(0, 0, 1) if is_survey else (0, 1, 0))
 
 
 def _separators(source: Source, text: bytes) -> Array:
@@ -98,8 +116,8 @@ def _numbers_in(table: Table, row: int) -> int:
     return sum(bool(re.match(r"\W?\.?\d", cell)) for cell in cells)
 
 
-def _named_columns(table: Table, first: int, width: int) -> dict[str, list[int]] | None:
-    """From the line above the points, if it has a name for x, y and z."""
+def _heading(table: Table, first: int) -> list[str]:
+    """What the line above the points calls each of their columns of numbers."""
     start = int(table.offsets[first])
     lines = table.text[max(0, start - 2000) : start].decode(errors="replace").lower().rstrip(' \t\r\n",;|').splitlines()
     heading = re.sub(r"\(.{0,20}?\)|\[.{0,20}?\]|[#/_]", "", "".join(lines[-1:]))
@@ -109,40 +127,34 @@ def _named_columns(table: Table, first: int, width: int) -> dict[str, list[int]]
         # The scanner passes over a column that is empty.
         if len(cells) == len(below):
             cells = [cell for cell, value in zip(cells, below, strict=True) if value.strip(' "')]
-    names = [re.sub(r'[\s"]', "", cell) for cell in cells][int(table.keys[first] != 0) :][:width]
-    columns = {
-        what: [names.index(name) for name in trio]
-        for what, spellings in _NAMES.items()
-        for trio in spellings
-        if set(trio) <= set(names)
-    }
-    return columns if "positions" in columns else None
+    return [_NAME_FILLER.sub("", cell) for cell in cells][int(table.keys[first] != 0) :]
 
 
-def _guessed_columns(block: Array) -> dict[str, list[int]]:
-    """After x, y and z: three columns of unit length are normals, and three of bytes or fractions are a colour."""
-    # A surveyor's list has each point's number in front of it.
-    if block.shape[1] == 4 and len(block) >= 10 and (np.diff(block[:, 0]) == 1).all() and (block[:, 1:] % 1).any():
-        return {"positions": [1, 2, 3]}
-    sample = block[:: 1 + len(block) // 1000]
-    columns = {"positions": [0, 1, 2]}
-    free = list(range(3, min(block.shape[1], 12)))
-    for what, fits in (("normals", _are_normals), ("colors", _are_colors)):
-        trios = [[start, start + 1, start + 2] for start in free if {start + 1, start + 2} <= set(free)]
-        # Scanners write an intensity before the colour; alpha after it would be the same on every line.
-        if what == "colors" and len(free) == 4 and np.ptp(sample[:, free[-1]]) > 0:
-            trios.reverse()
-        if trio := next((trio for trio in trios if fits(sample[:, trio])), None):
-            columns[what], free = trio, [column for column in free if column not in trio]
-    return columns
+def _named_columns(names: list[str]) -> dict[str, list[int]]:
+    """Nothing, unless there is a name for each of x, y and z."""
+    columns = {}
+    for what, trio in _NAMES.items():
+        places = [[names.index(name) for name in spellings.split("|") if name in names] for spellings in trio]
+        if all(places):
+            columns[what] = [found[0] for found in places]
+    return columns if "positions" in columns else {}
 
 
-def _are_normals(values: Array) -> bool:
-    """Pure red, green and blue have unit length too, and are taken for colours."""
-    lengths = np.linalg.norm(values, axis=1)
-    is_pure = np.isin(values, (0, 1)).all() and np.ptp(values, axis=0).any()
-    return bool(np.mean(np.abs(lengths - 1) < 0.02) > 0.9 and not is_pure)
-
-
-def _are_colors(values: Array) -> bool:
-    return bool(values.min() >= 0 and (values.max() <= 1 or (values.max() < 65_536 and (values % 1 == 0).all())))
+def _is_numbered(table: Table, rows: Array, block: Array) -> bool:
+    """Whether each point has its number in front of it, as in a surveyor's list: whole, and nearly all different."""
+    numbers = block[:, 0]
+    if len(block) < 3 or (numbers % 1).any():
+        return False
+    sample = block[:: 1 + len(block) // 10_000]
+    if any(trio[0] == 3 for trio in guessed_columns(sample, 3).values()):
+        return False
+    has_fractions = np.count_nonzero(sample[:, 1:4] % 1, axis=0)
+    is_long, rises = len(block) >= 10, (np.diff(numbers) > 0).all()
+    if has_fractions[:2].all():
+        return bool(rises or (is_long and len(np.unique(sample[:, 0])) > 0.9 * len(sample)))
+    if is_long and rises and not has_fractions.any():
+        cause = (
+            "the first column may hold x or the points' numbers; name the columns in a line on top, such as id,x,y,z"
+        )
+        raise table.error(rows[0], cause)
+    return bool(is_long and rises)

@@ -148,6 +148,10 @@ class Material:
         """Whether one of glTF's models applies. `metallic` and `roughness` may still be None, for 0 and 0.5."""
         return any(getattr(self, name) != default for name, default in _PHYSICAL)
 
+    @property
+    def uses_tangents(self) -> bool:
+        return bool(self.normal_map or self.clearcoat_normal_map or self.anisotropy)
+
 
 _FIELDS = fields(Material)
 _CHECKS = [(each.name, each.default, each.metadata["check"]) for each in _FIELDS if each.metadata]

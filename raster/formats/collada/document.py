@@ -1,5 +1,7 @@
 """A COLLADA file's elements by their ids, and the numbers in them."""
 
+import math
+import re
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
@@ -8,7 +10,7 @@ import numpy as np
 from raster.arrays import Array
 from raster.formats.common.markup import line_of, parse_xml
 from raster.formats.common.numbers import byte_classes
-from raster.formats.common.source import Source, quoted
+from raster.formats.common.source import NUMBER, Source, quoted
 from raster.formats.common.table import Table, scan
 
 _CLASSES = byte_classes(comments=b"")
@@ -27,6 +29,14 @@ class Document:
                 self._by_id.setdefault((element.tag, element.attrib["id"]), element)
         self._sources: dict[Element, Array] = {}
         self.tool = self.root.findtext("asset/contributor/authoring_tool", "")
+
+    @property
+    def metres_per_unit(self) -> float | None:
+        """The format's default is the metre."""
+        unit = self.root.find("asset/unit")
+        given = "1" if unit is None else unit.get("meter", "1").strip()
+        metres = float(given.replace(",", ".")) if re.fullmatch(NUMBER, given) else 0
+        return metres if 0 < metres < math.inf else None
 
     def find(self, tag: str, url: str | None) -> Element | None:
         name = (url or "").strip().removeprefix("#")

@@ -1,7 +1,7 @@
 """A COLLADA <mesh>: lists of primitives, whose corners index each of several sources apart."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -16,6 +16,7 @@ from raster.scene.polygons import clip_ears
 
 _KINDS = ("triangles", "polylist", "polygons", "tristrips", "trifans", "lines", "linestrips")
 _WIDTHS = {"POSITION": 3, "NORMAL": 3, "TEXCOORD": 1, "COLOR": 3}
+_MOST_INPUTS = 12
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Surface:
     numbers: Array
     """For each vertex, the number of its position in the file, by which a skin knows it."""
     one_sided: bool = False
+    uv_sets: dict[str, Array] = field(default_factory=dict)
+    """By the number that the file gives each. `vertices.uv` is the first."""
 
 
 def surfaces(document: Document, geometry: Element) -> list[Surface]:
@@ -63,7 +66,10 @@ def _with_backs_marked(found: list[Surface]) -> list[Surface]:
 
 
 def _inputs(document: Document, element: Element) -> tuple[dict[str, tuple[int, Array]], int]:
-    """The first input of each meaning, as its place among a corner's indices and its source; and how many places."""
+    """The first input of each meaning, as its place among a corner's indices and its source; and how many places.
+
+    Each set of texture coordinates has its own meaning, such as TEXCOORD1.
+    """
     inputs: dict[str, tuple[int, Array]] = {}
     places = 0
     for given in element.iterfind("input"):
@@ -74,8 +80,14 @@ def _inputs(document: Document, element: Element) -> tuple[dict[str, tuple[int, 
         for inner in document.get("vertices", given.get("source")) if given.get("semantic") == "VERTEX" else [given]:
             meaning = inner.get("semantic", "")
             is_usable = meaning == "POSITION" or document.find("source", inner.get("source")) is not None
-            if meaning in _WIDTHS and meaning not in inputs and is_usable:
-                inputs[meaning] = offset, document.rows(inner.get("source"), _WIDTHS[meaning])
+            name = meaning + inner.get("set", "0").strip() if meaning == "TEXCOORD" else meaning
+            if (
+                meaning in _WIDTHS
+                and name not in inputs
+                and is_usable
+                and (name == meaning or len(inputs) < _MOST_INPUTS)
+            ):
+                inputs[name] = offset, document.rows(inner.get("source"), _WIDTHS[meaning])
     return inputs, places
 
 
@@ -94,13 +106,18 @@ def _surface(document: Document, element: Element) -> Surface:
         corners, originals, witness = split_seams(faces.corners, len(numbers), list(labels.values()))
         found = {name: inputs[name][1].take(label[witness], axis=0, mode="clip") for name, label in labels.items()}
         numbers, faces = numbers[originals], replace(faces, corners=corners)
+    uv_sets = {
+        name.removeprefix("TEXCOORD"): rows.take([0, 1], axis=1, mode="clip")
+        for name, rows in found.items()
+        if name.startswith("TEXCOORD")
+    }
     vertices = Vertices(
         positions[numbers, :3],
         found["NORMAL"][:, :3] if "NORMAL" in found else None,
-        found["TEXCOORD"].take([0, 1], axis=1, mode="clip") if "TEXCOORD" in found else None,
+        next(iter(uv_sets.values()), None),
         unit_colors(found["COLOR"][:, :4]) if "COLOR" in found else None,
     )
-    return Surface(element.get("material", ""), vertices, faces, numbers)
+    return Surface(element.get("material", ""), vertices, faces, numbers, uv_sets=uv_sets)
 
 
 def _checked(values: Array, positions: Array) -> Array:

@@ -1,7 +1,9 @@
 """A model's image files as pictures. One that cannot be had is a warning, and the model shows without it."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +12,23 @@ from raster.formats.common.image_files import open_picture
 from raster.formats.common.side_files import SideFileError, locate, read_side_file
 from raster.formats.common.source import Source, quoted
 from raster.scene.picture import Picture
+from raster.scene.texture import Texture
 
-RED, GREEN, BLUE, ALPHA = range(4)
-Channel = tuple[Picture, int] | None
-"""One channel of a picture. None is full throughout."""
+RED, GREEN, BLUE, ALPHA, GREY, OPACITY = range(6)
+"""GREY is the luminance, and OPACITY is the alpha of a picture that has any, and else its grey."""
+
+
+class Channel(NamedTuple):
+    """One of a picture's, stretched so that its 0 and 1 become `low` and `high`."""
+
+    picture: Picture
+    which: int
+    low: float = 0.0
+    high: float = 1.0
+
+
+Slot = Channel | tuple[Picture, int] | None
+"""None is full throughout."""
 
 
 class Images:
@@ -23,6 +38,14 @@ class Images:
         self._source = source
         self._pictures: dict[Hashable, Picture | None] = {}
         self._paths: dict[tuple[str, Path | None], Path | None] = {}
+        self._noted: set[tuple[str, Path | None]] = set()
+
+    def note(self, name: str, beside: Path | None = None) -> None:
+        """Counts a side file among the model's inputs, even if it is never shown."""
+        if name and (name, beside) not in self._noted:
+            self._noted.add((name, beside))
+            with suppress(SideFileError):
+                locate(self._source, name, beside)
 
     def named(self, name: str, beside: Path | None = None) -> Picture | None:
         """From a side file."""
@@ -45,32 +68,50 @@ class Images:
                 self._source.warn(f"the texture {error}")
         return self._pictures[key]
 
-    def packed(self, red: Channel, green: Channel, blue: Channel, alpha: Channel = None) -> Picture | None:
+    def packed(self, red: Slot, green: Slot, blue: Slot, alpha: Slot = None) -> Picture | None:
         """Channels of several pictures as one, at the size of the largest."""
-        channels = red, green, blue, alpha
+        channels = tuple(slot and Channel(*slot) for slot in (red, green, blue, alpha))
         if channels not in self._pictures and any(channels):
-            width, height = map(max, zip(*(picture.size for picture, _ in filter(None, channels)), strict=True))
+            width, height = map(max, zip(*(channel.picture.size for channel in channels if channel), strict=True))
             self._source.budget.spend(4 * width * height, "maps that are combined", pixels=True)
             size = width, height
             self._pictures[channels] = Picture(size, _packed, size, channels, may_have_alpha=alpha is not None)
         return self._pictures.get(channels)
 
-    def cut_out(self, color: Picture | None, opacity: Picture) -> Picture | None:
-        """`color`, or white, with an opacity map as its alpha: that map's own alpha if it has any, or else its grey."""
+    def cut_out(self, color: Picture | None, opacity: Picture | Channel) -> Picture | None:
+        """`color`, or white, with an opacity map as its alpha."""
         if color is opacity:
             return color
-        red, green, blue = (color and (color, channel) for channel in (RED, GREEN, BLUE))
-        return self.packed(red, green, blue, (opacity, ALPHA if opacity.has_alpha else RED))
+        red, green, blue = (color and (color, which) for which in (RED, GREEN, BLUE))
+        return self.packed(red, green, blue, opacity if isinstance(opacity, Channel) else (opacity, OPACITY))
 
 
-def _packed(size: tuple[int, int], channels: tuple[Channel, ...]) -> Array:
+def laid_like(picture: Picture | None, like: Texture | None) -> Texture | None:
+    """A texture of `picture` that is sampled as another is."""
+    return Texture(picture, like.wrap, like.nearest, like.transform, like.uv_set) if picture and like else None
+
+
+def _packed(size: tuple[int, int], channels: tuple[Channel | None, ...]) -> Array:
     pixels = np.full((*size[::-1], 4), 255, np.uint8)
-    for picture in dict.fromkeys(picture for picture, _ in filter(None, channels)):
-        image = _resized(picture.decode(), *size)
+    for picture in dict.fromkeys(channel.picture for channel in channels if channel):
+        image = picture.decode()
         for place, channel in enumerate(channels):
-            if channel and channel[0] is picture:
-                pixels[..., place] = image[..., channel[1]]
+            if channel and channel.picture is picture:
+                pixels[..., place] = _resized(_plane(image, channel), *size)
     return pixels
+
+
+def _plane(image: Array, channel: Channel) -> Array:
+    picture, which, low, high = channel
+    if which == OPACITY:
+        which = ALPHA if picture.has_alpha else GREY
+    if which == GREY:
+        from PIL import Image
+
+        plane = np.asarray(Image.fromarray(image).convert("L"))
+    else:
+        plane = image[..., which]
+    return plane if (low, high) == (0, 1) else (255 * np.linspace(low, high, 256)).round().astype(np.uint8)[plane]
 
 
 def _resized(image: Array, width: int, height: int) -> Array:

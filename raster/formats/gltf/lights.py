@@ -1,4 +1,4 @@
-"""KHR_lights_punctual. Intensities stay in glTF's units: lux for a directional light, and candela for the others."""
+"""KHR_lights_punctual. Its lux and candela light white to white at π, where our intensities do at 1."""
 
 import math
 
@@ -23,7 +23,7 @@ def light_of(document: Document, node: Json) -> Light | None:
 
 def _light(given: Json) -> Light:
     red, green, blue = from_linear(given.get("color", (1, 1, 1))[:3])
-    shared: Json = {"color": (red, green, blue), "intensity": given.get("intensity", 1)}
+    shared: Json = {"color": (red, green, blue), "intensity": given.get("intensity", 1) / math.pi}
     if given["type"] == "directional":
         return Light(direction=(0, 0, 1), **shared)
     if given["type"] == "spot":

@@ -64,6 +64,8 @@ class _Model:
     def __init__(self, source: Source, vertices: Vertices, textures: list[str]) -> None:
         self.source, self.vertices, self.textures = source, vertices, textures
         self.images = Images(source)
+        for name in textures:
+            self.images.note(name)
 
     def faces(self, records: Records, element: Element) -> list[Mesh]:
         name = self._corner_list(records, "face")

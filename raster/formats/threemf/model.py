@@ -11,6 +11,7 @@ from raster.formats.common.markup import where
 from raster.formats.common.parts import Faces, Vertices, adopt, compacted, distinct, node_of
 from raster.formats.common.source import Source, quoted
 from raster.formats.threemf.package import MISSING, Package, Part, normal_name
+from raster.formats.threemf.paint import painted_filaments
 from raster.formats.threemf.properties import Properties
 from raster.formats.threemf.slicers import Note, Volume, slicer_notes
 from raster.scene.graph import Node
@@ -18,10 +19,14 @@ from raster.scene.scene import Scene
 
 # Parts of the namespaces that a model may require. Slices only repeat what the mesh beside them says.
 _EXTENSIONS = ("/core/", "/production/", "/material/", "/slice/", "/trianglesets/")
+_METRES = {"micron": 1e-6, "millimeter": 1e-3, "centimeter": 0.01, "inch": 0.0254, "foot": 0.3048, "meter": 1.0}
 
 
 def read(source: Source) -> Scene:
-    return Scene(root=_Builder(Package(source)).root(), up=(0, 0, 1))
+    builder = _Builder(Package(source))
+    scene = Scene(root=builder.root(), up=(0, 0, 1))
+    scene.metres_per_unit = _METRES.get(builder.main.root.get("unit", "millimeter").strip().lower())
+    return scene
 
 
 class _Builder:
@@ -31,8 +36,8 @@ class _Builder:
         self.package, self.properties = package, Properties(package)
         self.notes = slicer_notes(package)
         self.parts: dict[str, Part] = {}
-        self.objects: dict[tuple[str, str], Node] = {}
-        self.unfilled: list[tuple[Node, Part, Element]] = []
+        self.objects: dict[tuple[str, str, int], Node] = {}
+        self.unfilled: list[tuple[Node, Part, Element, int]] = []
         self.uses: list[tuple[Node, Node]] = []
         self.main = self._part(package.main_part())
 
@@ -41,10 +46,10 @@ class _Builder:
         root, main = Node(self.package.source.name), self.main
         inner = {use.get("objectid") for use in main.root.iter("component") if "path" not in use.attrib}
         loose = [item for item in main.root.iterfind("resources/object") if item.get("id") not in inner]
-        self._place(root, main, main.root.findall("build/item") or loose, [])
-        for node, part, element in self.unfilled:
+        self._place(root, main, main.root.findall("build/item") or loose, [], 1)
+        for node, part, element, filament in self.unfilled:
             with part.source.place(where(element)):
-                self._fill(node, part, element)
+                self._fill(node, part, element, filament)
         for node, contents in self.uses:
             adopt(node, contents, self.package.source.budget)
         return root
@@ -59,49 +64,62 @@ class _Builder:
                     raise part.source.error(f"it requires the extension {lacking}, which cannot be read")
         return self.parts[name]
 
-    def _place(self, parent: Node, part: Part, uses: list[Element], volumes: list[Volume]) -> None:
+    def _place(self, parent: Node, part: Part, uses: list[Element], volumes: list[Volume], filament: int) -> None:
         noted = {volume.id: volume for volume in volumes}
         for use in uses:
             with part.source.place(where(use)):
                 number = use.attrib["id" if use.tag == "object" else "objectid"]
                 home = self._part(normal_name(use.attrib["path"])) if "path" in use.attrib else part
-                contents, volume = self._object(home, number), noted.get(number, Volume())
+                volume = noted.get(number, Volume())
+                own = volume.filament or self._note(home, number).filament
+                contents = self._object(home, number, self._known(own, filament))
                 self.uses.append((parent.add(Node(volume.name or contents.name, None, _transform(use))), contents))
                 parent.edges[-1].visible = volume.printed
         _name_apart(parent)
 
-    def _object(self, part: Part, number: str) -> Node:
-        if (part.name, number) not in self.objects:
+    def _known(self, filament: int, inherited: int) -> int:
+        return filament if 0 < filament <= len(self.properties.filaments) else inherited
+
+    def _object(self, part: Part, number: str, filament: int) -> Node:
+        key = part.name, number, filament
+        if key not in self.objects:
             element = part.objects.get(number)
             if element is None:
                 raise ValueError(f"there is no object {quoted(number)} in {quoted(part.name)}")
             name = self._note(part, number).name or element.get("name")
             stem = f"object_{number}" if part is self.main else PurePosixPath(part.name).stem
-            self.objects[part.name, number] = Node(name or stem)
-            self.unfilled.append((self.objects[part.name, number], part, element))
-        return self.objects[part.name, number]
+            self.objects[key] = Node(name or stem)
+            self.unfilled.append((self.objects[key], part, element, filament))
+        return self.objects[key]
 
     def _note(self, part: Part, number: str) -> Note:
         return self.notes.get(number, Note()) if part is self.main else Note()
 
-    def _fill(self, node: Node, part: Part, element: Element) -> None:
+    def _fill(self, node: Node, part: Part, element: Element, filament: int) -> None:
         volumes = self._note(part, element.attrib["id"]).volumes
-        self._place(node, part, element.findall("components/component"), volumes)
+        self._place(node, part, element.findall("components/component"), volumes, filament)
         if (mesh := element.find("mesh")) is None:
             return
         if mesh.find("beamlattice") is not None:
             self.package.source.warn("a beam lattice is left out: only meshes can be read")
         vertices, corners, properties = _geometry(part, mesh)
 
-        def piece(name: str, rows: slice) -> Node:
+        self.package.source.budget.spend(vertices.positions.nbytes + corners.nbytes, "this mesh")
+        brushed = part.text(mesh.find("triangles")) if self.properties.filaments else b""
+        painted = painted_filaments(brushed, len(corners))
+
+        def piece(name: str, rows: slice, volume: Volume) -> Node:
             own, faces = compacted(vertices, Faces.alike(corners[rows]))
-            return node_of(name, self.properties.meshes(part, element, own, faces, properties[rows]))
+            if properties.size or "pid" in element.attrib:
+                return node_of(name, self.properties.meshes(part, element, own, faces, properties[rows]))
+            strokes = None if painted is None else painted[rows]
+            return node_of(name, self.properties.printed(own, faces, self._known(volume.filament, filament), strokes))
 
         if len(volumes) < 2 or not _tile(volumes, len(corners)):
-            adopt(node, piece(node.name, slice(None)), self.package.source.budget)
+            adopt(node, piece(node.name, slice(None), [*volumes, Volume()][0]), self.package.source.budget)
             return
         for volume in volumes:
-            node.add(piece(volume.name or node.name, slice(volume.first, volume.last + 1)))
+            node.add(piece(volume.name or node.name, slice(volume.first, volume.last + 1), volume))
             node.edges[-1].visible = volume.printed
         _name_apart(node)
 

@@ -9,7 +9,7 @@ import re
 import zipfile
 import zlib
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
@@ -105,6 +105,13 @@ class Part:
         table = np.full((min(self._text.count(b"<", start, end), (end - start) // 20 + 1), len(names)), MISSING)
         keys = np.array([key(name) for name in names], np.int64)
         return table[: _read_attributes(np.frombuffer(self._text, np.uint8), start, end, _CLASSES, POWERS, keys, table)]
+
+    def text(self, holder: Element | None) -> bytes:
+        """What a <vertices> or <triangles> element holds."""
+        if holder is None or "span" not in holder.attrib:
+            return b"" if holder is None else b"".join(map(tostring, holder))
+        start, end = self._spans[int(holder.attrib["span"])]
+        return self._text[start:end]
 
     def mentions(self, holder: Element | None, word: bytes) -> bool:
         """Whether a list has this anywhere in its text."""

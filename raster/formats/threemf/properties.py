@@ -12,7 +12,8 @@ from raster.formats.common.images import Images
 from raster.formats.common.parts import Faces, Vertices, compacted, meshes_of
 from raster.formats.common.source import printable, quoted
 from raster.formats.threemf.package import MISSING, Package, Part, normal_name
-from raster.scene.material import Material
+from raster.formats.threemf.slicers import filament_colors
+from raster.scene.material import PLAIN, Material
 from raster.scene.mesh import Mesh
 from raster.scene.texture import Texture
 
@@ -23,11 +24,22 @@ class Properties:
     def __init__(self, package: Package) -> None:
         self._package, self._images = package, Images(package.source)
         self._tables: dict[Element, Array] = {}
+        self._bases: dict[Element, Material] = {}
+        self.filaments = [
+            Material(color, name=f"filament_{number}") if color else PLAIN  # type: ignore[arg-type]
+            for number, color in enumerate(filament_colors(package), 1)
+        ]
+
+    def printed(self, vertices: Vertices, faces: Faces, filament: int, painted: Array | None) -> list[Mesh]:
+        """In a slicer's filament, numbered from 1, except where `painted` gives a triangle another."""
+        if painted is None or not painted.any():
+            return meshes_of(vertices, faces, self.filaments[filament - 1] if self.filaments else None)
+        palette = np.array([material.color for material in self.filaments])
+        chosen = np.where((painted > 0) & (painted <= len(palette)), painted, filament)
+        return meshes_of(vertices, replace(faces, colors=palette[chosen - 1]))
 
     def meshes(self, part: Part, owner: Element, vertices: Vertices, faces: Faces, given: Array) -> list[Mesh]:
         """`given` holds each triangle's pid, p1, p2 and p3, or nothing. What it lacks comes from the object."""
-        if not given.size and "pid" not in owner.attrib:
-            return meshes_of(vertices, faces)
         given = given.copy() if given.size else np.full((len(faces.sides), 4), MISSING)
         for column, fallback in enumerate((float(owner.get("pid") or -1), float(owner.get("pindex") or 0))):
             given[given[:, column] == MISSING, column] = fallback
@@ -64,7 +76,7 @@ class Properties:
             return [
                 mesh
                 for index, own, _ in faces.grouped(chosen[::3])
-                for mesh in meshes_of(*compacted(vertices, own), _base_material(group[index], table[index]))
+                for mesh in meshes_of(*compacted(vertices, own), self._base(group[index], table[index]))
             ]
         if group.tag == "colorgroup" and (chosen.reshape(-1, 3) == chosen[::3, None]).all():
             return meshes_of(vertices, replace(faces, colors=table[chosen[::3]]))
@@ -75,6 +87,13 @@ class Properties:
         return meshes_of(
             replace(vertices, uv=values), faces, self._textured(part.properties.get(group.get("texid", "")))
         )
+
+    def _base(self, entry: Element, color: Array) -> Material:
+        """Some exporters leave alpha at zero, which would hide the part."""
+        if entry not in self._bases:
+            alpha = color[3] / 255 if color[3:].any() else 1.0
+            self._bases[entry] = Material((*(color[:3] / 255).tolist(), alpha), name=printable(entry.get("name", "")))
+        return self._bases[entry]
 
     def _table(self, group: Element) -> Array:
         """A row for each entry: its colour as bytes, or its u and v."""
@@ -105,9 +124,3 @@ def _rgba(code: str) -> bytes:
         return bytes.fromhex(code.strip().lstrip("#")[:8]).ljust(4, b"\xff")
     except ValueError:
         raise ValueError(f"a colour is written #RRGGBB or #RRGGBBAA, not {quoted(code)}") from None
-
-
-def _base_material(entry: Element, color: Array) -> Material:
-    """Some exporters leave alpha at zero, which would hide the part."""
-    alpha = color[3] / 255 if color[3:].any() else 1.0
-    return Material((*(color[:3] / 255).tolist(), alpha), name=printable(entry.get("name", "")))

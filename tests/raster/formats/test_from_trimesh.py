@@ -25,3 +25,23 @@ def test_a_scene_keeps_its_names_places_and_textures(seen):
     scene = raster.load(trimesh.load_scene(io.BytesIO(model.binary()), "glb"))
     assert (w.paths(scene), scene.bounds()[1].tolist()) == (["part"], [1, 1, 7])
     assert seen(scene, *w.QUARTERS) == [w.RED, w.GREEN, w.BLUE, w.WHITE]
+
+
+@pytest.mark.parametrize("has_material", [False, True])
+def test_a_gltf_files_vertex_colours_are_as_we_would_read_them(has_material):
+    model = w.Gltf().painted(pbrMetallicRoughness={"metallicFactor": 0}) if has_material else w.Gltf()
+    model.attributes["COLOR_0"] = model.accessor([[0.2159, 0, 1]] * 4)
+    (mesh,) = w.meshes(raster.load(trimesh.load_scene(io.BytesIO(model.binary()), "glb")))
+    assert mesh.colors[0].tolist() == [128, 0, 255, 255]
+
+
+def test_a_physical_material_keeps_its_factors_and_maps():
+    use = {"index": 0}
+    factors = {"baseColorFactor": [0.2159, 0, 1, 0.4], "metallicFactor": 0.25, "roughnessFactor": 0.75}
+    maps = {"normalTexture": use, "occlusionTexture": use, "emissiveTexture": use, "emissiveFactor": [0.2159, 0, 1]}
+    model = w.Gltf().textured()
+    model.painted(pbrMetallicRoughness=factors | {"metallicRoughnessTexture": use}, alphaMode="MASK", **maps)
+    made = w.meshes(raster.load(trimesh.load_scene(io.BytesIO(model.binary()), "glb")))[0].material
+    assert (*made.color, *made.emissive) == pytest.approx((0.5, 0, 1, 0.4, 0.5, 0, 1), abs=0.01)
+    assert (made.metallic, made.roughness, made.alpha_mode) == (0.25, 0.75, "mask")
+    assert made.normal_map and made.occlusion_map and made.emissive_map and made.metallic_roughness_map

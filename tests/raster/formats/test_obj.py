@@ -141,3 +141,21 @@ def test_a_missing_texture_does_not_leave_the_model_black(opened):
     side = {"a.mtl": "newmtl tiles\nKd 0 0 0\nmap_Kd gone.png\n"}
     (mesh,) = w.meshes(opened("a.obj", w.textured("")["a.obj"][0], side, warns=["gone.png"]))
     assert min(mesh.material.color) > 0.5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{CORNERS}#MRGB 00ff0000FF00FF00\r\n#MRGB ff0000ffffffffff\n",
+        f"#MRGB ffff0000ff00ff00ff0000ffffffffff\n{CORNERS}",
+        "v 0 0 0\n#MRGB ffff0000\nv 1 0 0\nv 1 1 0\n#MRGB ff00ff00ff0000ff\nv 0 1 0\n",
+    ],
+)
+def test_zbrushs_polypaint(opened, text):
+    (mesh,) = w.meshes(opened("a.obj", f"{text}f 1 2 3 4\n"))
+    assert mesh.colors.tolist() == [[*color, 255] for color in (w.RED, w.GREEN, w.BLUE, w.WHITE)]
+
+
+def test_polypaint_belongs_to_the_vertices_just_before_it(opened):
+    (mesh,) = w.meshes(opened("a.obj", f"{CORNERS}#MRGB ffff0000\nf 1 2 3 4\n"))
+    assert mesh.colors[:, :3].tolist() == [w.WHITE, w.WHITE, w.WHITE, w.RED]

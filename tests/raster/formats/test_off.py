@@ -32,3 +32,20 @@ def test_binary_is_refused_by_name(refusal):
 def test_the_colours_of_vertices_and_faces_do_not_multiply(opened, seen, vertex, face):
     text = f"COFF\n3 1 0\n0 0 0 {vertex}\n1 0 0 {vertex}\n1 1 0 {vertex}\n3 0 1 2 {face}\n"
     assert seen(opened("a.off", text), (0.7, 0.3)) == [[128, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "columns", "normal", "color"),
+    [
+        ("", "255 0 0", None, w.RED),
+        ("", "1.0 0.2 0.0 1.0", None, [255, 51, 0]),
+        ("", "0 0 -1", [0, 0, -1], None),
+        ("", "0 0 -1 255 0 0 255", [0, 0, -1], w.RED),
+        ("N", "0 0 -1 255 0 0", [0, 0, -1], w.RED),
+        ("", "-7 2.5 3", None, None),
+    ],
+)
+def test_columns_that_no_prefix_announces(opened, prefix, columns, normal, color):
+    rows = "".join(f"{x} {y} 0 {columns}\n" for x, y in ((0, 0), (1, 0), (1, 1)))
+    (mesh,) = w.meshes(opened("a.off", f"{prefix}OFF\n3 1 0\n{rows}3 0 1 2\n"))
+    assert [None if held is None else held[0, :3].tolist() for held in (mesh.normals, mesh.colors)] == [normal, color]

@@ -49,4 +49,11 @@ def test_meshlabs_header_is_not_a_colour(opened):
 def test_what_may_be_lost_is_named(opened, refusal):
     opened("a.stl", w.binary_stl(count=1), warns=["after the 1 triangles"])
     opened("a.stl", w.text_stl().removesuffix("endsolid square\n"), warns=["may be cut short"])
-    assert "line 4: a facet needs 3 vertices" in refusal("a.stl", w.text_stl().replace("  vertex 1.0 0.0 0.0\n", ""))
+    assert "line 4: a facet needs 3 vertices" in refusal("a.stl", w.text_stl([w.SQUARE[:2]]))
+
+
+def test_a_facet_with_too_few_corners_is_left_out_and_one_with_more_is_a_polygon(opened):
+    solids = [w.SQUARE[:2], w.SQUARE[:3], w.SQUARE[:1]], [w.SQUARE[:1]], [w.SQUARE * 2]
+    text = "".join(map(w.text_stl, solids, "abc"))
+    scene = opened("a.stl", text, warns=["line 4: left out 3 of 5 facets"])
+    assert (w.paths(scene), scene.summary().area) == (["a", "c"], 4.5)

@@ -82,3 +82,57 @@ def test_a_group_whose_texture_is_not_there_is_one_warning(opened):
 def test_an_object_with_no_id(refusal):
     model = w.threemf_model(w.threemf_object().replace('id="1"', ""), '<item objectid=""/>')
     assert "<object> on line 3: 'id' is missing" in refusal("a.3mf", w.threemf(model))
+
+
+BAMBU = {"Metadata/project_settings.config": '{"filament_colour": ["#FF0000", "#00FF00FF", "#0000FF", "#FFFFFF"]}'}
+PRUSA = {"Metadata/Slic3r_PE.config": '; extruder_colour = "";#00FF00\r\n; filament_colour = #FF0000;#111111\r\n'}
+
+
+def extruder(number):
+    return f'<metadata key="extruder" value="{number}"/>'
+
+
+def part_colors(scene):
+    tree = scene.flat().tree
+    return [[255 * part for part in tree.meshes[mesh].material.color[:3]] for mesh in tree.mesh]
+
+
+def test_a_part_takes_its_own_filament_or_its_objects_or_the_first(opened):
+    uses = "".join(f'<component objectid="{number}"/>' for number in (1, 2))
+    objects = w.threemf_object(1) + w.threemf_object(2) + f'<object id="3"><components>{uses}</components></object>'
+    model = w.threemf_model(objects, '<item objectid="3"/><item objectid="1"/><item objectid="2"/>')
+    parts = f'<part id="1">{extruder(3)}</part><part id="2">{extruder(0)}</part>'
+    notes = f'<c><object id="3">{extruder(2)}{parts}</object><object id="2">{extruder(9)}</object></c>'
+    scene = opened("a.3mf", w.threemf(model, BAMBU | {"Metadata/model_settings.config": notes}))
+    assert part_colors(scene) == [w.BLUE, w.GREEN, w.RED, w.RED]
+
+
+def test_prusaslicers_extruders(opened):
+    volumes = "".join(f'<volume firstid="{n}" lastid="{n}">{extruder(2 - n)}</volume>' for n in (0, 1))
+    notes = {"Metadata/Slic3r_PE_model.config": f'<c><object id="1">{volumes}</object></c>'}
+    assert part_colors(opened("a.3mf", w.threemf(None, PRUSA | notes))) == [w.GREEN, w.RED]
+
+
+@pytest.mark.parametrize(
+    ("stroke", "color"),
+    [
+        ('paint_color="8"', w.GREEN),
+        ('paint_color="0C"', w.BLUE),
+        ('paint_color="1C"', w.WHITE),
+        ('paint_color="9C"', w.RED),
+        ('p:mmu_segmentation="0C880C0C33"', w.BLUE),
+        ('paint_color="880C82"', w.GREEN),
+    ],
+)
+def test_a_painted_triangle_takes_the_filament_on_most_of_it(opened, stroke, color):
+    (mesh,) = w.meshes(opened("a.3mf", w.threemf(w.threemf_model(w.threemf_object(second=stroke)), BAMBU)))
+    assert mesh.face_colors[:, :3].tolist() == [w.RED, color]
+
+
+def test_damaged_project_settings_are_a_warning(opened):
+    opened("a.3mf", w.threemf(None, {"Metadata/project_settings.config": "[1"}), warns=["filaments are left out"])
+
+
+@pytest.mark.parametrize(("unit", "metres"), [("", 0.001), ('unit="inch"', 0.0254), ('unit="ell"', None)])
+def test_the_unit(opened, unit, metres):
+    assert opened("a.3mf", w.threemf(w.threemf_model(attributes=unit))).metres_per_unit == metres

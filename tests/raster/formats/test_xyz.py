@@ -69,7 +69,42 @@ def test_a_point_cloud_saved_as_asc(opened):
     assert opened("a.asc", "1 2 3\n4 5 6\n7 8 9\n1 1 1\n").summary().points == 4
 
 
-@pytest.mark.parametrize(("step", "lowest"), [(1, [0.5, 2, 3]), (2, [100, 0.5, 2])])
-def test_a_first_column_that_counts_the_points_is_not_x(opened, step, lowest):
-    text = "".join(f"{100 + step * number},{number}.5,2,3,TREE\n" for number in range(12))
-    assert opened("a.xyz", text).bounds()[0].tolist() == lowest
+SURVEY = [[600.5 + 7 * row % 5, 5400.25 + row % 3, 100.5 + row % 2] for row in range(12)]
+RISING = [1000 + row * row for row in range(12)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "line", "numbers"),
+    [
+        ("", "{n},{x},{y},{z},TREE", range(12)),
+        ("", "{n} {x} {y} {z}", RISING),
+        ("", "{n} {x} {y} {z}", RISING[:3]),
+        ("", "{n} {x} {y} {z}", RISING[6:] + RISING[:6]),
+        ("", "{n} {x} {y} {z} 12", RISING),
+        ("", "{n} {x} {y} {z} 255 0 {n}", range(12)),
+        ("ID,X,Y,Elevation", "{n},{x},{y},{z}", [7] * 12),
+        ("Point,Northing (m),Easting (m),Elev.", "{n},{y},{x},{z}", [7] * 12),
+        ("P;N;E;Z;D", "{n};{y};{x};{z};{note}", [7] * 12),
+        ("Pt No.\tLon\tLat\tDepth", "{n}\t{x}\t{y}\t{z}", [7] * 12),
+        ("i,X_Coord,Y_Coord,Z_Coord", "{n},{x},{y},{z}", [7] * 12),
+    ],
+)
+def test_the_numbers_of_surveyed_points_are_not_x(opened, heading, line, numbers):
+    rows = zip(numbers, SURVEY, ["TREE", "12"] * 6, strict=False)
+    text = "\n".join([heading, *(line.format(n=n, x=x, y=y, z=z, note=note) for n, (x, y, z), note in rows)])
+    assert w.meshes(opened("a.xyz", text))[0].vertices.tolist() == SURVEY[: len(numbers)]
+
+
+@pytest.mark.parametrize("line", ["{half} {n}.5 2.5 9", "{n} {n}.5 2.5 255 0 0", "{half} {n} 2.5 9"])
+def test_a_whole_x_is_not_a_number(opened, line):
+    text = "".join(line.format(n=n, half=n // 2) + "\n" for n in range(12))
+    assert opened("a.xyz", text).bounds()[1, 2] == 2.5
+
+
+def test_rising_whole_numbers_among_others_are_ambiguous(refusal):
+    assert "name the columns" in refusal("a.xyz", "".join(f"{n} 5 6 7\n" for n in RISING))
+
+
+def test_an_elevation_is_up(opened):
+    assert opened("a.xyz", "x,y,elevation\n1,2,3\n").up.tolist() == [0, 0, 1]
+    assert opened("a.xyz", "x,y,z\n1,2,3\n").up.tolist() == [0, 1, 0]

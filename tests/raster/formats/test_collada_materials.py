@@ -1,0 +1,90 @@
+import pytest
+
+from raster.scene.material import PLAIN
+from tests.raster.formats import writers as w
+
+IMAGES = {
+    "four": w.image(),
+    "grey": w.image([[51]]),
+    "clear": w.image([[[0, 0, 255, 102]]]),
+}
+LISTED = "".join(f'<image id="{name}"><init_from>{name}.png</init_from></image>' for name in IMAGES)
+SIDE = {f"{name}.png": data for name, data in IMAGES.items()}
+
+
+def mapped(channel, image, attributes="", coordinates="UV"):
+    return f'<{channel} {attributes}><texture texture="{image}" texcoord="{coordinates}"/></{channel}>'
+
+
+def color(channel, numbers):
+    return f"<{channel}><color>{numbers}</color></{channel}>"
+
+
+@pytest.fixture
+def mesh(opened):
+    def made(channels, shader="phong", parameters="", **parts):
+        more = LISTED + w.collada_paint(f"<{shader}>{channels}</{shader}>", parameters)
+        return w.meshes(opened("a.dae", w.collada(more=more, **parts), SIDE))[0]
+
+    return made
+
+
+@pytest.mark.parametrize(
+    ("shader", "channels", "field", "held"),
+    [
+        ("phong", color("specular", ".25 0 0 1"), "specular", PLAIN.specular / 2),
+        ("lambert", color("specular", "1 1 1 1"), "specular", 0),
+        ("blinn", "<shininess><float>200</float></shininess>", "shininess", 200),
+        ("phong", color("emission", ".1 .2 .3 1"), "emissive", (0.1, 0.2, 0.3)),
+        ("phong", '<diffuse><param ref="tint"/></diffuse>', "color", (0, 0.5, 0, 1)),
+        ("constant", color("emission", ".1 .2 .3 1"), "color", (0.1, 0.2, 0.3, 1)),
+        ("constant", color("transparent", ".1 .2 .3 1"), "color", (0.1, 0.2, 0.3, 1)),
+        ("constant", "", "unlit", True),
+    ],
+)
+def test_each_channel(mesh, shader, channels, field, held):
+    made = mesh(channels, shader, '<newparam sid="tint"><float4>0 .5 0 1</float4></newparam>').material
+    assert getattr(made, field) == pytest.approx(held)
+
+
+def test_a_samplers_settings(mesh):
+    settings = '<instance_image url="#four"/><wrap_t>MIRROR</wrap_t><magfilter>NEAREST</magfilter>'
+    parameters = f'<newparam sid="own"><sampler2D>{settings}</sampler2D></newparam>'
+    texture = mesh(mapped("diffuse", "own"), parameters=parameters).material.texture
+    assert (texture.wrap, texture.nearest) == (("repeat", "mirror"), True)
+
+
+@pytest.mark.parametrize("diffuse", ["", color("diffuse", "0 0 0 1")])
+@pytest.mark.parametrize("channel", ["emission", "ambient"])
+def test_a_baked_picture_shows_where_the_diffuse_colour_is_black(mesh, diffuse, channel):
+    made = mesh(mapped(channel, "four") + diffuse).material
+    assert (made.color, made.texture.image[0, 0, :3].tolist()) == ((1, 1, 1, 1), w.RED)
+    assert (made.unlit, made.emissive_map) == (channel == "emission", None)
+
+
+def test_a_glowing_picture_adds_to_a_lit_colour(mesh):
+    made = mesh(mapped("emission", "four") + color("diffuse", "0 0 .5 1")).material
+    assert (made.color, made.emissive, made.unlit, made.texture) == ((0, 0, 0.5, 1), (1, 1, 1), False, None)
+    assert made.emissive_map.image[0, 0, :3].tolist() == w.RED
+
+
+@pytest.mark.parametrize(
+    ("diffuse", "image", "mode", "factor", "texel"),
+    [
+        (None, "clear", "A_ONE", 1, [*w.WHITE, 102]),
+        (None, "clear", "A_ZERO", 1, [*w.WHITE, 153]),
+        ("four", "clear", "A_ONE", 0.5, [*w.RED, 51]),
+        ("four", "clear", "A_ONE", 0, [*w.RED, 102]),
+        ("four", "clear", "RGB_ONE", 1, [*w.RED, 29]),
+        ("four", "grey", "A_ONE", 1, [*w.RED, 51]),
+        ("four", "grey", "RGB_ZERO", 1, [*w.RED, 204]),
+        ("clear", "clear", "RGB_ZERO", 1, [*w.BLUE, 102]),
+    ],
+)
+def test_an_opacity_map(mesh, diffuse, image, mode, factor, texel):
+    channels = (
+        mapped("transparent", image, f'opaque="{mode}"') + f"<transparency><float>{factor}</float></transparency>"
+    )
+    made = mesh(channels + (mapped("diffuse", diffuse) if diffuse else color("diffuse", "1 0 0 1"))).material
+    assert (made.texture.image[0, 0].tolist(), made.alpha_mode) == (texel, "blend")
+    assert made.color == ((1, 1, 1, 1) if diffuse else (1, 0, 0, 1))

@@ -1,0 +1,163 @@
+import dataclasses
+import math
+
+import numpy as np
+import pytest
+
+import raster
+from raster.scene.material import MAPS
+from tests.raster.formats import writers as w
+
+LINEAR, SRGB = [0.2159, 0.0508, 1], (128 / 255, 0.25, 1)
+PARTS = ("pbrMetallicRoughness", "")
+
+
+def holding(part, properties):
+    if part in PARTS:
+        return {part: properties} if part else properties
+    return {"extensions": {f"KHR_materials_{part}": properties}}
+
+
+@pytest.fixture
+def material(opened):
+    def made(part="", properties=(), warns=(), **top):
+        model = w.Gltf().textured().painted(**holding(part, dict(properties)))
+        model.json |= top
+        return w.meshes(opened("a.glb", model.binary(), warns=warns))[0].material
+
+    return made
+
+
+def changes(material, base):
+    names = (field.name for field in dataclasses.fields(material))
+    return {name: getattr(material, name) for name in names if getattr(material, name) != getattr(base, name)}
+
+
+def test_the_defaults_are_the_specifications(material):
+    expected = {"metallic": 1, "roughness": 1, "alpha_mode": "opaque", "double_sided": False, "name": "material_0"}
+    assert changes(material(), raster.Material()) == expected
+    glossy = material("pbrSpecularGlossiness")
+    assert (glossy.glossiness, glossy.specular_color, glossy.metallic, glossy.is_physical) == (1, (1, 1, 1), None, True)
+
+
+@pytest.mark.parametrize(
+    ("part", "name", "given", "field", "held"),
+    [
+        ("pbrMetallicRoughness", "baseColorFactor", [*LINEAR, 0.5], "color", (*SRGB, 0.5)),
+        ("pbrMetallicRoughness", "baseColorFactor", [2, -1, 0.001, 7], "color", (1, 0, 0.0129, 1)),
+        ("pbrMetallicRoughness", "metallicFactor", 0.25, "metallic", 0.25),
+        ("pbrMetallicRoughness", "roughnessFactor", -3, "roughness", 0),
+        ("", "alphaMode", "MASK", "alpha_mode", "mask"),
+        ("", "alphaCutoff", 0.25, "alpha_cutoff", 0.25),
+        ("", "doubleSided", True, "double_sided", True),
+        ("", "emissiveFactor", LINEAR, "emissive", SRGB),
+        ("unlit", "extras", 0, "unlit", True),
+        ("emissive_strength", "emissiveStrength", 40, "emissive_strength", 40),
+        ("ior", "ior", 2.4, "ior", 2.4),
+        ("ior", "ior", 0, "ior", 0),
+        ("ior", "ior", 0.5, "ior", 1),
+        ("specular", "specularFactor", 0.25, "specular_factor", 0.25),
+        ("specular", "specularColorFactor", [0.2159, 0, 4.954], "specular_color", (128 / 255, 0, 2)),
+        ("pbrSpecularGlossiness", "diffuseFactor", [*LINEAR, 0.5], "color", (*SRGB, 0.5)),
+        ("pbrSpecularGlossiness", "specularFactor", LINEAR, "specular_color", SRGB),
+        ("pbrSpecularGlossiness", "glossinessFactor", 0.25, "glossiness", 0.25),
+        ("transmission", "transmissionFactor", 0.25, "transmission", 0.25),
+        ("volume", "thicknessFactor", 3, "thickness", 3),
+        ("volume", "attenuationColor", LINEAR, "attenuation_color", SRGB),
+        ("volume", "attenuationDistance", 3, "attenuation_distance", 3),
+        ("clearcoat", "clearcoatFactor", 0.25, "clearcoat", 0.25),
+        ("clearcoat", "clearcoatRoughnessFactor", 0.25, "clearcoat_roughness", 0.25),
+        ("sheen", "sheenColorFactor", LINEAR, "sheen_color", SRGB),
+        ("sheen", "sheenRoughnessFactor", 0.25, "sheen_roughness", 0.25),
+        ("iridescence", "iridescenceFactor", 0.25, "iridescence", 0.25),
+        ("iridescence", "iridescenceIor", 1.8, "iridescence_ior", 1.8),
+        ("iridescence", "iridescenceThicknessMinimum", 50, "iridescence_thickness", (50, 400)),
+        ("iridescence", "iridescenceThicknessMaximum", 900, "iridescence_thickness", (100, 900)),
+        ("anisotropy", "anisotropyStrength", 0.25, "anisotropy", 0.25),
+        ("anisotropy", "anisotropyRotation", math.pi / 2, "anisotropy_rotation", 90),
+    ],
+)
+def test_each_property_sets_its_own_field(material, part, name, given, field, held):
+    base = material(part if part != "unlit" else "")
+    assert changes(material(part, {name: given}), base) == {field: pytest.approx(held, abs=1e-3)}
+
+
+FIELDS_OF_MAPS = {
+    "texture": ("pbrMetallicRoughness", "baseColor"),
+    "metallic_roughness_map": ("pbrMetallicRoughness", "metallicRoughness"),
+    "normal_map": ("", "normal"),
+    "occlusion_map": ("", "occlusion"),
+    "emissive_map": ("", "emissive"),
+    "specular_map": ("specular", "specular"),
+    "specular_color_map": ("specular", "specularColor"),
+    "specular_glossiness_map": ("pbrSpecularGlossiness", "specularGlossiness"),
+    "clearcoat_map": ("clearcoat", "clearcoat"),
+    "clearcoat_roughness_map": ("clearcoat", "clearcoatRoughness"),
+    "clearcoat_normal_map": ("clearcoat", "clearcoatNormal"),
+    "sheen_color_map": ("sheen", "sheenColor"),
+    "sheen_roughness_map": ("sheen", "sheenRoughness"),
+    "transmission_map": ("transmission", "transmission"),
+    "thickness_map": ("volume", "thickness"),
+    "iridescence_map": ("iridescence", "iridescence"),
+    "iridescence_thickness_map": ("iridescence", "iridescenceThickness"),
+    "anisotropy_map": ("anisotropy", "anisotropy"),
+}
+BESIDE = {
+    "normal_map": {"normal_scale": 3},
+    "clearcoat_normal_map": {"clearcoat_normal_scale": 3},
+    "occlusion_map": {"occlusion_strength": 0.25},
+}
+
+
+@pytest.mark.parametrize("field", MAPS)
+def test_each_map_sets_its_own_field(material, field):
+    part, name = FIELDS_OF_MAPS[field]
+    changed = changes(material(part, {f"{name}Texture": {"index": 0, "scale": 3, "strength": 0.25}}), material(part))
+    assert changed.pop(field).image[0, 0, :3].tolist() == w.RED
+    assert changed == BESIDE.get(field, {})
+
+
+@pytest.mark.parametrize(
+    ("part", "name", "factor", "field", "held"),
+    [
+        ("", "emissive", [1, 1, 1], "emissive", (0, 0, 0)),
+        ("pbrMetallicRoughness", "metallicRoughness", 1, "metallic", 0),
+        ("transmission", "transmission", 1, "transmission", 0),
+        ("pbrSpecularGlossiness", "specularGlossiness", 1, "specular_color", (0.221,) * 3),
+    ],
+)
+def test_a_missing_map_does_not_leave_its_factor_everywhere(material, part, name, factor, field, held):
+    given = {f"{name}Factor": factor, f"{name}Texture": {"index": 0}}
+    made = material(part, given, ["gone.png"], images=[{"uri": "gone.png"}])
+    assert getattr(made, field) == pytest.approx(held, abs=1e-3)
+
+
+def test_specular_glossiness_materials_share_their_texture(opened):
+    model, use = w.Gltf().textured(), {"index": 0}
+    parts = ({"diffuseTexture": use, "specularGlossinessTexture": use, "glossinessFactor": n / 9} for n in range(9))
+    model.json["materials"] = [holding("pbrSpecularGlossiness", part) for part in parts]
+    model.mesh["primitives"] = [model.primitive | {"material": index} for index in range(9)]
+    made = [mesh.material for mesh in w.meshes(opened("a.glb", model.binary()))]
+    assert len({texture.picture for each in made for texture in (each.texture, each.specular_glossiness_map)}) == 1
+
+
+def test_maps_read_two_sets_of_coordinates_and_no_more(opened):
+    others = {"normalTexture": {"index": 0, "texCoord": 0}, "emissiveTexture": {"index": 0, "texCoord": 1}}
+    model = w.Gltf().textured(material=others, extensions={"KHR_texture_transform": {"texCoord": 2}})
+    model.attributes["TEXCOORD_2"] = model.accessor(np.full((4, 2), 0.25, np.float32))
+    (mesh,) = w.meshes(opened("a.glb", model.binary(), warns=["third set"]))
+    assert (mesh.material.texture.uv_set, mesh.material.normal_map.uv_set, mesh.material.emissive_map) == (0, 1, None)
+    assert (mesh.uv[0].tolist(), mesh.uv2[0].tolist()) == ([0.25, 0.75], [0, 0])
+
+
+def test_a_required_extension_of_the_look_does_not_refuse_the_model(material):
+    assert material("sheen", extensionsRequired=["KHR_materials_sheen", "KHR_lights_punctual", "KHR_xmp_json_ld"])
+    assert material(warns=["without 'KHR_materials_dispersion'"], extensionsRequired=["KHR_materials_dispersion"])
+
+
+def test_ktx2_textures_are_one_warning_unless_there_is_a_fallback(material):
+    packed = {"extensions": {"KHR_texture_basisu": {"source": 0}}}
+    maps = {"normalTexture": {"index": 0}, "occlusionTexture": {"index": 1}}
+    required = {"extensionsRequired": ["KHR_texture_basisu"]}
+    assert material("", maps, ["KTX2"], textures=[packed] * 2, **required).normal_map is None
+    assert material("", maps, textures=[packed | {"source": 0}] * 2).normal_map

@@ -4,12 +4,15 @@ import ast
 import re
 import shlex
 import shutil
+import tomllib
 from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 import raster
+from raster.extras import EXTRAS
+from raster.formats.catalog import BY_SUFFIX
 from raster.options import Options, parse_options
 from viewer.cli import main
 from viewer.commands import COMMANDS
@@ -90,3 +93,21 @@ def test_the_library_page_has_every_public_name_and_every_options_default():
     )
     assert [name for name, _ in table] == [option.name for option in fields(Options)]
     assert Options(**parse_options({name: ast.literal_eval(default) for name, default in table})) == Options()
+
+
+def test_the_formats_page_follows_the_table_of_formats():
+    table = text_of(PAGES["docs/formats.md"]).partition("## What is read")[2].partition("\n#")[0]
+    rows = [line.split(" | ") for line in table.splitlines() if line.startswith("| `.")]
+    written = {suffix: row for row in rows for suffix in re.findall(r"`(\.\w+)`", row[0])}
+    assert written.keys() == BY_SUFFIX.keys()
+    for suffix, format in BY_SUFFIX.items():
+        assert written[suffix][2] == (format.up or "the file's"), suffix
+        assert re.findall(r"extra `(\w+)`", written[suffix][0]) == [format.extra] * bool(format.extra), suffix
+        assert suffix in main_parser().format_help()
+
+
+def test_the_extras_are_those_that_pip_knows_and_all_has_every_reader():
+    declared = tomllib.loads(text_of(ROOT / "pyproject.toml"))["project"]["optional-dependencies"]
+    for extra, modules in EXTRAS.items():
+        assert {re.match(r"[\w-]+", line)[0] for line in declared[extra]} == set(modules.values())
+    assert {format.extra for format in BY_SUFFIX.values()} - {None} <= set(re.findall(r"\w+", declared["all"][0]))

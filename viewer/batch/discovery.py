@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from raster.formats.loading import MODEL_SUFFIXES
+from raster.formats.catalog import MODEL_SUFFIXES
 from viewer.commands.console import describe
 from viewer.paths import MODELS
 

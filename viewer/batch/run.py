@@ -8,7 +8,7 @@ from pathlib import Path
 
 from raster.camera.motion_file import read_keyframes
 from raster.camera.motion_names import is_motion_file
-from raster.formats.loading import MODEL_SUFFIXES
+from raster.formats.catalog import LISTED
 from raster.jit.threads import core_count
 from raster.output.atomic import remove_drafts
 from viewer.batch.discovery import find_models
@@ -27,7 +27,7 @@ def run_batch(
     failures: list[str] = []
     models = find_models(given, recipe.assets, failures.append)
     if not models and not failures:
-        raise ValueError(f"{', '.join(map(str, given))}: found no models; they end in {' '.join(MODEL_SUFFIXES)}")
+        raise ValueError(f"{', '.join(map(str, given))}: found no models; they end in {LISTED}")
     recipe = _for_workers(recipe)
     _make_folder(folder)
     ledger, top = Ledger(folder, recipe), os.path.abspath(folder)

@@ -8,6 +8,7 @@ from dataclasses import fields
 from typing import Any, NoReturn
 
 from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION, MOTIONS
+from raster.formats.catalog import LISTED
 from raster.options import Options, suggestion
 from raster.output.names import ANIMATION_SUFFIXES, STILL_SUFFIXES
 from viewer import __version__
@@ -84,6 +85,7 @@ def main_parser() -> Parser:
         prog="zoetrope",
         usage=_USAGE,
         description="A 3D viewer and renderer that needs no GPU, and for output no display.",
+        epilog=f"It reads {LISTED}.",
         allow_abbrev=False,
     )
     add = parser.add_argument

@@ -5,6 +5,7 @@ from xml.parsers import expat
 
 from raster import limits
 from raster.formats.common.budget import NODE_BYTES
+from raster.formats.common.letters import as_letters
 from raster.formats.common.source import Source
 
 LINE = " line"
@@ -45,7 +46,7 @@ def parse_xml(source: Source) -> Element:
     parser.StartElementHandler, parser.EndElementHandler, parser.EntityDeclHandler = start, end, refuse_entity
     parser.CharacterDataHandler, parser.buffer_text = builder.data, True
     try:
-        parser.Parse(text.rstrip("\0"), True)
+        parser.Parse(as_letters(text.rstrip("\0")), True)
     except expat.ExpatError as error:
         cause = "the file is cut short" if error.code in _ENDS_EARLY else f"bad XML: {expat.ErrorString(error.code)}"
         raise source.error(cause, error.lineno + skipped) from None

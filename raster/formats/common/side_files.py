@@ -1,13 +1,13 @@
-"""Finding the files that a model names. A model may come from a stranger, so it can reach only a few folders."""
+"""Finding and reading the files that a model names, on its own shelf and nowhere else."""
 
 import os
 import re
-import unicodedata
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from raster.formats.common.source import Source, note_file, quoted
+from raster.formats.common.shelves import Folders
+from raster.formats.common.source import Source, quoted
 
 
 class SideFileError(ValueError):
@@ -15,72 +15,51 @@ class SideFileError(ValueError):
 
 
 def locate(source: Source, name: str, beside: Path | None = None) -> Path:
-    """The real path of the file that `source` calls `name`, relative to the folder `beside` or else its own.
+    """The file that `source` calls `name`, relative to the folder `beside` or else its own, for `read_side_file`.
 
     Exporters write backslashes, %20, another letter case, and paths on their own machine. So a file that is not where
-    the name says is looked for by its last part, in each folder that may be read. Nothing outside those is even listed.
+    the name says is looked for by its last parts. The path may lead into an archive, so do not open it yourself.
     """
     if re.match(r"(?i)(?!file:)[a-z][a-z0-9+.-]+://", name):
         raise SideFileError(f"{quoted(name)} is a URL, and none is fetched; save it in a folder given as --assets DIR")
-    folder = source.path.absolute().parent.resolve()
-    roots = [folder, *(folder.parent / spelling for spelling in ("textures", "Textures", "TEXTURES"))]
-    roots += [source.assets.resolve()] if source.assets else []
     relative = re.sub(r"(?i)^file:(//(/(?=[a-z]:))?)?", "", name).strip().strip('"').replace("\\", "/")
-    named = Path(os.path.normpath((beside or folder) / relative))
-    spellings = dict.fromkeys([relative, unquote(relative).replace("\\", "/")])
-    escapes = not any(named.is_relative_to(root) for root in roots) or bool(re.match("(?i)[a-z]:", relative))
-    guesses = [guess for spelling in spellings for guess in _guesses(roots, beside or folder, spelling)]
-    for found in _existing(roots, [named, *guesses]):
-        if any(found.is_relative_to(root) for root in roots):
-            note_file(found)
+    spellings = list(dict.fromkeys([relative, unquote(relative, errors="surrogateescape").replace("\\", "/")]))
+    try:
+        if found := source.shelf.find(spellings, beside):
             return found
-        escapes = True
-    if not escapes and str(named).isprintable():
-        note_file(named)
-    shown = quoted(name if len(name) < 60 else f"…{name[-58:]}")
-    if escapes:
-        raise SideFileError(
-            f"{shown} is outside the model's folder; to allow the folder that holds it, use --assets DIR"
-        )
-    raise SideFileError(f"{shown} is missing; if it is in another folder, name that with --assets DIR")
+    except PermissionError:
+        raise _out_of_reach(source, name) from None
+    if not isinstance(source.shelf, Folders):
+        raise SideFileError(f"{_shown(name)} is missing from the archive")
+    if re.match("(?i)[a-z]:", relative):
+        raise _out_of_reach(source, name)
+    raise SideFileError(f"{_shown(name)} is missing; if it is in another folder, name that with --assets DIR")
 
 
-def _guesses(roots: list[Path], folder: Path, relative: str) -> Iterator[Path]:
-    """The last parts of the name, most first, under each folder."""
-    parts = [part for part in relative.split("/") if part not in ("", ".", "..")][-4:]
-    for first in range(len(parts)):
-        for base in (folder, *roots, folder / "textures"):
-            yield base.joinpath(*parts[first:])
+def mention(source: Source, name: str, beside: Path | None = None) -> None:
+    """For a file that the model names and that is not read: it is an input all the same, so no output replaces it."""
+    with suppress(SideFileError):
+        locate(source, name, beside)
 
 
-def _existing(roots: list[Path], candidates: list[Path]) -> Iterator[Path]:
-    """The candidates that are ordinary files in any letter case, with links resolved."""
-    for candidate in dict.fromkeys(candidates):
-        path = next((root for root in roots if candidate.is_relative_to(root)), None)
-        if path is None:
-            continue
-        try:
-            for part in candidate.relative_to(path).parts:
-                if not (path / part).exists():
-                    part = min((entry for entry in os.listdir(path) if _folded(entry) == _folded(part)), default=part)
-                path = path / part
-            if path.is_file():
-                yield path.resolve()
-        except (OSError, ValueError):
-            continue
-
-
-def _folded(name: str) -> str:
-    """macOS stores an accent apart from its letter, and archives made there keep it so."""
-    return unicodedata.normalize("NFC", name).lower()
+def check_reach(source: Source, path: Path, name: str) -> None:
+    """A scene file may name any path, unless it is confined like a model: in a batch, or given as bytes."""
+    if source.shelf.is_confined and not source.shelf.allows(Path(os.path.realpath(path))):
+        raise _out_of_reach(source, name)
 
 
 def read_side_file(source: Source, path: Path) -> bytes:
     """The contents of a file that `locate` found."""
     try:
-        size = path.stat().st_size
-        source.budget.packed += size
-        source.budget.spend(size, quoted(path.name))
-        return path.read_bytes()
+        return source.shelf.read(path, source.budget)
     except OSError as error:
-        raise SideFileError(f"{quoted(path.name)} cannot be read: {error.strerror}") from None
+        raise SideFileError(f"{quoted(path.name)} cannot be read: {error.strerror or error}") from None
+
+
+def _out_of_reach(source: Source, name: str) -> SideFileError:
+    fault = "is outside the model's folder" if source.shelf.folder else "is a side file, and bytes have no folder"
+    return SideFileError(f"{_shown(name)} {fault}; to allow the folder that holds it, use --assets DIR")
+
+
+def _shown(name: str) -> str:
+    return quoted(name if len(name) < 60 else f"…{name[-58:]}")

@@ -1,47 +1,33 @@
 """A file being read: its bytes, its text, and messages that name it."""
 
 import io
-import json
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import cached_property
 from pathlib import Path
+from typing import IO
 
+from raster.caching import cached
 from raster.errors import FormatError, ModelWarning
 from raster.formats.common.budget import Budget
+from raster.formats.common.inputs import note_file as note_file
+from raster.formats.common.inputs import noting_files as noting_files
+from raster.formats.common.letters import printable as printable
+from raster.formats.common.shelves import Folders, Shelf
 
 NUMBER = r"[-+]?(?:\d+[.,]?\d*+|[.,]\d+)(?:[eE][-+]?\d+)?"
 """The pattern of a number, with a decimal point or a decimal comma."""
 
 _LONGEST_QUOTE = 60
 _MOST_WARNINGS = 50
-_files: ContextVar[set[Path]] = ContextVar("files")
-
-
-@contextmanager
-def noting_files() -> Iterator[set[Path]]:
-    """Gathers what `note_file` is told meanwhile, on this thread, and passes it on to an enclosing use."""
-    files: set[Path] = set()
-    token = _files.set(files)
-    try:
-        yield files
-    finally:
-        _files.reset(token)
-        _files.get(set()).update(files)
-
-
-def note_file(path: Path) -> None:
-    """The model being loaded depends on this file, whether or not it is there."""
-    _files.get(set()).add(path.absolute())
-
-
-def printable(text: str) -> str:
-    """`text` on one line, with nothing that a terminal would act on."""
-    if text.isprintable():
-        return text
-    return "".join(letter if letter.isprintable() else " " if letter.isspace() else "\ufffd" for letter in text)
+_ENCODINGS = {
+    rb"\xff\xfe\0\0|\0\0\xfe\xff": "utf-32",
+    rb"\xff\xfe|\xfe\xff": "utf-16",
+    rb"\xef\xbb\xbf": "utf-8-sig",
+    rb"([^\0]\0){2}": "utf-16-le",
+    rb"(\0[^\0]){2}": "utf-16-be",
+}
 
 
 def decoded(name: bytes) -> str:
@@ -50,34 +36,101 @@ def decoded(name: bytes) -> str:
 
 
 def quoted(text: object) -> str:
-    """Something from a file, short enough for a message."""
-    shown = text.decode(errors="replace") if isinstance(text, bytes) else str(text)
+    """Something from a file, short enough for a message, in which no letter is invisible."""
+    shown = decoded(text) if isinstance(text, bytes) else str(text)
     shown = printable(shown.strip()[: _LONGEST_QUOTE + 1])
+    shown = "".join(letter if letter.isprintable() else " " if letter.isspace() else "\ufffd" for letter in shown)
     return f"'{shown[:_LONGEST_QUOTE]}…'" if len(shown) > _LONGEST_QUOTE else f"'{shown}'"
 
 
 class Source:
-    """`assets` is one more folder that side files may come from. `data` stands in for the file's contents."""
+    """A file on a disk or in an archive, which is read when first asked for, or else `data` under that name.
 
-    def __init__(self, path: str | Path, assets: str | Path | None = None, data: bytes | None = None) -> None:
+    Side files come from `shelf`: by default the file's own folders and `assets`. Messages call it `label`.
+    """
+
+    def __init__(
+        self,
+        path: str | Path,
+        assets: str | Path | None = None,
+        data: bytes | None = None,
+        *,
+        shelf: Shelf | None = None,
+        label: str | None = None,
+        variant: str | None = None,
+    ) -> None:
         self.path = Path(path)
         self.assets = None if assets is None else Path(assets)
-        if data is None:
-            note_file(self.path)
-        self.data = self.path.read_bytes() if data is None else data
+        self.shelf = shelf or Folders(self.path.parent, self.assets)
+        self.label = label or str(self.path)
         self.name = printable(self.path.stem)
-        self.budget = Budget(len(self.data))
+        self.variant = variant
+        """The set of materials to show, where the file has several."""
+        self.is_on_disk = data is None and isinstance(self.shelf, Folders)
+        if self.is_on_disk:
+            note_file(self.path)
+        self._data = data
         self._warned: set[str] = set()
 
-    @cached_property
-    def text(self) -> str:
-        """Decoded, with no byte-order mark, and every line ending in a line feed."""
-        return io.TextIOWrapper(io.BytesIO(self.data), json.detect_encoding(self.data), errors="replace").read()
+    def naming(self, path: Path, assets: Path | None) -> "Source":
+        """A file that this scene file includes. If this one is confined, that one reaches no further."""
+        outer = self.shelf if self.shelf.is_confined else None
+        return Source(path, assets, shelf=Folders(path.parent, assets, outer=outer))
 
-    @cached_property
+    def holding(self, path: Path, data: bytes | None, shelf: Shelf, label: str) -> "Source":
+        """What this file unpacks to, which counts against the same limits."""
+        inner = Source(path, self.assets, data, shelf=shelf, label=label, variant=self.variant)
+        inner.budget = self.budget
+        return inner
+
+    @property
+    def data(self) -> bytes:
+        if self._data is None:
+            self._data = self.shelf.read(self.path)
+        return self._data
+
+    @property
+    def size(self) -> int:
+        return self.shelf.size(self.path) if self._data is None else len(self._data)
+
+    @cached
+    def budget(self) -> Budget:
+        return Budget(self.size)
+
+    def open(self) -> IO[bytes]:
+        """A stream that can seek, for a reader that need not hold the whole file."""
+        return self.shelf.open(self.path) if self._data is None else io.BytesIO(self._data)
+
+    def head(self, count: int) -> bytes:
+        with self.open() as stream:
+            return stream.read(count)
+
+    @contextmanager
+    def as_file(self) -> Iterator[Path]:
+        """For a library that takes only a path: the file itself, or else a copy alone in a temporary folder."""
+        if self.is_on_disk:
+            yield self.path
+            return
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix="zoetrope-") as folder:
+            (copy := Path(folder, f"model{self.path.suffix.lower()}")).write_bytes(self.data)
+            yield copy
+
+    @property
+    def _encoding(self) -> str:
+        return next((name for start, name in _ENCODINGS.items() if re.match(start, self.data)), "utf-8")
+
+    @cached
+    def text(self) -> str:
+        """With no byte-order mark, every line ending in a line feed, and stray bytes kept as `decoded` keeps them."""
+        errors = "surrogateescape" if self._encoding.startswith("utf-8") else "replace"
+        return io.TextIOWrapper(io.BytesIO(self.data), self._encoding, errors).read()
+
+    @cached
     def utf8(self) -> bytes:
         """The text as bytes, for scanning. An ordinary file is not copied, so its line ends may be of any kind."""
-        return self.data if json.detect_encoding(self.data) == "utf-8" else self.text.encode()
+        return self.data if self._encoding == "utf-8" else self.text.encode(errors="surrogateescape")
 
     @property
     def ends_mid_line(self) -> bool:
@@ -115,4 +168,4 @@ class Source:
             warnings.warn(self._message(cause, line), ModelWarning, stacklevel=2)
 
     def _message(self, cause: str, line: int | None) -> str:
-        return printable(f"{self.path}{'' if line is None else f', line {line}'}: {cause}")
+        return printable(f"{self.label}{'' if line is None else f', line {line}'}: {cause}")

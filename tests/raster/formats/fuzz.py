@@ -28,10 +28,10 @@ def main(kind, folder, *flags):
     with atheris.instrument_imports(include=["raster.formats", "raster.scene"]):
         from raster.errors import FormatError
         from raster.formats import loading
+        from raster.formats.catalog import BY_SUFFIX
         from raster.formats.common.source import Source
 
-        for reader in loading._READERS.values():
-            import_module(f"raster.formats.{reader}")
+        import_module(f"raster.formats.{BY_SUFFIX.get(f'.{kind}', BY_SUFFIX['.obj']).reader}")
     model, corpus, findings = (Path(folder, name) for name in ("model", "corpus", "findings"))
     for path, files in ((model, SIDE_FILES), (corpus, dict(enumerate(SAMPLES[kind]))), (findings, {})):
         path.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,56 @@
+"""The one table of formats. Loading, batches, the help and the docs all follow it, so it imports nothing heavy."""
+
+import os
+import re
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    name: str
+    suffixes: tuple[str, ...]
+    reader: str
+    """The module under raster.formats that has `read(source) -> Scene`."""
+    up: str | None = "+Y"
+    """Given to a scene that its reader leaves at +Y. None where each file states its own."""
+    extra: str | None = None
+    """The key in `EXTRAS` of what must be installed first."""
+    signature: bytes | None = None
+    """A pattern for how its files start, to know one that has no name or a wrong one."""
+
+
+# Of several formats in an archive the earliest here is opened, so those that keep the most come first.
+FORMATS = (
+    Format("glTF", (".glb", ".gltf"), "gltf", signature=rb'glTF|\s*\{.*"(asset|accessors)"'),
+    Format("COLLADA", (".dae",), "collada", None, signature=rb".{0,200}<COLLADA"),
+    Format("OBJ", (".obj",), "obj", signature=rb"(.*[\r\n])?(v[ \t]+[-\d.]+[ \t]+[-\d.]+|mtllib)[ \t]"),
+    Format("3MF", (".3mf",), "threemf", "+Z", signature=rb"PK\x03\x04.*(3D/|_rels/|\[Content_Types\])"),
+    Format("PLY", (".ply",), "ply", signature=rb"ply\s+(format|comment)"),
+    Format("STL", (".stl",), "stl", "+Z", signature=rb"\s*solid.{0,200}facet"),
+    Format("OFF", (".off",), "off", signature=rb"(ST|[CN])*OFF\s"),
+    Format("XYZ", (".xyz",), "xyz"),
+    Format("course triangles", (".asc",), "course.asc"),
+    Format("course mesh", (".dat",), "course.dat"),
+    SCENE := Format("the scene language", (".scene",), "language.reader", None),
+)
+ZIP, GZIP = ".zip", ".gz"
+
+BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
+_MODELS = tuple(suffix for suffix, format in BY_SUFFIX.items() if format is not SCENE)
+MODEL_SUFFIXES = (*_MODELS, ZIP, *(suffix + GZIP for suffix in _MODELS))
+"""How the name of a model, or of an archive that may hold one, ends."""
+SUFFIXES = (*MODEL_SUFFIXES, *SCENE.suffixes)
+LISTED = f"{' '.join(sorted(BY_SUFFIX))}, or a model in a {ZIP} or {GZIP}"
+"""For messages and the help."""
+
+SIGNATURE_BYTES = 4096
+
+
+def format_of(name: str | os.PathLike[str]) -> Format | None:
+    """By its suffix, under any .gz."""
+    return BY_SUFFIX.get(os.path.splitext(os.fspath(name).lower().removesuffix(GZIP))[1])
+
+
+def recognize(start: bytes) -> Format | None:
+    """The format whose signature matches soonest: a PLY file's comment may read like a line of OBJ."""
+    found = [(re.match(format.signature, start, re.DOTALL), format) for format in FORMATS if format.signature]
+    return min(((match.end(), format) for match, format in found if match), default=(0, None))[1]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASICS = {"arrays", "errors", "extras", "limits", "options", "srgb"}
+BASICS = {"arrays", "caching", "errors", "extras", "limits", "options", "srgb"}
 MAY_IMPORT = {
     **dict.fromkeys(BASICS, frozenset()),
     "jit": set(),

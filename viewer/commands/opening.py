@@ -1,0 +1,54 @@
+"""From the files on a command line to a scene."""
+
+import functools
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import raster
+from raster.formats.common.shelves import Folders
+from raster.formats.common.source import Source
+
+if TYPE_CHECKING:
+    from raster.scene.scene import Scene
+
+STANDARD_INPUT = Path("-")
+
+
+@dataclass(frozen=True)
+class Opener:
+    """All that decides how files are read."""
+
+    assets: Path | None = None
+    variant: str | None = None
+    piped_format: str | None = None
+    """That of standard input, if it was named."""
+    is_confined: bool = False
+    """Whether a scene file too reaches only a model's folders."""
+    subfolders: frozenset[str] | None = None
+    """The only ones below a file's folder that it may reach, where the rest may be other people's."""
+
+    def __call__(self, files: Iterable[Path]) -> "Scene":
+        return raster.load(map(self._source, files))
+
+    def shelf(self, file: Path) -> Folders:
+        return Folders(file.parent, self.assets, is_confined=self.is_confined, subfolders=self.subfolders)
+
+    def _source(self, file: Path) -> Source:
+        from raster.formats.loading import as_source
+
+        if file == STANDARD_INPUT:
+            return as_source(_piped(), self.assets, self.piped_format, self.variant, "standard input")
+        if file.is_fifo() and not self.is_confined:
+            return as_source(file, self.assets, self.piped_format, self.variant)
+        return Source(file, self.assets, shelf=self.shelf(file), variant=self.variant)
+
+
+@functools.cache
+def _piped() -> bytes:
+    """Kept, since a window may load it again."""
+    if sys.stdin is None or sys.stdin.isatty():
+        raise ValueError("- stands for standard input, and nothing is piped to it")
+    return sys.stdin.buffer.read()

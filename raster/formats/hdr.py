@@ -9,6 +9,7 @@ import numpy as np
 from raster import limits
 from raster.arrays import Array
 from raster.errors import FormatError
+from raster.extras import how_to_install
 from raster.formats.common.source import Source, quoted
 from raster.jit.kernel import device, kernel
 from raster.jit.types import U8, U8x2
@@ -129,7 +130,7 @@ def _exr(source: Source) -> Array:
     try:
         import OpenEXR
     except ImportError:
-        raise source.error('an .exr file needs OpenEXR; `pip install "zoetrope[exr]"` adds it') from None
+        raise source.error(how_to_install("exr", "an .exr file")) from None
     try:
         for part in OpenEXR.File(str(source.path), header_only=True).parts:
             (left, top), (right, bottom) = (corner.tolist() for corner in part.header["dataWindow"])

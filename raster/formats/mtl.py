@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from raster.scene.texture import Texture
 
 _LONGEST_LINE = 2_000
 """Far past any real one. Parsing a map's options takes the square of its length."""
-_MAP_WORD = re.compile(r"map_.*|bump|norm|disp|decal|refl")
+_NUMBER = re.compile(NUMBER)
+_MAP_WORDS = ("map_", "bump", "norm", "disp", "decal", "refl")
 _MAP_OPTION = re.compile(
     rf"(?i)-(?:(blend[uv]|bm|boost|cc|clamp|colorspace|imfchan|texres|type)\s+(\S+)|(mm|o|s|t)((?:\s+{NUMBER}){{1,3}}))\s+"
 )
@@ -30,20 +32,28 @@ class _Entry:
     lines: dict[str, str] = field(default_factory=dict)
 
     def number(self, word: str) -> float | None:
-        return next(iter(_numbers(self.lines.get(word, ""))), None)
+        numbers = _numbers(self.lines.get(word, ""))
+        return numbers[0] if numbers else None
 
     def color(self, word: str) -> tuple[float, float, float] | None:
-        """One number stands for a grey."""
-        numbers = _numbers(self.lines.get(word, ""))
-        scale = 255 if max(numbers, default=0) > 16 and word == "kd" else 1
-        red, green, blue = (min(max(number / scale, 0), 1) for number in [*numbers, *numbers[:1] * 2, 0, 0, 0][:3])
-        return (red, green, blue) if numbers else None
+        return _color(self.lines[word], word == "kd") if word in self.lines else None
 
 
-def _numbers(text: str) -> list[float]:
-    words = text.partition("#")[0].lower().split()
-    numbers = (float(word.replace(",", ".")) for word in words if re.fullmatch(NUMBER, word))
-    return [number for number in numbers if math.isfinite(number)]
+# Thousands of materials repeat the same few lines.
+@lru_cache(256)
+def _numbers(text: str) -> tuple[float, ...]:
+    words = filter(_NUMBER.fullmatch, text.partition("#")[0].split())
+    return tuple(filter(math.isfinite, [float(word.replace(",", ".")) for word in words]))
+
+
+@lru_cache(256)
+def _color(text: str, may_be_bytes: bool) -> tuple[float, float, float] | None:
+    """One number stands for a grey."""
+    if not (numbers := _numbers(text)):
+        return None
+    scale = 255 if may_be_bytes and max(numbers) > 16 else 1
+    red, green, blue = [min(max(number / scale, 0), 1) for number in (*numbers, numbers[0], numbers[0])[:3]]
+    return red, green, blue
 
 
 def _map_statement(rest: str) -> tuple[str, dict[str, str]]:
@@ -109,8 +119,8 @@ class Library:
                 entry = self._entries[rest or "default"] = _Entry(unnamed.folder)
             else:
                 entry.lines[word] = rest[:_LONGEST_LINE]
-                if _MAP_WORD.fullmatch(word):
-                    self._images.note(_map_statement(entry.lines[word])[0], entry.folder)
+                if word.startswith(_MAP_WORDS):
+                    self._images.mention(_map_statement(entry.lines[word])[0], entry.folder)
         if entry is unnamed and entry.lines.keys() & {"kd", "map_kd"}:
             self._entries.setdefault("default", entry)
 

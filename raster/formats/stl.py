@@ -24,8 +24,8 @@ def read(source: Source) -> Scene:
     declared = int.from_bytes(source.data[80:_HEADER], "little")
     # Binary files often start with "solid" too, so the size is asked first.
     if len(source.data) != _HEADER + declared * _FACET.itemsize and _is_text(source):
-        return Scene(root=_read_text(source), up=(0, 0, 1))
-    return Scene(root=Node(source.name, _read_binary(source, declared)), up=(0, 0, 1))
+        return Scene(root=_read_text(source))
+    return Scene(root=Node(source.name, _read_binary(source, declared)))
 
 
 def _is_text(source: Source) -> bool:

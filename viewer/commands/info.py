@@ -24,7 +24,10 @@ _SHOWN_LINES = 200
 
 
 def print_info(files: Sequence[Path], assets: Path | None, as_json: bool) -> None:
-    scene = raster.load(list(files), assets=assets)
+    print_scene(raster.load(list(files), assets=assets), files, as_json)
+
+
+def print_scene(scene: Scene, files: Sequence[object], as_json: bool) -> None:
     facts = {"version": VERSION, "files": list(map(str, files)), **_facts(scene, None if as_json else _SHOWN_LINES)}
     print(json.dumps(facts) if as_json else "\n".join(map(printable, _lines(facts, len(scene.flat().tree.edge)))))
 

@@ -63,7 +63,7 @@ class Document:
         return table.values, table.counts
 
     def _scan(self, text: str, element: Element, flat: bool) -> Table:
-        table = scan(self.source, _CLASSES, text=text.encode(), flat=flat)
+        table = scan(self.source, _CLASSES, text=text.encode(errors="replace"), flat=flat)
         if table.keys.any() or table.wordy.any():
             raise self.source.error(f"<{element.tag}> must hold only numbers", line_of(element))
         return table

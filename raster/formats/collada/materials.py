@@ -47,7 +47,7 @@ class Materials:
         self._document, self._images = document, Images(document.source)
         self._made: dict[tuple[Binding, bool, bool], tuple[Material | None, list[str]]] = {}
         for image in document.root.iter("image"):
-            self._images.note(_file_name(image))
+            self._images.mention(_file_name(image))
 
     def get(self, url: str, mapped: bool) -> Material | None:
         return self._make(Binding(url), mapped, False)[0]

@@ -1,7 +1,6 @@
 """A model's image files as pictures. One that cannot be had is a warning, and the model shows without it."""
 
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.formats.common.image_files import open_picture
-from raster.formats.common.side_files import SideFileError, locate, read_side_file
+from raster.formats.common.side_files import SideFileError, locate, mention, read_side_file
 from raster.formats.common.source import Source, quoted
 from raster.scene.picture import Picture
 from raster.scene.texture import Texture
@@ -38,14 +37,13 @@ class Images:
         self._source = source
         self._pictures: dict[Hashable, Picture | None] = {}
         self._paths: dict[tuple[str, Path | None], Path | None] = {}
-        self._noted: set[tuple[str, Path | None]] = set()
+        self._mentioned: set[tuple[str, Path | None]] = set()
 
-    def note(self, name: str, beside: Path | None = None) -> None:
+    def mention(self, name: str, beside: Path | None = None) -> None:
         """Counts a side file among the model's inputs, even if it is never shown."""
-        if name and (name, beside) not in self._noted:
-            self._noted.add((name, beside))
-            with suppress(SideFileError):
-                locate(self._source, name, beside)
+        if name and (name, beside) not in self._mentioned:
+            self._mentioned.add((name, beside))
+            mention(self._source, name, beside)
 
     def named(self, name: str, beside: Path | None = None) -> Picture | None:
         """From a side file."""

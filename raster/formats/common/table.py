@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from raster.arrays import Array
+from raster.caching import cached
 from raster.errors import FormatError
 from raster.formats.common.numbers import (
     BACKSLASH,
@@ -55,7 +55,7 @@ class Table:
     slots: Array
     """For each number, how many slashes its word has before it: 0, 1 and 2 for 7/8/9."""
 
-    @cached_property
+    @cached
     def starts(self) -> Array:
         """(rows,) where each row's numbers start in `values`."""
         starts: Array = np.cumsum(self.counts, dtype=np.int64) - self.counts

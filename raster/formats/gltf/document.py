@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from raster.arrays import Array
+from raster.extras import how_to_install
 from raster.formats.common.corners import as_indices
 from raster.formats.common.side_files import locate, read_side_file
 from raster.formats.common.source import Source, quoted
@@ -38,6 +39,8 @@ def extension(item: Json, name: str) -> Json | None:
 def whole(item: Json, name: str, default: int | None = None) -> int:
     """A count, a size or an offset."""
     value = item[name] if default is None else item.get(name, default)
+    if type(value) is int and value >= 0:
+        return value
     if not (isinstance(value, int | float) and value >= 0 and value % 1 == 0):
         raise ValueError(f"its {name} must be a whole number, not {quoted(value)}")
     return int(value)
@@ -104,7 +107,7 @@ class Document:
         except ImportError:
             if name not in self.json.get("extensionsRequired", ()):
                 return None
-            raise ValueError(f"{name} needs a decoder; `pip install meshopt` adds it") from None
+            raise ValueError(how_to_install("meshopt", name)) from None
         count, stride = whole(packed, "count"), whole(packed, "byteStride")
         self.source.budget.spend(count * stride, "this view")
         data = bytes(self._slice(packed))
@@ -145,8 +148,10 @@ class Document:
         stride = whole(self.item("bufferViews", where["bufferView"]), "byteStride", 0) or size
         if (needed := offset + (shape[0] - 1) * stride + size) > len(data):
             raise ValueError(f"it needs {needed:,} bytes, but its view has {len(data):,}")
+        if stride == size and (packed := np.ndarray(shape, kind, data, offset)).flags.aligned:
+            return packed
         rows: Array = np.ndarray(shape[0], f"V{size}", data, offset, (stride,))
-        return np.require(np.ascontiguousarray(rows).view(kind).reshape(shape), requirements="A")
+        return rows.copy().view(kind).reshape(shape)
 
 
 def _unpack(source: Source) -> tuple[str, memoryview | None]:

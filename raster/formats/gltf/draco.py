@@ -4,6 +4,7 @@ import io
 from typing import Any
 
 from raster.arrays import Array
+from raster.extras import how_to_install
 from raster.formats.common.budget import Budget
 
 NAME = "KHR_draco_mesh_compression"
@@ -14,7 +15,10 @@ _HAS_METADATA = 0x80
 
 def decode(data: bytes, ids: dict[str, int], budget: Budget) -> tuple[dict[str, Array], Array | None]:
     """The attributes that `ids` names and numbers, and flat triangles, or None for a point cloud."""
-    import DracoPy
+    try:
+        import DracoPy
+    except ImportError:
+        raise ValueError(how_to_install("draco", NAME)) from None
 
     budget.spend(_BYTES_PER_COUNT * _claimed(data), f"its {NAME} data")
     try:

@@ -131,7 +131,7 @@ class Materials:
         self._made: dict[int, tuple[Material, list[int]]] = {}
         listed = (extension(document.json, _VARIANTS) or {}).get("variants", ())
         self.variants = [str(each.get("name") or f"variant_{index}") for index, each in enumerate(listed)]
-        self._variant = self._chosen(getattr(document.source, "variant", None))
+        self._variant = self._chosen(document.source.variant)
         for name in document.json.get("extensionsRequired", ()):
             if "_materials_" in name and name not in _KNOWN:
                 document.source.warn(f"its materials are shown without {quoted(name)}")

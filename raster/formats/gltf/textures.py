@@ -28,7 +28,7 @@ class Textures:
         self._made: dict[tuple[int, int, str], Texture] = {}
         for item in (*document.json.get("images", ()), *document.json.get("buffers", ())):
             if item.get("uri", "data:")[:5].lower() != "data:":
-                self._images.note(unquote(item["uri"]))
+                self._images.mention(unquote(item["uri"]))
 
     def get(self, use: Json, uv_sets: list[int]) -> Texture | None:
         """`uv_sets` gathers the TEXCOORD sets that one material's maps read, as a mesh's `uv` and `uv2`."""

@@ -65,7 +65,7 @@ class _Model:
         self.source, self.vertices, self.textures = source, vertices, textures
         self.images = Images(source)
         for name in textures:
-            self.images.note(name)
+            self.images.mention(name)
 
     def faces(self, records: Records, element: Element) -> list[Mesh]:
         name = self._corner_list(records, "face")

@@ -5,13 +5,14 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from raster.arrays import Array, Matrix, finite
+from raster.arrays import Array, Matrix
 from raster.formats.common.corners import as_indices, bad_index
 from raster.formats.common.markup import where
 from raster.formats.common.parts import Faces, Vertices, adopt, compacted, distinct, node_of
 from raster.formats.common.source import Source, quoted
-from raster.formats.threemf.package import MISSING, Package, Part, normal_name
+from raster.formats.threemf.package import Package, normal_name
 from raster.formats.threemf.paint import painted_filaments
+from raster.formats.threemf.part import MISSING, TRIANGLE, VERTEX, Part
 from raster.formats.threemf.properties import Properties
 from raster.formats.threemf.slicers import Note, Volume, slicer_notes
 from raster.scene.graph import Node
@@ -24,7 +25,7 @@ _METRES = {"micron": 1e-6, "millimeter": 1e-3, "centimeter": 0.01, "inch": 0.025
 
 def read(source: Source) -> Scene:
     builder = _Builder(Package(source))
-    scene = Scene(root=builder.root(), up=(0, 0, 1))
+    scene = Scene(root=builder.root())
     scene.metres_per_unit = _METRES.get(builder.main.root.get("unit", "millimeter").strip().lower())
     return scene
 
@@ -97,7 +98,8 @@ class _Builder:
 
     def _fill(self, node: Node, part: Part, element: Element, filament: int) -> None:
         volumes = self._note(part, element.attrib["id"]).volumes
-        self._place(node, part, element.findall("components/component"), volumes, filament)
+        if (components := element.find("components")) is not None:
+            self._place(node, part, components.findall("component"), volumes, filament)
         if (mesh := element.find("mesh")) is None:
             return
         if mesh.find("beamlattice") is not None:
@@ -110,7 +112,7 @@ class _Builder:
 
         def piece(name: str, rows: slice, volume: Volume) -> Node:
             own, faces = compacted(vertices, Faces.alike(corners[rows]))
-            if properties.size or "pid" in element.attrib:
+            if (properties.size and properties.max() > MISSING) or "pid" in element.attrib:
                 return node_of(name, self.properties.meshes(part, element, own, faces, properties[rows]))
             strokes = None if painted is None else painted[rows]
             return node_of(name, self.properties.printed(own, faces, self._known(volume.filament, filament), strokes))
@@ -137,12 +139,9 @@ def _tile(volumes: list[Volume], triangles: int) -> bool:
 
 def _geometry(part: Part, mesh: Element) -> tuple[Vertices, Array, Array]:
     """The vertices, the (t, 3) corners, and each triangle's pid, p1, p2 and p3: (t, 4), or (t, 0) if none has any."""
-    positions, holder = part.rows(mesh.find("vertices"), "x", "y", "z"), mesh.find("triangles")
+    positions, triangles = part.rows(mesh.find("vertices"), VERTEX), part.rows(mesh.find("triangles"), TRIANGLE)
     if (positions == MISSING).any():
         raise ValueError(f"vertex {np.argmax(positions == MISSING) // 3:,} needs a number for each of x, y and z")
-    triangles = part.rows(
-        holder, "v1", "v2", "v3", *(("pid", "p1", "p2", "p3") if part.mentions(holder, b"p1") else ())
-    )
     corners, wrong = as_indices(triangles[:, :3], len(positions))
     if wrong is not None:
         value = triangles[wrong // 3, wrong % 3]
@@ -155,7 +154,7 @@ def _transform(use: Element) -> Matrix | None:
     """3MF's twelve numbers are the columns of the matrix."""
     if not use.get("transform", "").strip():
         return None
-    columns = finite(
-        [float(word) for word in use.attrib["transform"].replace(",", ".").split()], (12,), "its transform"
-    )
-    return np.vstack([columns.reshape(4, 3).T, [0, 0, 0, 1]])
+    numbers = list(map(float, use.attrib["transform"].replace(",", ".").split()))
+    if len(numbers) != 12:
+        raise ValueError(f"its transform must have 12 numbers, not {len(numbers)}")
+    return np.array([numbers[0::3], numbers[1::3], numbers[2::3], [0, 0, 0, 1]])

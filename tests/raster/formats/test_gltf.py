@@ -190,7 +190,7 @@ def test_meshopt_with_and_without_its_decoder(bounds, refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "meshopt", None)
     assert bounds(model) == [[0, 0], [1, 1]]
     model.json["extensionsRequired"] = ["EXT_meshopt_compression"]
-    assert "EXT_meshopt_compression needs a decoder" in refusal("a.glb", model.binary())
+    assert "EXT_meshopt_compression needs the extra zoetrope[meshopt]" in refusal("a.glb", model.binary())
 
 
 def test_what_cannot_be_read_is_named(refusal):

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from raster.pipeline.picking import pick as pick
     from raster.pipeline.renderer import Renderer as Renderer
     from raster.recording import record as record
+    from raster.scene.clips import Channel as Channel
+    from raster.scene.clips import Clip as Clip
     from raster.scene.graph import Node as Node
     from raster.scene.light import Light as Light
     from raster.scene.material import Material as Material
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 # Names are imported on first use, so that `zoetrope --help` does not wait for numpy.
 _HOMES = {
     "Camera": "camera.camera",
+    "Channel": "scene.clips",
+    "Clip": "scene.clips",
     "FormatError": "errors",
     "Frame": "pipeline.frame",
     "Light": "scene.light",

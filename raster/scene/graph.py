@@ -2,13 +2,19 @@
 
 import weakref
 from collections.abc import Iterable
-from typing import Any, cast
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from raster.arrays import Matrix, frozen
+from raster.arrays import Array, Matrix, StaysFrozen, finite, frozen
+from raster.camera.camera import Camera
 from raster.camera.transforms import IDENTITY, as_transform
+from raster.scene.light import Light
 from raster.scene.mesh import Mesh
+
+T = TypeVar("T")
 
 
 class Journal:
@@ -77,10 +83,50 @@ class _Placed:
         frozen(self._transform)
 
 
+@dataclass(frozen=True, eq=False, init=False)
+class Skin(StaysFrozen):
+    """The nodes that a mesh's `Rig` calls its joints. A vertex goes to Σ weight · joint's world · inverse bind · v."""
+
+    joints: "tuple[Node, ...]"
+    inverse_binds: Array
+    """(joints, 4, 4) from the mesh to each joint's space."""
+
+    def __init__(self, joints: "Iterable[Node]", inverse_binds: ArrayLike | None = None) -> None:
+        nodes = tuple(joints)
+        if not nodes or not all(isinstance(node, Node) for node in nodes):
+            raise ValueError("a skin's joints are one raster.Node or more")
+        binds = [IDENTITY] * len(nodes) if inverse_binds is None else inverse_binds
+        vars(self).update(joints=nodes, inverse_binds=finite(binds, (len(nodes), 4, 4), "a skin's inverse binds"))
+
+
+class _Attachment(Generic[T]):
+    """Something of one type, or None, that a node carries."""
+
+    def __init__(self, kind: type[T]) -> None:
+        self._kind, self._name = kind, kind.__name__.lower()
+
+    def __get__(self, node: "Node", _: type) -> T | None:
+        return node._attached.get(self._name) if node else None
+
+    def __set__(self, node: "Node", value: T | None) -> None:
+        if value is not None and not isinstance(value, self._kind):
+            raise TypeError(f"a node's {self._name} is a {self._kind.__name__} or None, not {type(value).__name__}")
+        node._attached = {**node._attached, self._name: value}
+        node._report(restructured=True)
+
+
+_NOTHING: dict[str, Any] = {}
+
+
 class Node(_Placed):
     """A name, a transform, perhaps a mesh, and children. A node under several parents is drawn once for each."""
 
-    __slots__ = ("_added", "_edges", "_mesh", "_name")
+    __slots__ = ("_added", "_attached", "_edges", "_mesh", "_morph_weights", "_name")
+
+    skin = _Attachment(Skin)
+    camera = _Attachment(Camera)
+    """In the node's space, as `light` is, so that it follows the node."""
+    light = _Attachment(Light)
 
     def __init__(
         self,
@@ -90,7 +136,9 @@ class Node(_Placed):
         children: "Iterable[Node]" = (),
     ) -> None:
         super().__init__(transform)
-        self._name = ""
+        self._name, self._attached = "", _NOTHING
+        self._mesh: Mesh | None = None
+        self._morph_weights: tuple[float, ...] = ()
         self.name, self.mesh = name, mesh
         self._edges = [Edge(child) for child in children]
         self._added = len(self._edges)
@@ -119,8 +167,18 @@ class Node(_Placed):
     def mesh(self, mesh: Mesh | None) -> None:
         if mesh is not None and not isinstance(mesh, Mesh):
             raise TypeError(f"a node's mesh is a raster.Mesh or None, not {type(mesh).__name__}")
-        self._mesh = mesh
-        self._report(restructured=True)
+        before, self._mesh = self._mesh, mesh
+        self._report(restructured=not (mesh and before and mesh.can_stand_for(before)))
+
+    @property
+    def morph_weights(self) -> tuple[float, ...]:
+        """How much of each of its mesh's morph targets applies. Those left out are 0."""
+        return self._morph_weights
+
+    @morph_weights.setter
+    def morph_weights(self, weights: ArrayLike) -> None:
+        self._morph_weights = tuple(finite(weights, (np.size(weights),), "morph weights").tolist())
+        self._report(restructured=False)
 
     @property
     def edges(self) -> "list[Edge]":

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from raster.arrays import Array, cross, frozen
+from raster.caching import memoized
 from raster.scene.flat import BLOCK, Flat
 from raster.scene.mesh import Mesh
 
 _AXES = np.vstack([-np.eye(3), np.eye(3)])
 _CORNERS = np.indices((2, 2, 2)).reshape(3, 8)
 _CHUNK = 1 << 16
+_ROWS_KEPT = 8
 
 
 @dataclass(frozen=True)
@@ -28,30 +30,34 @@ class Summary:
 
 def summarize(flat: Flat) -> Summary:
     ids = flat.shown()
-    counts = {"triangles": 0, "lines": 0, "points": 0}
+    counts = {3: 0, 2: 0, 1: 0}
     for mesh, uses in zip(flat.tree.meshes, np.bincount(flat.tree.mesh[ids]).tolist(), strict=False):
-        counts[mesh.kind] += len(mesh.faces) * uses
-    return Summary(counts["triangles"], counts["lines"], counts["points"], len(ids), bounds(flat), _area(flat, ids))
+        counts[mesh.faces.shape[1]] += len(mesh.faces) * uses
+    return Summary(counts[3], counts[2], counts[1], len(ids), bounds(flat), _area(flat, ids))
 
 
 def bounds(flat: Flat, row: int = 0) -> Array:
     """(2, 3): the exact box around what is visible at and below a row. All zeros if nothing is."""
-    if ("bounds", row) not in flat.derived:
-        reach = support(flat, _AXES, row)
-        flat.derived["bounds", row] = np.array([0.0 - reach[:3], reach[3:]])
-    box: Array = flat.derived["bounds", row].copy()
-    return box
+    return _bounds(flat, row).copy()
+
+
+@memoized(keep=_ROWS_KEPT)
+def _bounds(flat: Flat, row: int) -> Array:
+    reach = support(flat, _AXES, row)
+    return np.array([0.0 - reach[:3], reach[3:]])
 
 
 def enclosure(flat: Flat, row: int = 0) -> Array:
     """(2, 3): the box round the instances' boxes at and below a row. Looser than `bounds`, but reads no vertex."""
-    if ("enclosure", row) not in flat.derived:
-        under = flat.tree.ids_under(row)
-        boxes = _block_boxes(flat) if row == 0 else np.array([_enclose(flat, under.start, under.stop)])
-        box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
-        flat.derived["enclosure", row] = frozen(np.zeros((2, 3)) if box[0, 0] > box[1, 0] else box)
-    enclosing: Array = flat.derived["enclosure", row]
-    return enclosing
+    return _enclosure(flat, row)
+
+
+@memoized(keep=_ROWS_KEPT)
+def _enclosure(flat: Flat, row: int) -> Array:
+    under = flat.tree.ids_under(row)
+    boxes = _block_boxes(flat) if row == 0 else np.array([_enclose(flat, under.start, under.stop)])
+    box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+    return frozen(np.zeros((2, 3)) if box[0, 0] > box[1, 0] else box)
 
 
 def _block_boxes(flat: Flat) -> Array:
@@ -65,7 +71,7 @@ def _enclose(flat: Flat, start: int, stop: int) -> Array:
     tree, low, high = flat.tree, np.full(3, np.inf), np.full(3, -np.inf)
     for chunk in (slice(first, min(first + BLOCK, stop)) for first in range(start, stop, BLOCK)):
         is_shown = flat.visible[tree.instances[chunk]]
-        world, boxes = flat.world[tree.instances[chunk][is_shown]], tree.mesh_bounds[tree.mesh[chunk][is_shown]]
+        world, boxes = flat.world[tree.instances[chunk][is_shown]], flat.mesh_bounds[flat.mesh[chunk][is_shown]]
         corners = world[:, :, :3] @ boxes[:, _CORNERS, np.arange(3)[:, None]] + world[:, :, 3:]
         corners = np.ascontiguousarray(corners.transpose(1, 0, 2)).reshape(4, -1)
         # Under a projective transform, what lies at or past infinity is not drawn.
@@ -86,7 +92,7 @@ def support(flat: Flat, directions: Array, row: int = 0) -> Array:
 
 
 def _extend(reach: Array, flat: Flat, ids: Array, directions: Array) -> None:
-    world, boxes = flat.world[flat.tree.instances[ids]], flat.tree.mesh_bounds[flat.tree.mesh[ids]]
+    world, boxes = flat.world[flat.tree.instances[ids]], flat.mesh_bounds[flat.mesh[ids]]
     local, offset = directions @ world[:, :3, :3], world[:, :3, 3] @ directions.T
     centre = (local @ boxes.mean(axis=1)[:, :, None])[..., 0] + offset
     spans = np.abs(local) * (boxes[:, 1] - boxes[:, 0])[:, None] / 2
@@ -103,10 +109,10 @@ def _extend(reach: Array, flat: Flat, ids: Array, directions: Array) -> None:
 
 def _by_mesh(flat: Flat, ids: Array) -> list[tuple[Mesh, Array]]:
     """Each mesh with the positions in `ids` that use it."""
-    mesh = flat.tree.mesh[ids]
+    mesh = flat.mesh[ids]
     order = np.argsort(mesh, kind="stable")
     used, starts = np.unique(mesh[order], return_index=True)
-    return [(flat.tree.meshes[index], group) for index, group in zip(used, np.split(order, starts)[1:], strict=True)]
+    return [(flat.meshes[index], group) for index, group in zip(used, np.split(order, starts)[1:], strict=True)]
 
 
 def _area(flat: Flat, ids: Array) -> float:

@@ -1,17 +1,18 @@
 """Geometry. Kernels do not check bounds, so shapes and indices are checked here, once, and then cannot change."""
 
-import copy as copying
 import math
 import warnings
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from raster.arrays import Array, StaysFrozen, finite, frozen, numbers
+from raster.caching import cached, without_memos
 from raster.errors import ModelWarning
-from raster.scene.material import PLAIN, WHITE, Material, rgba_bytes
+from raster.scene.material import PLAIN, WHITE, Material
+from raster.scene.picture import rgba_bytes
+from raster.scene.rig import Rig
 
 _CHUNK = 1 << 16
 """Values per numpy call in passes over a whole mesh, so that temporaries stay in cache."""
@@ -23,6 +24,7 @@ class Mesh(StaysFrozen):
     vertices      (n, 3); float32 stays float32, and anything else becomes float64
     faces         (m, 3) triangles, (m, 2) lines, None for points, or polygons: (m, 4 or more), or lists of any lengths
     normals       (n, 3) of any length. Missing or zero ones are computed, sharp past `crease_angle` degrees
+    tangents      (n, 4), as in glTF: the way that u grows, and ±1 such that v grows along ±normal × tangent
     uv, uv2       (n, 2); v = 0 is the image's bottom row
     colors        (n, 3 or 4) sRGB, floats from 0 to 1 or integers to 255; held as (n, 4) uint8
     face_colors   (m, 3 or 4), likewise
@@ -32,6 +34,14 @@ class Mesh(StaysFrozen):
 
     `.faces` holds (t, 3), (t, 2) or (t, 1) int32. Where polygons were split, `.polygons` (t,) gives each triangle's.
     """
+
+    rig: Rig | None = None
+    values: Array | None = None
+    """(n,) what its colours stand for, if `with_values` gave them."""
+    first_pose: "Mesh | None" = None
+    """Of a mesh that was given other vertices or colours: the one whose faces and creases it has."""
+    twin: "Mesh | None" = None
+    """Of a mesh that was given another material or rig: the one whose arrays it has."""
 
     def __init__(
         self,
@@ -44,16 +54,17 @@ class Mesh(StaysFrozen):
         *,
         face_colors: ArrayLike | None = None,
         uv2: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
         sides: ArrayLike | None = None,
         crease_angle: float = 40.0,
         name: str = "",
         copy: bool = True,
         quiet: bool = False,
     ) -> None:
-        points = numbers(vertices, "vertices")
-        self.vertices = _rows(points, np.float32 if points.dtype == np.float32 else np.float64, 3, "vertices", copy)
+        self.vertices = _points(vertices, copy)
         count = len(self.vertices)
         self.normals = None if normals is None else _rows(normals, np.float32, 3, "normals", copy, count)
+        self.tangents = None if tangents is None else _rows(tangents, np.float32, 4, "tangents", copy, count)
         self.uv = None if uv is None else _rows(uv, np.float32, 2, "uv", copy, count)
         self.uv2 = None if uv2 is None else _rows(uv2, np.float32, 2, "uv2", copy, count)
         self.colors = _colors(colors, count, "colors")
@@ -86,32 +97,109 @@ class Mesh(StaysFrozen):
         corners, counts = _corners(faces, sides, len(self.vertices), copy)
         self.face_colors = _colors(face_colors, len(corners if counts is None else counts), "face_colors")
         self.polygons: Array | None = None
-        self.left_out, source = 0, None
+        self.left_out = 0
         if counts is not None:
             from raster.scene.polygons import triangulate
 
             corners, source = triangulate(self.vertices, corners, counts)
             self.polygons = frozen(source)
-        self.reach = float(np.maximum(self.vertices.max(initial=0), -self.vertices.min(initial=0)))
+            self.face_colors = None if self.face_colors is None else frozen(self.face_colors[source])
+        self.reach = _reach(self.vertices)
         """The size of the largest coordinate, or NaN. Unlike `bounds`, it costs nothing more."""
-        if not math.isfinite(self.reach):
-            keep = np.asarray(np.isfinite(self.vertices).all(axis=1))[corners].all(axis=1)
-            self.left_out = int((~keep).sum())
-            corners, source = corners[keep], np.flatnonzero(keep) if source is None else source[keep]
-            self.polygons = None if counts is None else frozen(source)
-        if source is not None and self.face_colors is not None:
-            self.face_colors = frozen(self.face_colors[source])
         self.faces = frozen(np.ascontiguousarray(corners, np.int32))
+        if not math.isfinite(self.reach):
+            vars(self).update(self._finite_faces())
 
     def with_material(self, material: Material) -> "Mesh":
         """The same geometry, shared, in another material."""
-        other = copying.copy(self)
-        vars(other).update(derived=self.derived, material=_checked(material))
+        return self._having(twin=self.twin or self, material=_checked(material), derived=self.derived)
+
+    def with_rig(self, rig: Rig) -> "Mesh":
+        """The same geometry, as the bind pose of these joints and morph targets."""
+        if not isinstance(rig, Rig):
+            raise TypeError(f"expected a Rig, not {type(rig).__name__}")
+        rig.check_fit(len(self.vertices))
+        return self._having(twin=self.twin or self, rig=rig, derived=self.derived)
+
+    def with_vertices(
+        self,
+        vertices: ArrayLike,
+        normals: ArrayLike | None = None,
+        *,
+        tangents: ArrayLike | None = None,
+        copy: bool = True,
+    ) -> "Mesh":
+        """The same faces elsewhere. With no `normals` they are computed, sharp where the first pose is sharp."""
+        count = len(self.vertices)
+        points = _points(vertices, copy, count)
+        moved = self._reshaped(
+            vertices=points,
+            reach=_reach(points),
+            normals=None if normals is None else _rows(normals, np.float32, 3, "normals", copy, count),
+            tangents=None if tangents is None else _rows(tangents, np.float32, 4, "tangents", copy, count),
+        )
+        if not (math.isfinite(moved.reach) or np.isfinite(moved.used_vertices).all()):
+            # With faces left out, it has no longer the first pose's topology.
+            moved = moved._having(first_pose=None, **moved._finite_faces())
+            warnings.warn(not_finite(moved.left_out, moved.kind), ModelWarning, stacklevel=2)
+        return moved
+
+    def with_colors(self, colors: ArrayLike | None = None, face_colors: ArrayLike | None = None) -> "Mesh":
+        """The same shape with these colours in place of its own. A polygon's triangles may share one face colour."""
+        material = self.material
+        if material in (PLAIN, WHITE):
+            material = PLAIN if colors is None and face_colors is None else WHITE
+        if face_colors is not None and self.polygons is not None and len(self.faces):
+            face_colors = numbers(face_colors, "face_colors")
+            face_colors = (
+                face_colors[self.polygons] if face_colors.shape[:1] == (self.polygons[-1] + 1,) else face_colors
+            )
+        return self._reshaped(
+            colors=_colors(colors, len(self.vertices), "colors"),
+            face_colors=_colors(face_colors, len(self.faces), "face_colors"),
+            material=material,
+            values=None,
+        )
+
+    def with_values(self, values: ArrayLike, span: tuple[float, float] | None = None) -> "Mesh":
+        """Coloured by a number for each vertex, on a scale over `span`."""
+        from raster.scene.colormap import color_map
+
+        kept = frozen(np.array(numbers(values, "values")))
+        return self.with_colors(color_map(kept, span))._having(values=kept)
+
+    def _reshaped(self, **changes: Any) -> "Mesh":
+        return self._having(first_pose=self.first_pose or self.twin or self, twin=None, **changes)
+
+    def _having(self, **changes: Any) -> "Mesh":
+        other = object.__new__(type(self))
+        vars(other).update(self.__getstate__(), **changes)
         return other
 
+    def _finite_faces(self) -> dict[str, Any]:
+        """The fields that change when faces with coordinates that are not finite are left out."""
+        keep = np.asarray(np.isfinite(self.vertices).all(axis=1))[self.faces].all(axis=1)
+        arrays = {name: getattr(self, name) for name in ("faces", "polygons", "face_colors")}
+        kept = {name: frozen(array[keep]) for name, array in arrays.items() if array is not None}
+        return {**kept, "left_out": int((~keep).sum())}
+
+    def can_stand_for(self, other: "Mesh") -> bool:
+        """Whether the two differ only in the values at their vertices, so that they are shaded in the same way."""
+        return self.faces is other.faces and self._traits == other._traits
+
+    @cached
+    def _traits(self) -> tuple[object, ...]:
+        are_missing = [
+            array is None for array in (self.normals, self.tangents, self.colors, self.face_colors, self.values)
+        ]
+        is_opaque = all(each is None or each[:, 3].min(initial=255) == 255 for each in (self.colors, self.face_colors))
+        return self.material, self.rig, *are_missing, is_opaque
+
     def __getstate__(self) -> dict[str, Any]:
-        # What is derived holds addresses in this process.
-        return {**self.__dict__, "derived": {}, "surface": None}
+        state = without_memos(self)
+        for name in ("_traits", "_used", "used_vertices", "bounds"):
+            state.pop(name, None)
+        return {**state, "derived": {}, "surface": None}
 
     def __repr__(self) -> str:
         return f"<Mesh {self.name!r}: {len(self.faces)} {self.kind}>"
@@ -121,16 +209,22 @@ class Mesh(StaysFrozen):
         """ "triangles", "lines" or "points"."""
         return ("points", "lines", "triangles")[int(self.faces.shape[1]) - 1]
 
-    @cached_property
+    @cached
     def used_vertices(self) -> Array:
         """(k, 3): the vertices that some face names."""
+        used = (self.first_pose or self.twin or self)._used
+        return self.vertices if used is None else self.vertices[used]
+
+    @cached
+    def _used(self) -> Array | None:
+        """None if all are."""
         used = np.zeros(len(self.vertices), bool)
         corners = self.faces.ravel()
         for start in range(0, len(corners), _CHUNK):
             used[corners[start : start + _CHUNK].astype(np.intp)] = True
-        return self.vertices if used.all() else self.vertices[used]
+        return None if used.all() else used
 
-    @cached_property
+    @cached
     def bounds(self) -> Array:
         """(2, 3): the lowest and highest corner."""
         reach = self.support(np.vstack([-np.eye(3), np.eye(3)]))
@@ -153,6 +247,15 @@ def _checked(material: Material) -> Material:
     if not isinstance(material, Material):
         raise TypeError(f"material must be a raster.Material, not {type(material).__name__}")
     return material
+
+
+def _points(value: ArrayLike, copy: bool, count: int | None = None) -> Array:
+    points = numbers(value, "vertices")
+    return _rows(points, np.float32 if points.dtype == np.float32 else np.float64, 3, "vertices", copy, count)
+
+
+def _reach(points: Array) -> float:
+    return float(np.maximum(points.max(initial=0), -points.min(initial=0)))
 
 
 def _rows(value: ArrayLike, dtype: type, width: int, what: str, copy: bool, count: int | None = None) -> Array:

@@ -87,7 +87,7 @@ def _spaced(bits: int) -> int:
 
 @kernel
 def _morton_keys(positions: F32x2, faces: I32x2, lowest: F64, scale: float, face_mask: int, keys: I64) -> None:
-    """The place of each face's centre on the curve, then its number, inverted so that the first wins a tie in depth."""
+    """The place of each face's centre on the curve, then its number, which orders those that coincide."""
     sides = faces.shape[1]
     for face in range(len(faces)):
         key = 0
@@ -96,7 +96,7 @@ def _morton_keys(positions: F32x2, faces: I32x2, lowest: F64, scale: float, face
             for corner in range(sides):
                 total += positions[faces[face, corner], axis] - lowest[axis]
             key |= _spaced(min(max(int(total * (scale / sides)), 0), _CELLS)) << axis
-        keys[face] = (key | face_mask) ^ face
+        keys[face] = key & ~face_mask | face
 
 
 @device
@@ -143,7 +143,7 @@ def _cut(
     while primitive < len(keys):
         first, end = used, _end_of_run(keys, primitive, longest)
         while primitive < end and used + sides <= first + CLUSTER_VERTICES:
-            face = ~keys[primitive] & face_mask
+            face = keys[primitive] & face_mask
             order[primitive] = face
             # Normals that oppose the winding are turned round, so that the winding alone tells which side is seen.
             agreement = 0.0

@@ -3,10 +3,13 @@
 import functools
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from raster.arrays import Array
+from raster.caching import memoized
+from raster.jit.struct import Table
 from raster.jit.threads import start_beside
 from raster.jit.types import LANES
 from raster.pipeline.prepare.clusters import Clusters, cluster
@@ -16,6 +19,7 @@ from raster.pipeline.prepare.solid import is_solid
 from raster.pipeline.prepare.weld import weld
 from raster.pipeline.scan.strokes import scan_lines, scan_points
 from raster.pipeline.scan.triangles import scan_triangles
+from raster.scene.flat import Flat
 from raster.scene.mesh import Mesh
 
 _SCANNERS = {"points": scan_points, "lines": scan_lines, "triangles": scan_triangles}
@@ -23,6 +27,28 @@ _FEW_POINTS = 400
 _WORTH_A_THREAD = 20_000
 _FAR_FROM_ORIGIN = 16
 """In sizes of the mesh. Nearer ones are not recentred, so that meshes which share vertices meet exactly."""
+
+
+@dataclass(frozen=True, eq=False)
+class Geometries:
+    """In the order of `Flat.meshes`."""
+
+    table: Table[Geometry]
+    cluster_counts: Array
+
+
+@memoized()
+def geometries_of(flat: Flat) -> Geometries:
+    table = Table.of(Geometry, [geometry_of(mesh) for mesh in flat.meshes])
+    return Geometries(table, table.rows["cluster_count"].copy())
+
+
+def mark_all_diagonals(flat: Flat) -> None:
+    """Fills in `Geometry.diagonals`."""
+    rows = geometries_of(flat).table.rows
+    for index, mesh in enumerate(flat.meshes):
+        mark_diagonals(mesh)
+        rows["diagonals"][index] = geometry_of(mesh).diagonals.ctypes.data, len(mesh.faces), len(mesh.faces)
 
 
 def geometry_of(mesh: Mesh) -> Geometry:
@@ -45,7 +71,7 @@ def _prepare(mesh: Mesh) -> Geometry:
             is_closed = start_beside(is_closed).result
         facing = face_normals(positions, welded)
     normals, normal_of = corner_normals(mesh, positions, welded, facing)
-    has_attributes = any(values is not None for values in (mesh.uv, mesh.uv2, mesh.colors))
+    has_attributes = any(values is not None for values in (mesh.uv, mesh.uv2, mesh.colors, mesh.tangents))
     clusters = cluster(positions, box, faces if has_attributes else welded, facing, normals, normal_of)
     geometry = Geometry(
         sides=faces.shape[1],
@@ -79,6 +105,8 @@ def _add_attributes(geometry: Geometry, mesh: Mesh, clusters: Clusters) -> None:
     sets = [uv for uv in (mesh.uv, mesh.uv2) if uv is not None]
     if sets:
         geometry.uv = np.hstack([sets[0], sets[-1]]).take(clusters.origins, axis=0).ravel()
+    if mesh.tangents is not None:
+        geometry.tangents = mesh.tangents.take(clusters.origins, axis=0).ravel()
     if mesh.colors is not None:
         geometry.colors = mesh.colors.view(np.int32).take(clusters.origins)
     if mesh.face_colors is not None:

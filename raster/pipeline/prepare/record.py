@@ -41,6 +41,8 @@ class Geometry(Struct):
     volumes: F32
     uv: F32
     """Both sets, per vertex."""
+    tangents: F32
+    """Four numbers per vertex, as `Mesh` has them."""
     colors: I32
     face_colors: I32
     diagonals: I32

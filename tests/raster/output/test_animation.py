@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
+import raster
 from raster.output import animation as animation_module
 from raster.output.animation import open_animation
 
@@ -44,6 +45,21 @@ def test_webp_has_every_frame_its_alpha_and_the_right_length(tmp_path, alpha):
     assert sum(duration for _, duration in read) == 300
     assert (got[..., 3] == frames[..., 3]).all()
     assert np.abs(got - frames)[frames[..., 3] > 0].mean() < 3
+
+
+@pytest.mark.parametrize(("fps", "count"), [(91, 40), (100, 34), (120, 41), (1000, 100), (1000, 1)])
+def test_webp_frames_are_never_so_short_that_browsers_slow_them(tmp_path, fps, count):
+    write(tmp_path / "a.webp", [square(step % 9) for step in range(count)], fps)
+    with Image.open(tmp_path / "a.webp") as webp:
+        delays = [frame.convert("RGB").info["duration"] for frame in ImageSequence.Iterator(webp)]
+    assert min(delays) > 10
+    assert sum(delays) == max(11, round(1000 * count / fps))
+
+
+def test_a_rendered_frame_can_be_added_as_it_is(tmp_path):
+    frame = raster.render(raster.Mesh(np.eye(3), [[0, 1, 2]]), size=(20, 10))
+    write(tmp_path / "%d.png", [frame])
+    assert (np.asarray(Image.open(tmp_path / "0.png").convert("RGBA")) == frame.color).all()
 
 
 def test_mp4_has_every_frame_in_its_colours_at_an_odd_size(tmp_path):

@@ -11,6 +11,7 @@ from raster.arrays import Array, unit
 from raster.camera.camera import Camera
 from raster.camera.motion_file import Keyframes
 from raster.camera.motion_pose import Motion, Pose, swung, there_and_back
+from raster.camera.spline import chords_of, closed_slopes, hermite
 from raster.camera.transforms import rotate
 from raster.errors import FormatError
 
@@ -66,24 +67,10 @@ def _camera(row: Array, lens: Camera) -> Camera:
 
 
 def _spline(times: Array, rows: Array, closed: bool) -> Callable[[float], Array]:
-    """Cubic Hermite, with the slope of the parabola through each key and its neighbours.
-
-    A point or a number that two neighbouring keys share stays still between them. An open curve is at rest at its ends.
-    """
-    gaps = np.diff(times)[:, None]
-    chords = np.diff(rows, axis=0) / gaps
-    arriving, arriving_gaps = np.roll(chords, 1, axis=0), np.roll(gaps, 1, axis=0)
-    slopes = (arriving * gaps + chords * arriving_gaps) / (gaps + arriving_gaps)
+    """A point or a number that two neighbouring keys share stays still between them. An open curve rests at its ends."""
+    slopes, chords = closed_slopes(times, rows), chords_of(times, rows)
+    arriving = np.roll(chords, 1, axis=0)
     for part in (_EYE, _TARGET, _UP, [_TURN], [_TILT], [_DISTANCE], [_LENS]):
         slopes[:, part] *= arriving[:, part].any(axis=1, keepdims=True) & chords[:, part].any(axis=1, keepdims=True)
     slopes[0] *= closed
-    slopes = np.vstack([slopes, slopes[0]])
-
-    def at(time: float) -> Array:
-        key = min(int(np.searchsorted(times, time, "right")), len(gaps)) - 1
-        s = (time - times[key]) / gaps[key]
-        bend = (1 - s) * (slopes[key] - chords[key]) - s * (slopes[key + 1] - chords[key])
-        row: Array = rows[key] + gaps[key] * s * (chords[key] + (1 - s) * bend)
-        return row
-
-    return at
+    return lambda time: hermite(times, rows, slopes, np.array([time]))[0]

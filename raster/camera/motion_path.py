@@ -67,7 +67,7 @@ def _camera(row: Array, lens: Camera) -> Camera:
 
 
 def _spline(times: Array, rows: Array, closed: bool) -> Callable[[float], Array]:
-    """A point or a number that two neighbouring keys share stays still between them. An open curve rests at its ends."""
+    """What two neighbouring keys share stays still between them. An open curve rests at its ends."""
     slopes, chords = closed_slopes(times, rows), chords_of(times, rows)
     arriving = np.roll(chords, 1, axis=0)
     for part in (_EYE, _TARGET, _UP, [_TURN], [_TILT], [_DISTANCE], [_LENS]):

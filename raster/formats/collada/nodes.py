@@ -1,22 +1,21 @@
 """A COLLADA file's visual scene: its nodes, what they instance, and its cameras."""
 
 import math
-from dataclasses import replace
-from functools import cached_property
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from raster.arrays import Matrix, finite
+from raster.arrays import Array, Matrix, finite
 from raster.camera import transforms
 from raster.camera.camera import Camera
+from raster.formats.collada.animations import Addresses, Target, extent_of, read_clips
+from raster.formats.collada.controllers import Controller, Skeletons
 from raster.formats.collada.document import Document
 from raster.formats.collada.geometry import Surface, surfaces
-from raster.formats.collada.materials import Materials
-from raster.formats.collada.skin import Skeletons, Skin
+from raster.formats.collada.materials import Binding, Materials, bindings
+from raster.formats.common.lenses import lens
 from raster.formats.common.markup import where
 from raster.formats.common.parts import adopt, meshes_of, node_of
-from raster.formats.common.placing import lens, placed_cameras, world_matrices
 from raster.formats.common.source import Source
 from raster.scene.graph import Node
 from raster.scene.mesh import Mesh
@@ -24,6 +23,7 @@ from raster.scene.scene import Scene
 
 _UP = {"X_UP": (1, 0, 0), "Y_UP": (0, 1, 0), "Z_UP": (0, 0, 1)}
 _STEP_SIZES = {"matrix": 16, "translate": 3, "rotate": 4, "scale": 3, "lookat": 9}
+_SHOWN: Array = np.ones(1)
 
 
 def read(source: Source) -> Scene:
@@ -31,7 +31,8 @@ def read(source: Source) -> Scene:
     builder = _Builder(document)
     up = document.root.findtext("asset/up_axis", "").strip().upper()
     scene = Scene(root=builder.build(), up=_UP.get(up, _UP["Y_UP"]))
-    scene.cameras = placed_cameras(scene, builder.lenses)
+    scene.viewpoints, scene.metres_per_unit = list(builder.viewpoints), document.metres_per_unit
+    scene.clips = read_clips(document, builder.addresses)
     return scene
 
 
@@ -42,9 +43,12 @@ class _Builder:
         self.root = Node(self.source.name)
         self.nodes: dict[Element, Node] = {}
         self.waiting: list[Element] = []
-        self.lenses: list[tuple[Node, Camera]] = []
+        self.viewpoints: list[Node] = []
+        self.addresses: Addresses = {}
+        self.skeletons = Skeletons(self.nodes, self.root)
+        self.parents: dict[Element, Element] = {}
         self.surfaces: dict[Element, list[Surface]] = {}
-        self.made: dict[tuple[Element, int, str], list[Mesh]] = {}
+        self.made: dict[tuple[Element, int, Binding], list[Mesh]] = {}
 
     def build(self) -> Node:
         """A file with no scene shows each of its geometries."""
@@ -58,7 +62,7 @@ class _Builder:
             return self.root
         self.nodes[top] = self.root
         self.waiting.append(top)
-        # The graph is laid out first, since a skin needs to know where its joints are.
+        # The graph is laid out first, since a skin names its joints.
         for element in self.waiting:
             self._add_children(element)
         for element in self.nodes:
@@ -67,7 +71,8 @@ class _Builder:
 
     def _node(self, element: Element) -> Node:
         if element not in self.nodes:
-            self.nodes[element] = Node(_name(element), transform=self._transform(element))
+            self.nodes[element] = node = Node(_name(element))
+            self._place(node, element)
             self.waiting.append(element)
         return self.nodes[element]
 
@@ -77,74 +82,86 @@ class _Builder:
                 with self.source.place(where(item)):
                     child = item if item.tag == "node" else self.document.get("node", item.get("url"))
                     self.nodes[element].add(self._node(child))
+                    self.parents.setdefault(child, element)
 
     def _fill(self, element: Element) -> None:
-        node, meshes = self.nodes[element], []
+        node, meshes, controlled = self.nodes[element], list[Mesh](), []
         for item in element:
             with self.source.place(where(item)):
                 if item.tag == "instance_geometry":
                     meshes += self._meshes(self.document.get("geometry", item.get("url")), item)
                 elif item.tag == "instance_controller":
-                    meshes += self._controlled(item, element)
+                    controller = Controller(self.document, item)
+                    skin = controller.bind(self.skeletons, self._world_above(element))
+                    own = self._meshes(controller.geometry, item, controller)
+                    controlled += [(len(meshes) + at, controller, skin) for at in range(len(own))]
+                    meshes += own
                 elif item.tag == "instance_camera":
                     self._add_camera(node, item)
-        adopt(node, node_of(node.name, meshes), self.source.budget)
+        part = node_of(node.name, meshes)
+        adopt(node, part, self.source.budget)
+        holders = part.children or (node,)
+        for at, controller, skin in controlled:
+            holders[at].skin, holders[at].morph_weights = skin, controller.weights
+            if controller.weights_source is not None:
+                weights = Target("weights", [], [("weights", controller.weights)])
+                self.addresses.setdefault((controller.weights_source, ""), (weights, 0))[0].nodes.append(holders[at])
 
-    def _transform(self, element: Element) -> Matrix:
-        matrix = np.eye(4)
+    def _place(self, node: Node, element: Element) -> None:
+        """Gives it its transform, and notes what an animation may address in it."""
+        matrix, stack = np.eye(4), Target("matrix", [node])
         for step in element:
             if step.tag in _STEP_SIZES:
                 numbers = finite(self.document.numbers(step), (_STEP_SIZES[step.tag],), f"its <{step.tag}>")
                 matrix = matrix @ _step(step.tag, numbers)
+                self.addresses[element, step.get("sid", step.tag)] = stack, len(stack.rows)
+                stack.rows.append((step.tag, numbers))
             elif step.tag == "skew":
                 self.source.warn("a <skew> transform is left out")
-        return matrix
+        node.transform = matrix
+        self.addresses[element, "visibility"] = Target("visible", [node], [("visibility", _SHOWN)]), 0
 
-    def _controlled(self, use: Element, holder: Element) -> list[Mesh]:
-        """A morph shows its base, and a skin the pose of its joints."""
-        url, skin = use.get("url"), None
-        for _ in ("skin", "morph"):
-            if (controller := self.document.find("controller", url)) is not None:
-                (inner,) = (item for item in controller if item.tag in ("skin", "morph"))
-                if inner.tag == "skin":
-                    skin = Skin(self.document, inner, use, holder, self._skeletons)
-                url = inner.get("source")
-        return self._meshes(self.document.get("geometry", url), use, skin)
+    def _world_above(self, element: Element) -> Matrix:
+        world = np.eye(4)
+        while element in self.parents:
+            element = self.parents[element]
+            world = self.nodes[element].transform @ world
+        return world
 
-    @cached_property
-    def _skeletons(self) -> Skeletons:
-        placed = world_matrices(Scene(root=self.root))
-        return Skeletons({element: placed[node] for element, node in self.nodes.items()})
-
-    def _meshes(self, geometry: Element, use: Element, skin: Skin | None = None) -> list[Mesh]:
-        """Instances that bind the same materials share their meshes."""
+    def _surfaces(self, geometry: Element) -> list[Surface]:
         if geometry not in self.surfaces:
             self.surfaces[geometry] = surfaces(self.document, geometry)
-        bound = {item.get("symbol"): item.get("target", "") for item in use.iter("instance_material")}
-        meshes = []
-        for index, surface in enumerate(self.surfaces[geometry]):
-            key = use if skin else geometry, index, bound.get(surface.symbol, surface.symbol)
+        return self.surfaces[geometry]
+
+    def _meshes(self, geometry: Element, use: Element, controller: Controller | None = None) -> list[Mesh]:
+        """Instances that bind the same materials share their meshes."""
+        bound, meshes = bindings(use), []
+        for index, surface in enumerate(self._surfaces(geometry)):
+            key = geometry, index, bound.get(surface.symbol) or Binding(surface.symbol)
             if key not in self.made:
-                material = self.materials.get(key[2], mapped=surface.vertices.uv is not None)
-                if material and surface.one_sided:
-                    material = replace(material, double_sided=False)
+                dressed, material = self.materials.dress(surface, key[2])
                 self.source.budget.spend(surface.vertices.positions.nbytes, "this geometry")
-                self.made[key] = meshes_of(skin.posed(surface) if skin else surface.vertices, surface.faces, material)
-            meshes += self.made[key]
+                self.made[key] = meshes_of(dressed.vertices, surface.faces, material)
+            shapes = [self._surfaces(target)[index : index + 1] for target in controller.targets] if controller else []
+            rig = controller and controller.rig(surface, [shape for found in shapes for shape in found])
+            meshes += [mesh.with_rig(rig) if rig else mesh for mesh in self.made[key]]
         return meshes
 
     def _add_camera(self, node: Node, use: Element) -> None:
         try:
-            optics = self.document.get("camera", use.get("url")).iterfind("optics/technique_common/*/*")
-            given = {item.tag: float(self.document.numbers(item)[0]) for item in optics}
-            aspect = given.get("aspect_ratio") or 1.0
-            near, far = given.get("znear"), given.get("zfar")
-            if "xmag" in given or "ymag" in given:
-                camera = lens(height=2 * (given.get("ymag") or given["xmag"] / aspect), near=near, far=far)
-            else:
-                across = math.tan(math.radians(given.get("xfov", 45) / 2))
-                camera = lens(fov=given.get("yfov") or 2 * math.degrees(math.atan(across / aspect)), near=near, far=far)
-            self.lenses.append((node, camera))
+            camera = self.document.get("camera", use.get("url"))
+            optics = {item.tag: item for item in camera.iterfind("optics/technique_common/*/*")}
+            given = {tag: float(self.document.numbers(item)[0]) for tag, item in optics.items()}
+            aspect, planes = given.get("aspect_ratio") or 1.0, (given.get("znear"), given.get("zfar"))
+            kind = next((tag for tag in ("ymag", "xmag", "yfov", "xfov") if given.get(tag)), "xfov")
+            opening = np.array([given.get(kind, 45.0)])
+            extent = float(extent_of(kind, opening, aspect)[0])
+            fov = math.degrees(2 * math.atan(extent / 2))
+            node.camera = lens(fov, extent if kind.endswith("mag") else None, *planes)
+            self.viewpoints.append(node)
+            if kind in optics:
+                zoom = Target("extent", [], [(kind, opening)], aspect)
+                self.addresses.setdefault((camera, optics[kind].get("sid", kind)), (zoom, 0))[0].nodes.append(node)
         except (LookupError, ValueError):
             self.source.warn(f"the camera of {where(use)} is left out: it has no usable lens")
 

@@ -1,6 +1,5 @@
-"""glTF's primitives as meshes: plain or Draco-compressed, with their default morph weights and their skin applied."""
+"""glTF's primitives as meshes: plain or Draco-compressed, with their joints and morph targets."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +7,12 @@ import numpy as np
 from raster import srgb
 from raster.arrays import Array
 from raster.formats.common.corners import as_indices, bad_index, fan_triangles, segments, strip_triangles
-from raster.formats.common.parts import Faces, Vertices, compacted, meshes_of
-from raster.formats.common.skins import skinned
+from raster.formats.common.parts import Faces, Vertices, meshes_of, renumbered
 from raster.formats.gltf import draco
 from raster.formats.gltf.document import Document, Json, as_floats, extension
 from raster.formats.gltf.materials import Materials
 from raster.scene.mesh import Mesh
+from raster.scene.rig import Rig
 
 _POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
 
@@ -31,30 +30,32 @@ class Primitive:
         elif "indices" in given:
             self._indices = document.accessor(given["indices"])[:, 0]
 
-    def meshes(self, materials: Materials, weights: Sequence[float], joints: Array | None) -> list[Mesh]:
-        """`weights` are the morph targets', and `joints` is (j, 4, 4) for a skinned mesh."""
+    def meshes(self, materials: Materials, is_skinned: bool, is_morphed: bool) -> list[Mesh]:
+        """In the bind pose. Joints and morph targets are read only where they are used."""
         if "POSITION" not in self._given["attributes"]:
             return []
-        material, uv_sets = materials.get(self._given["material"]) if "material" in self._given else (None, [])
-        positions = self._morphed("POSITION", weights)
-        normals = self._morphed("NORMAL", weights) if "NORMAL" in self._given["attributes"] else None
-        vertices = Vertices(positions, normals, None, self._attribute("COLOR_0", 3, 4))
+        material, uv_sets = materials.of(self._given)
+        positions, normals = self._required("POSITION", 3), self._attribute("NORMAL", 3)
         uv, uv2 = (self._attribute(f"TEXCOORD_{number}", 2) for number in [*(uv_sets or [0]), None][:2])
-        vertices = replace(vertices, uv=uv, uv2=uv2)
+        has_tangents = normals is not None and material and material.uses_tangents
+        tangents = self._attribute("TANGENT", 4) if has_tangents else None
+        vertices = Vertices(positions, normals, uv, self._attribute("COLOR_0", 3, 4), uv2, tangents)
         if any(len(array) != len(positions) for array in vars(vertices).values() if array is not None):
             raise ValueError("its attributes differ in their counts")
-        if joints is not None and "JOINTS_0" in self._given["attributes"]:
-            vertices = self._skinned(vertices, joints)
         faces = Faces.alike(self._faces(len(positions)))
+        rows: Array | slice = slice(None)
         # Many primitives may share one long list of vertices.
         if len(faces.corners) < len(positions):
-            vertices, faces = compacted(vertices, faces)
+            rows, faces = renumbered(faces, len(positions))
+            vertices = vertices.take(rows)
         self._document.source.budget.spend(vertices.positions.nbytes + faces.corners.nbytes, "this primitive")
         vertices = replace(vertices, uv=_upward(vertices.uv), uv2=_upward(vertices.uv2))
         if vertices.colors is not None:
             vertices = replace(vertices, colors=_encoded(vertices.colors if material else vertices.colors[:, :3]))
         # Without normals, the specification asks for flat shading.
-        return meshes_of(vertices, faces, material, crease_angle=0 if normals is None else 40)
+        meshes = meshes_of(vertices, faces, material, crease_angle=0 if normals is None else 40)
+        rig = self._rig(len(positions), rows, is_skinned, is_morphed)
+        return [mesh.with_rig(rig) for mesh in meshes] if rig else meshes
 
     def _attribute(self, name: str, *widths: int) -> Array | None:
         return self._required(name, *widths) if name in self._given["attributes"] else None
@@ -67,14 +68,6 @@ class Primitive:
         # Some exporters forget to mark integer colours and weights, which can mean nothing else, as normalized.
         normalized = self._document.item("accessors", index).get("normalized", name.startswith(("COLOR", "WEIGHTS")))
         return as_floats(values, normalized)
-
-    def _morphed(self, name: str, weights: Sequence[float]) -> Array:
-        values = self._required(name, 3)
-        for weight, target in zip(weights, self._given.get("targets", ()), strict=False):
-            if weight and name in target:
-                self._document.source.budget.spend(values.nbytes, "this morph target")
-                values = values + np.float32(weight) * self._document.floats(target[name]).reshape(values.shape)
-        return values
 
     def _faces(self, count: int) -> Array:
         """(faces, 1 to 3)"""
@@ -94,13 +87,36 @@ class Primitive:
         width = {_POINTS: 1, _LINES: 2, _TRIANGLES: 3}[mode]
         return indices[: len(indices) - len(indices) % width].reshape(-1, width)
 
-    def _skinned(self, vertices: Vertices, joints: Array) -> Vertices:
-        sets = [number for number in range(4) if f"JOINTS_{number}" in self._given["attributes"]]
-        bones, weights = (np.hstack([self._required(f"{name}_{n}", 4) for n in sets]) for name in ("JOINTS", "WEIGHTS"))
-        bones, wrong = as_indices(np.where(weights == 0, 0, bones).ravel(), len(joints))
-        if wrong is not None or weights.shape[0] != len(vertices.positions):
-            raise ValueError(f"its joints and weights do not fit its vertices and a skin of {len(joints)} joints")
-        return skinned(vertices, bones.reshape(weights.shape), weights, joints, self._document.source.budget)
+    def _rig(self, count: int, rows: Array | slice, is_skinned: bool, is_morphed: bool) -> Rig | None:
+        """For these `rows` of its `count` vertices."""
+        attributes, joints, weights = self._given["attributes"], None, None
+        sets = [name[6:] for name in attributes if name.startswith("JOINTS_")] if is_skinned else []
+        targets = self._given.get("targets", ()) if is_morphed else ()
+        if not (sets or targets):
+            return None
+        if sets:
+            joints, weights = (np.hstack([self._required(name + n, 4) for n in sets]) for name in ("JOINTS", "WEIGHTS"))
+            if not len(joints) == len(weights) == count:
+                raise ValueError(f"its joints and weights do not fit its {count:,} vertices")
+            joints, weights = joints[rows], weights[rows]
+            self._document.source.budget.spend(2 * weights.nbytes, "this skin")
+        turns = "NORMAL" in attributes and any("NORMAL" in target for target in targets)
+        morphs = [self._offsets(target.get("POSITION"), count, rows) for target in targets]
+        return Rig(
+            joints, weights, morphs, [self._offsets(each.get("NORMAL"), count, rows) for each in targets if turns]
+        )
+
+    def _offsets(self, accessor: int | None, count: int, rows: Array | slice) -> Array | tuple[Array, Array]:
+        """A morph target's, as `Rig` takes them. Most move only a small part of the mesh."""
+        if accessor is None:
+            return np.zeros(0, np.int32), np.zeros((0, 3))
+        offsets = self._document.floats(accessor)
+        if offsets.shape != (count, 3):
+            raise ValueError(f"a morph target does not fit its {count:,} vertices")
+        offsets = offsets[rows]
+        self._document.source.budget.spend(offsets.nbytes, "this morph target")
+        moved = np.flatnonzero((offsets[:, 0] != 0) | (offsets[:, 1] != 0) | (offsets[:, 2] != 0))
+        return offsets if 2 * len(moved) > len(offsets) else (moved, offsets[moved])
 
 
 def _upward(uv: Array | None) -> Array | None:

@@ -70,7 +70,7 @@ def test_faults_name_their_element_and_line(refusal):
 def test_only_its_own_joints_place_a_skinned_mesh(opened, joints, heights):
     stranger = '<node sid="hip"><translate>7 7 7</translate></node>'
     scene = opened("a.dae", w.collada(nodes=w.SKELETON + stranger, more=w.collada_skin(joints)))
-    (mesh,) = w.meshes(scene)
+    mesh = scene.flat().meshes[-1]
     assert w.paths(scene) == ["figure"]
     assert (mesh.vertices + 9).tolist() == (2 * w.SQUARE + [[0, 0, height] for height in heights]).tolist()
 

@@ -58,7 +58,9 @@ def read(source: Source) -> Scene:
         raise table.fault(rows[wider.argmax()], f"like the first point, each needs {width} numbers")
     is_survey = bool(columns) and [names[place] for place in columns["positions"]] != ["x", "y", "z"]
     if not columns:
-        first = int(width > 3 and bool((names and _NUMBERS.fullmatch(names[0])) or _is_numbered(table, rows, block)))
+        first = int(bool(names and _NUMBERS.fullmatch(names[0])) or _is_numbered(table, rows, block))
+        if width < first + 3:
+            raise table.error(rows[0], f"after the column {quoted(names[0])}, a point needs x, y and z")
         columns = {"positions": [first, first + 1, first + 2], **guessed_columns(block, first + 3)}
     found = {what: block[:, indices] for what, indices in columns.items()}
     colors = unit_colors(found["colors"]) if "colors" in found else None
@@ -143,7 +145,7 @@ def _named_columns(names: list[str]) -> dict[str, list[int]]:
 def _is_numbered(table: Table, rows: Array, block: Array) -> bool:
     """Whether each point has its number in front of it, as in a surveyor's list: whole, and nearly all different."""
     numbers = block[:, 0]
-    if len(block) < 3 or (numbers % 1).any():
+    if block.shape[1] < 4 or len(block) < 3 or (numbers % 1).any():
         return False
     sample = block[:: 1 + len(block) // 10_000]
     if any(trio[0] == 3 for trio in guessed_columns(sample, 3).values()):

@@ -21,6 +21,7 @@ _MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 _EXTENSIONS = (
     *_MESHOPT,
     "EXT_mesh_gpu_instancing",
+    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_mesh_quantization",
     "KHR_node_visibility",

@@ -108,3 +108,7 @@ def test_rising_whole_numbers_among_others_are_ambiguous(refusal):
 def test_an_elevation_is_up(opened):
     assert opened("a.xyz", "x,y,elevation\n1,2,3\n").up.tolist() == [0, 0, 1]
     assert opened("a.xyz", "x,y,z\n1,2,3\n").up.tolist() == [0, 1, 0]
+
+
+def test_a_points_number_does_not_make_up_for_a_missing_z(refusal):
+    assert "after the column 'id', a point needs x, y and z" in refusal("a.xyz", "ID,X,Y,Z\n7,1.5,2.5,\n")

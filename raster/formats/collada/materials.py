@@ -49,9 +49,6 @@ class Materials:
         for image in document.root.iter("image"):
             self._images.mention(_file_name(image))
 
-    def get(self, url: str, mapped: bool) -> Material | None:
-        return self._make(Binding(url), mapped, False)[0]
-
     def dress(self, surface: Surface, binding: Binding) -> tuple[Surface, Material | None]:
         """The surface with the texture coordinates that its material reads, and that material."""
         key = binding, bool(surface.uv_sets), surface.one_sided

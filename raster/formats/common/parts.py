@@ -74,6 +74,7 @@ def meshes_of(
             *(vertices.positions, corners, vertices.normals, vertices.uv, vertices.colors, material),
             face_colors=colors,
             uv2=vertices.uv2,
+            tangents=vertices.tangents,
             sides=sides,
             crease_angle=crease_angle,
             copy=False,

@@ -136,9 +136,6 @@ class Materials:
             if "_materials_" in name and name not in _KNOWN:
                 document.source.warn(f"its materials are shown without {quoted(name)}")
 
-    def start_decoding(self, index: int) -> None:
-        """Nothing is decoded while loading."""
-
     def _chosen(self, variant: str | None) -> int | None:
         """A file with no variants ignores the choice, which may be meant for another that is loaded with it."""
         if variant is None or not self.variants:
@@ -153,9 +150,9 @@ class Materials:
         """Its material in the chosen variant, and the TEXCOORD sets that this expects as a mesh's `uv` and `uv2`."""
         mappings = () if self._variant is None else (extension(primitive, _VARIANTS) or {}).get("mappings", ())
         holder = next((each for each in mappings if self._variant in each["variants"]), primitive)
-        return self.get(holder["material"]) if "material" in holder else (None, [])
+        return self._material(holder["material"]) if "material" in holder else (None, [])
 
-    def get(self, index: int) -> tuple[Material, list[int]]:
+    def _material(self, index: int) -> tuple[Material, list[int]]:
         given = self._document.item("materials", index)
         if index not in self._made:
             uv_sets: list[int] = []

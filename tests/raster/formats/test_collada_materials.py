@@ -88,3 +88,26 @@ def test_an_opacity_map(mesh, diffuse, image, mode, factor, texel):
     made = mesh(channels + (mapped("diffuse", diffuse) if diffuse else color("diffuse", "1 0 0 1"))).material
     assert (made.texture.image[0, 0].tolist(), made.alpha_mode) == (texel, "blend")
     assert made.color == ((1, 1, 1, 1) if diffuse else (1, 0, 0, 1))
+
+
+@pytest.mark.parametrize(("bound", "first"), [("7", [0, 0]), ("8", [5, 5]), ("9", [0, 0]), (None, [0, 0])])
+def test_an_instance_chooses_each_textures_set_of_coordinates(mesh, bound, first):
+    sets = "".join(f'<input semantic="TEXCOORD" source="#{name}" set="{n}"/>' for n, name in ((7, "uv"), (8, "far")))
+    far = w.collada_source("far", w.SQUARE[:, :2] + 5)
+    primitives = f'{far}<triangles material="coat">{w.VERTEX}{sets}<p>0 1 2</p></triangles>'
+    chosen = {"GLOW": "8"} | ({"UV": bound} if bound else {})
+    inputs = (
+        f'<bind_vertex_input semantic="{a}" input_semantic="TEXCOORD" input_set="{b}"/>' for a, b in chosen.items()
+    )
+    use = w.INSTANCE.replace('"#paint"/>', f'"#paint">{"".join(inputs)}</instance_material>')
+    channels = mapped("diffuse", "four") + mapped("emission", "grey", coordinates="GLOW")
+    made = mesh(channels, primitives=primitives, nodes=f"<node>{use}</node>")
+    read = [
+        (made.uv, made.uv2)[each.uv_set][0].tolist() for each in (made.material.texture, made.material.emissive_map)
+    ]
+    assert read == [first, [5, 5]]
+
+
+@pytest.mark.parametrize(("unit", "metres"), [("", 1), ('<unit meter="0,01"/>', 0.01), ('<unit meter="0"/>', None)])
+def test_the_unit(opened, unit, metres):
+    assert opened("a.dae", w.collada(more=f"<asset>{unit}</asset>")).metres_per_unit == metres

@@ -161,3 +161,48 @@ def test_ktx2_textures_are_one_warning_unless_there_is_a_fallback(material):
     required = {"extensionsRequired": ["KHR_texture_basisu"]}
     assert material("", maps, ["KTX2"], textures=[packed] * 2, **required).normal_map is None
     assert material("", maps, textures=[packed | {"source": 0}] * 2).normal_map
+
+
+def test_a_variant_is_chosen_by_its_name(opened):
+    variants = {"variants": [{"name": "Beach"}, {"name": "street"}, {"name": "bare"}]}
+    model = w.Gltf(extensions={"KHR_materials_variants": variants}).painted(name="usual")
+    model.json["materials"] += [{"name": "sand"}, {"name": "tar"}]
+    mappings = [{"material": 2, "variants": [1]}, {"material": 1, "variants": [0]}]
+    model.primitive["extensions"] = {"KHR_materials_variants": {"mappings": mappings}}
+    for variant, name in {None: "usual", "beach": "sand", "street": "tar", "bare": "usual"}.items():
+        scene = opened("a.glb", model.binary(), variant=variant)
+        assert (scene.variants, w.meshes(scene)[0].material.name) == (["Beach", "street", "bare"], name)
+    with pytest.raises(raster.FormatError, match="no variant 'snow', only 'Beach', 'street', 'bare'"):
+        opened("a.glb", model.binary(), variant="snow")
+    assert opened("a.glb", w.Gltf().binary(), variant="snow").variants == []
+
+
+def test_stored_tangents_are_kept_where_a_material_needs_them(opened):
+    model = w.Gltf().textured()
+    model.attributes |= {"NORMAL": model.accessor([[0, 0, 1]] * 4), "TANGENT": model.accessor([[0, 1, 0, -1]] * 4)}
+    assert w.meshes(opened("a.glb", model.binary()))[0].tangents is None
+    for needs in ({"normalTexture": {"index": 0}}, holding("anisotropy", {"anisotropyStrength": 1})):
+        assert w.meshes(opened("a.glb", model.painted(**needs).binary()))[0].tangents[0].tolist() == [0, 1, 0, -1]
+
+
+@pytest.fixture
+def lights(opened):
+    def placed(light, **more):
+        model = w.Gltf(extensions={"KHR_lights_punctual": {"lights": [light]}})
+        model.node |= {"translation": [1, 2, 3], "extensions": {"KHR_lights_punctual": {"light": 0}}}
+        return opened("a.glb", model.binary(), **more).flat().lights
+
+    return placed
+
+
+def test_each_kind_of_light_rides_on_its_node(lights):
+    (sun,) = lights({"type": "directional", "color": LINEAR, "intensity": 2 * math.pi})
+    assert (sun.direction, sun.intensity, sun.color) == ((0, 0, 1), 2, pytest.approx(SRGB, abs=1e-3))
+    assert lights({"type": "point", "intensity": math.pi}) == (raster.Light(position=(1, 2, 3), fades=True),)
+    (spot,) = lights({"type": "spot", "range": 5, "spot": {"innerConeAngle": math.pi / 6}})
+    assert (spot.aim, spot.range, spot.cone) == ((0, 0, -1), 5, pytest.approx((30, 45)))
+
+
+@pytest.mark.parametrize("light", [{}, {"type": "area"}, {"type": "point", "intensity": -1}])
+def test_a_light_that_cannot_be_is_left_out(lights, light):
+    assert lights(light, warns=["the light '0' is left out"]) == ()

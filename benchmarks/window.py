@@ -17,10 +17,11 @@ from benchmarks.virtual_display import virtual_display
 from viewer.interaction import events
 from viewer.interaction.document import Request
 from viewer.interaction.keymap import Binding
+from viewer.interaction.lifetime import responsive_threads
 from viewer.interaction.session import Session
 from viewer.paths import find_model
 from viewer.settings import load_settings
-from viewer.window.app import Window, responsive_threads
+from viewer.window.app import Window
 from viewer.window.display import display
 
 SECONDS = 1.5
@@ -38,7 +39,7 @@ class Run:
     def __init__(self, file: Path, **window: float) -> None:
         settings = load_settings(Path(os.devnull)).with_flags({"size": (1280, 800)})
         self.session = Session(Request((file,)), replace(settings, window=replace(settings.window, **window)))
-        self.state, self.window = self.session.state, Window(self.session, "")
+        self.state, self.window = self.session.state, Window(self.session)
         self.stall = 0.0
         while self.state.painter.picture is None:
             self.stall = max(self.stall, _timed(self.turn))

@@ -26,7 +26,7 @@ def main() -> None:
     with display():
         request = Request((find_model("scene"),), aim=lambda *_: CAMERA)
         session = Session(request, load_settings(Path(os.devnull)))
-        state, window = session.state, Window(session, "")
+        state, window = session.state, Window(session)
 
         def settle() -> None:
             until = time.perf_counter() + 1

@@ -46,10 +46,10 @@ def _hide(state: State) -> None:
     edge = selection.current[-1]
     if selection.level or not edge.visible:
         state.document.toggle(selection.current)
-        hint = f"  ·  {state.settings.keys.label('hide')} shows it again"
+        hint = f"  ·  {state.keys.label('hide')} shows it again"
         state.notices.say(f"Showing {selection.name}" if edge.visible else f"Hid {selection.name}{hint}")
     else:
-        state.notices.say(f"{state.settings.keys.label('pick')} a part first")
+        state.notices.say(f"{state.keys.label('pick')} a part first")
 
 
 def _retrace(state: State, word: str, edit: Edit | None) -> None:
@@ -144,7 +144,8 @@ def _next_background(state: State) -> None:
 
 
 def _find(state: State) -> None:
-    state.search, state.shows_tree, state.shows_help, state.mouse_look = Search(state.document), True, False, False
+    state.search, state.shows_help, state.mouse_look = Search(state.document), False, False
+    state.show_tree(True)
     state.steering.release_all()
 
 
@@ -174,7 +175,7 @@ ACTIONS: dict[str, Callable[[State], object]] = {
     **{f"play_{name.replace('-', '_')}": partial(play, name=name) for name in MOTIONS},
     "pause": _pause,
     "record": capture.record,
-    "tree": partial(_flip, flag="shows_tree"),
+    "tree": lambda state: state.show_tree(not state.shows_tree),
     "find": _find,
     "inspect": tools.inspect,
     "measure": tools.toggle_ruler,

@@ -16,7 +16,7 @@ _PALETTE_SHOTS = 9
 
 
 def screenshot(state: State) -> None:
-    shot, stem = _plain_shot(state, state.size), state.document.request.files[0].stem
+    shot, stem = _plain_shot(state, state.size), state.document.request.stem
 
     def write() -> Path:
         frame = shot.render()
@@ -30,12 +30,14 @@ def print_command(state: State) -> None:
     from viewer.commands.command_line import command_line
 
     document, request = state.document, state.document.request
+    if not request.files:
+        raise ValueError("this scene came from no file, so no command can draw it")
     scene = copy(document.scene)
     # Whatever the user's settings decide is spelt out, so that the command holds both with them and without.
     scene.look = dict.fromkeys(state.settings.render) | scene.look
-    print(command_line(request.files, scene, state.camera, state.options(), assets=request.assets), flush=True)
+    state.reporter.answer(command_line(request.files, scene, state.camera, state.options(), assets=request.assets))
     if document.history.unsaved:
-        save = state.settings.keys.label("save")
+        save = state.keys.label("save")
         state.notices.say(f"Printed this view's command. It shows your edits only if you {save} first", "warning")
     else:
         state.notices.say("Printed this view's command in the terminal")
@@ -75,7 +77,7 @@ def end_flight(state: State) -> None:
 
 
 def _write(state: State, take: Take) -> None:
-    stem, fps = state.document.request.files[0].stem, state.settings.window.gif_fps
+    stem, fps = state.document.request.stem, state.settings.window.gif_fps
 
     def done(outcome: Path | Exception) -> None:
         state.writing.remove(take)

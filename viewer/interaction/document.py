@@ -32,10 +32,19 @@ class Request:
     assets: Path | None = None
     up: Vector | None = None
     aim: Aim = Scene.default_camera
+    scene: Scene | None = None
+    """A program's own scene, to show in place of files. Edits change it, so they need no saving."""
+    takes_scene_size: bool = False
+    """Whether the front end can change to the size that the first scene file asks for."""
+
+    @property
+    def stem(self) -> str:
+        """What the files that are written are named after."""
+        return self.files[0].stem if self.files else "scene"
 
     @property
     def title(self) -> str:
-        names = [file.name for file in self.files]
+        names = [file.name for file in self.files] or ["scene"]
         return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
 
 
@@ -55,11 +64,22 @@ class Document:
     """The first file's when it was read or saved. `stamps` moves on even if a reload is declined."""
 
     @classmethod
-    def of(cls, request: Request, scene: Scene, stamps: Stamps, window: Size) -> "Document":
+    def of(cls, request: Request, scene: Scene, stamps: Stamps) -> "Document":
         """Does all the measuring that grows with the scene, so call it off the event loop."""
         tree = scene.flat().tree
         root = tree.path(0)
-        return cls(request, scene, stamps, Selection.of(root), Outline(tree, window), extent(scene, root)[1] or 1.0)
+        return cls(request, scene, stamps, Selection.of(root), Outline(tree), extent(scene, root)[1] or 1.0)
+
+    @property
+    def unsaved(self) -> bool:
+        return self.history.unsaved and self.request.scene is None
+
+    def follow_graph(self) -> None:
+        """Catches up with a program that has added or removed nodes."""
+        if (tree := self.scene.flat().tree) is not self.outline.tree:
+            self.outline = Outline(tree, self.outline.capacity)
+            self.span = extent(self.scene, tree.path(0))[1] or 1.0
+            self.select(self.selection.carried_to(self.scene.root_edge))
 
     def select(self, selection: Selection) -> None:
         self.selection, self.row = selection, self.outline.tree.row(selection.current)
@@ -77,14 +97,14 @@ class Document:
         return bool(len(flat.shown(flat.tree.row(path))))
 
 
-def read_document(request: Request, window: Size) -> Document:
+def read_document(request: Request) -> Document:
     # Taken first, so that a file that changes while it is read is read again.
     before = stamps_of(request.files)
-    scene = load(request.files, assets=request.assets)
+    scene = request.scene or load(request.files, assets=request.assets)
     if request.up is not None:
         scene.up = request.up
-    document = Document.of(request, scene, stamps_of(scene.sources.values()) | before, window)
-    document.read_stamp = before[request.files[0]]
+    document = Document.of(request, scene, stamps_of(scene.sources.values()) | before if before else {})
+    document.read_stamp = next(iter(before.values()), None)
     return document
 
 

@@ -17,8 +17,8 @@ from viewer.interaction.shot import Placement
 DRAG_ACTIONS = ("rotate", "move", "scale")
 
 _CLICK_SLACK = 3
-"""Pixels that a hand may slip during a click."""
-_DOUBLING_PIXELS = 150
+"""Points that a hand may slip during a click."""
+_DOUBLING_POINTS = 150
 _SIZE_RANGE = (1e-6, 1e6)
 """How small and how large scaling can make a part, in spans of the scene."""
 
@@ -41,6 +41,7 @@ class Drag:
     press: Point
     size: Size
     degrees_per_pixel: float
+    points_per_pixel: float
     scene_span: float
     grip: Grip | None = None
     """None for a drag of the whole world, which moves the camera."""
@@ -50,7 +51,7 @@ class Drag:
 
     def follow(self, cursor: Point) -> None:
         offset = (cursor[0] - self.press[0], cursor[1] - self.press[1])
-        self.started |= math.hypot(*offset) >= _CLICK_SLACK
+        self.started |= math.hypot(*offset) * self.points_per_pixel >= _CLICK_SLACK
         if self.started:
             self.offset = offset
 
@@ -92,4 +93,4 @@ class Drag:
 
     def _factor(self) -> float:
         """Rightward and upward enlarge."""
-        return math.pow(2, (self.offset[0] - self.offset[1]) / _DOUBLING_PIXELS)
+        return math.pow(2, (self.offset[0] - self.offset[1]) * self.points_per_pixel / _DOUBLING_POINTS)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from raster.options import Size
+from viewer.interaction.metrics import Metrics
 
 Point = tuple[int, int]
 
@@ -15,6 +16,8 @@ class KeyDown:
     typed: str = ""
     repeated: bool = False
     """Whether the key has been down all along."""
+    brief: bool = False
+    """No `KeyUp` will follow, as in a terminal. Each such press holds a flight key for a moment."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,20 @@ class Wheel:
 @dataclass(frozen=True)
 class Resize:
     size: Size
+    metrics: Metrics | None = None
+    """None if they are as they were."""
 
 
 @dataclass(frozen=True)
 class Drop:
     files: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Act:
+    """What a key would do, by its name in the key map."""
+
+    action: str
 
 
 @dataclass(frozen=True)
@@ -70,4 +82,4 @@ class Close:
     pass
 
 
-Event = KeyDown | KeyUp | MouseDown | MouseUp | MouseMove | Wheel | Resize | Drop | FocusLost | Close
+Event = KeyDown | KeyUp | MouseDown | MouseUp | MouseMove | Wheel | Resize | Drop | Act | FocusLost | Close

@@ -18,7 +18,7 @@ from viewer.interaction.saving import save_document
 from viewer.interaction.state import State
 from viewer.interaction.view import View
 
-_WATCH_PERIOD = 0.25
+WATCH_PERIOD = 0.25
 
 
 class Files:
@@ -31,18 +31,18 @@ class Files:
         self.arrived: Callable[[], object] | None = None
         """Puts a scene that has loaded in place of the open one. The session calls it when no answer is awaited."""
 
-    def open_first(self, request: Request, fits_window: bool, then: Callable[[], object] | None) -> None:
-        """The files on the command line. If `fits_window`, a scene file's size holds. Any error ends the program."""
+    def open_first(self, request: Request, then: Callable[[], object] | None) -> None:
+        """The files on the command line. Any error ends the program."""
         state, size = self._state, self._state.size
 
         def read() -> tuple[Document, Camera, Size]:
-            document = read_document(request, size)
-            wanted = document.scene.look.get("size", size) if fits_window else size
+            document = read_document(request)
+            wanted = document.scene.look.get("size", size) if request.takes_scene_size else size
             return document, document.home(wanted), wanted
 
         def show(loaded: tuple[Document, Camera, Size]) -> None:
             document, camera, wanted = loaded
-            state.size = state.size if wanted == size else wanted
+            state.window = state.window if wanted == size else wanted
             self._adopt(document, camera)
             if then:
                 then()
@@ -50,7 +50,7 @@ class Files:
         def fail(error: Exception) -> None:
             raise error
 
-        self._browsed = request.files[0]
+        self._browsed = next(iter(request.files), None)
         state.jobs.start("load", f"Loading {request.title}", read, show, fail)
 
     def open(self, files: Sequence[Path]) -> None:
@@ -60,11 +60,11 @@ class Files:
             folder, files = files[0], models_in(files[0])[:1]
             if not files:
                 raise ValueError(f"{folder}: there is no model in this folder")
-        request = replace(state.document.request, files=tuple(files), aim=Scene.default_camera)
+        request = replace(state.document.request, files=tuple(files), aim=Scene.default_camera, scene=None)
         size, self._browsed = state.size, files[0]
 
         def read() -> tuple[Document, Camera]:
-            document = read_document(request, size)
+            document = read_document(request)
             return document, document.home(size)
 
         self._forget_loads()
@@ -77,7 +77,8 @@ class Files:
 
     def step(self, by: int) -> None:
         """To the next or the previous model in the folder, wrapping round."""
-        here = self._browsed or self._state.document.request.files[0]
+        if (here := self._browsed) is None:
+            raise ValueError("this scene came from no folder")
         models = sorted({*models_in(here.parent), here}, key=_natural_order)
         index = (models.index(here) + by) % len(models)
         if len(models) == 1:
@@ -89,7 +90,7 @@ class Files:
     def watch(self, now: float) -> None:
         """Reloads once a changed file has stayed the same for a moment, since its writer may not have finished."""
         state, document = self._state, self._state.document
-        if now - self._watched < _WATCH_PERIOD or state.jobs.busy("load") or state.prompt or self.arrived:
+        if now - self._watched < WATCH_PERIOD or state.jobs.busy("load") or state.prompt or self.arrived:
             return
         self._watched = now
         stamps, before = stamps_of(document.stamps), self._seen
@@ -97,17 +98,17 @@ class Files:
         if stamps == document.stamps or stamps != before:
             return
         document.stamps = stamps
-        request, size = document.request, state.size
+        request = document.request
 
         def fail(error: Exception) -> None:
             state.notices.standing = console.describe(error)
-            console.say(state.notices.standing)
+            state.reporter.say(state.notices.standing)
 
         def offer(loaded: Document) -> None:
             state.notices.standing = None
             self._offer(f"{request.title} changed on disk. Save your edits before reloading?", loaded, None)
 
-        state.jobs.start("load", f"Reloading {request.title}", lambda: read_document(request, size), offer, fail)
+        state.jobs.start("load", f"Reloading {request.title}", lambda: read_document(request), offer, fail)
 
     def quit(self) -> None:
         self._confirm("Save your edits before closing?", lambda: setattr(self._state, "running", False))
@@ -132,9 +133,9 @@ class Files:
     def rescue(self) -> None:
         """To a fresh file, since nobody has said that an earlier save may go."""
         state = self._state
-        if state.running and state.document.history.unsaved:
+        if state.running and state.document.unsaved:
             target = save_document(state.document, state.view.goal, state.options(), may_replace=False)
-            console.say(f"your unsaved edits are in {target}")
+            state.reporter.say(f"your unsaved edits are in {target}")
 
     def _forget_loads(self) -> None:
         self._state.jobs.forget("load")
@@ -146,7 +147,7 @@ class Files:
 
     def _confirm(self, question: str, proceed: Callable[[], object]) -> None:
         state = self._state
-        if state.document.history.unsaved:
+        if state.document.unsaved:
             state.prompt, state.drag, state.mouse_look = Prompt(question, proceed), None, False
             state.steering.release_all()
         else:
@@ -155,7 +156,7 @@ class Files:
     def _adopt(self, document: Document, camera: Camera | None) -> None:
         """With no camera this is a reload, which keeps the view and the selection."""
         state = self._state
-        document.outline.window = state.size
+        document.outline.capacity = state.document.outline.capacity
         if camera is None:
             camera = freed(state.view.goal)
             document.select(state.document.selection.carried_to(document.scene.root_edge))
@@ -163,7 +164,7 @@ class Files:
         # What a scene file says of its own look beats keys that were pressed for another.
         elif document.scene.look:
             state.looks = {name: value for name, value in state.looks.items() if name not in document.scene.look}
-        state.document, state.view = document, View(camera)
+        state.document, state.view, state.is_open = document, View(camera), True
         state.drag = state.search = state.inspection = state.notices.standing = None
         state.ruler = None if state.ruler is None else []
 

@@ -30,6 +30,8 @@ class Job:
 class Jobs:
     def __init__(self, failed: Callable[[Exception], object]) -> None:
         self.pending: list[Job] = []
+        self.wake: Callable[[], object] = lambda: None
+        """Called as each job finishes, on its thread."""
         self._failed = failed
         self._lanes = {lane: ThreadPoolExecutor(1, f"zoetrope-{lane}") for lane in get_args(Lane)}
         self._finished = threading.Event()
@@ -44,7 +46,11 @@ class Jobs:
     ) -> None:
         future = self._lanes[lane].submit(work)
         self.pending.append(Job(lane, label, future, then, failed or self._failed))
-        future.add_done_callback(lambda _: self._finished.set())
+        future.add_done_callback(self._announce)
+
+    def _announce(self, _: object) -> None:
+        self._finished.set()
+        self.wake()
 
     def busy(self, lane: Lane) -> bool:
         return any(job.lane == lane for job in self.pending)
@@ -55,9 +61,9 @@ class Jobs:
             job.future.cancel()
             self.pending.remove(job)
 
-    def wait(self, seconds: float | None = None) -> None:
-        """Sleeps until a job has finished, or for this long."""
-        self._finished.wait(seconds)
+    def wait(self, seconds: float | None = None) -> bool:
+        """Sleeps until a job has finished, which gives True, or for this long."""
+        return self._finished.wait(seconds)
 
     def collect(self) -> None:
         """Takes up the result of each finished job."""

@@ -1,16 +1,11 @@
-"""What the window tells the user, and the one question that it asks."""
+"""What the viewer tells the user, and the one question that it asks."""
 
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from raster.options import Size
-from viewer.interaction.events import Point
-
 Tone = Literal["plain", "good", "warning", "error"]
-Box = tuple[int, int, int, int]
-"""Left, top, width and height."""
 
 COMPILING = "Compiling for this machine, only this once"
 
@@ -31,6 +26,8 @@ class Notices:
         self.messages: deque[Message] = deque(maxlen=4)
         self.standing: str | None = None
         """An error that shows until its cause is gone: the open file no longer parses."""
+        self.heard: list[str] = []
+        """Warnings, which any thread may add."""
 
     def say(self, text: str, tone: Tone = "plain") -> None:
         """A plain message replaces the last plain one, so that a run of keys leaves no pile."""
@@ -40,6 +37,8 @@ class Notices:
 
     def advance(self, now: float) -> None:
         self.now = now
+        while self.heard:
+            self.say(self.heard.pop(0), "warning")
         for old in [old for old in self.messages if old.until <= now]:
             self.messages.remove(old)
 
@@ -51,7 +50,6 @@ Answer = Literal["save", "discard", "cancel"]
 
 # Not S and D, which a hand may be flying with when a reload asks.
 ANSWER_KEYS: dict[str, Answer] = {"enter": "save", "y": "save", "n": "discard", "esc": "cancel"}
-_ANSWERS: tuple[Answer, ...] = ("save", "discard", "cancel")
 
 
 @dataclass(frozen=True)
@@ -60,23 +58,3 @@ class Prompt:
 
     question: str
     proceed: Callable[[], object]
-
-
-def prompt_box(window: Size) -> Box:
-    width, height = min(440, max(window[0] - 16, 120)), 156
-    return (window[0] - width) // 2, (window[1] - height) // 2, width, height
-
-
-def prompt_buttons(window: Size) -> dict[Answer, Box]:
-    left, top, width, height = prompt_box(window)
-    step = (width - 24) // len(_ANSWERS)
-    return {
-        answer: (left + 16 + index * step, top + height - 62, step - 8, 46) for index, answer in enumerate(_ANSWERS)
-    }
-
-
-def answer_under(position: Point, window: Size) -> Answer | None:
-    for answer, (left, top, width, height) in prompt_buttons(window).items():
-        if left <= position[0] < left + width and top <= position[1] < top + height:
-            return answer
-    return None

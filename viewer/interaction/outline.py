@@ -1,57 +1,23 @@
-"""The scrolling tree of nodes: which rows are listed, and what lies under the cursor. Nothing walks all the rows."""
-
-from dataclasses import dataclass
-from typing import Literal
+"""The scrolling tree of nodes: which rows are listed, and which are in sight. Nothing walks all the rows."""
 
 import numpy as np
 
-from raster.options import Size
 from raster.scene.flat import Tree
-from viewer.interaction.events import Point
 
-LINE = 24
-"""The height of a line, in pixels."""
-TOP = 44
-"""The height of the heading."""
-INDENT = 14
-MARGIN = 8
-FOLD_WIDTH = 18
-SWITCH_WIDTH = 38
-SCROLLBAR_WIDTH = 12
-
-_WIDEST = 300
-_SHORTEST_THUMB = 28
 _OPENING_LINES = 40
 """A tree opens to as many levels as fit in this many lines."""
 
-Part = Literal["fold", "name", "switch"]
-
-
-@dataclass(frozen=True)
-class Line:
-    row: int
-    top: int
-    left: int
-    """Where its fold mark begins."""
-
 
 class Outline:
-    def __init__(self, tree: Tree, window: Size) -> None:
+    def __init__(self, tree: Tree, capacity: int = _OPENING_LINES) -> None:
         self.tree = tree
-        self.window = window
+        self.capacity = capacity
+        """How many lines there is room for."""
         counts = np.cumsum([len(rows) for rows in tree.levels])
         deepest = max(1, int(np.searchsorted(counts, _OPENING_LINES, side="right")) - 1)
         self.folded = tree.depth >= deepest
         self._first = 0.0
         self._list()
-
-    @property
-    def width(self) -> int:
-        return min(_WIDEST, self.window[0] * 3 // 5)
-
-    @property
-    def capacity(self) -> int:
-        return max(1, (self.window[1] - TOP) // LINE)
 
     @property
     def first(self) -> int:
@@ -62,44 +28,18 @@ class Outline:
     def _last_first(self) -> int:
         return max(0, len(self.listed) - self.capacity)
 
-    def lines(self) -> list[Line]:
-        """Those in sight."""
+    def lines(self, deepest: int) -> list[tuple[int, int]]:
+        """The rows in sight, and their indents. Deep in a tree, they slide left so that their names still show."""
         rows = self.listed[self.first : self.first + self.capacity]
         depths = self.tree.depth[rows]
-        # Deep in a tree, the lines slide left so that their names still show.
-        steps = max(1, self.width // 2 // INDENT)
-        depths = np.clip(depths - min(depths.min(), max(0, depths.max() - steps)), 0, steps)
-        return [
-            Line(row, TOP + index * LINE, MARGIN + depth * INDENT)
-            for index, (row, depth) in enumerate(zip(rows.tolist(), depths.tolist(), strict=True))
-        ]
-
-    def under(self, position: Point) -> tuple[int, Part] | None:
-        x, y = position
-        if not 0 <= x < self.width - SCROLLBAR_WIDTH:
-            return None
-        for line in self.lines():
-            if line.top <= y < line.top + LINE:
-                if x >= self.width - SCROLLBAR_WIDTH - SWITCH_WIDTH:
-                    return line.row, "switch"
-                on_mark = line.left - MARGIN <= x < line.left + FOLD_WIDTH and self.tree.size[line.row] > 1
-                return line.row, "fold" if on_mark else "name"
-        return None
-
-    def thumb(self) -> tuple[int, int] | None:
-        """The top and the height of the scrollbar's handle, if there is anything to scroll."""
-        if not self._last_first:
-            return None
-        track = self.capacity * LINE
-        height = min(track - 1, max(_SHORTEST_THUMB, track * self.capacity // len(self.listed)))
-        return TOP + (track - height) * self.first // self._last_first, height
+        depths = np.clip(depths - min(depths.min(), max(0, depths.max() - deepest)), 0, deepest)
+        return list(zip(rows.tolist(), depths.tolist(), strict=True))
 
     def scroll(self, lines: float) -> None:
         self._scroll_to(min(self._first, self._last_first) + lines)
 
-    def put_thumb(self, top: int) -> None:
-        if thumb := self.thumb():
-            self._scroll_to((top - TOP) / (self.capacity * LINE - thumb[1]) * self._last_first)
+    def scroll_to_share(self, share: float) -> None:
+        self._scroll_to(share * self._last_first)
 
     def toggle_fold(self, row: int) -> None:
         self.folded[row] ^= True

@@ -1,5 +1,6 @@
 """Keeps the window's picture up to date, drawing on another thread and only when something has changed."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from viewer.settings import WindowSettings
 
 REST = 0.15
 """Seconds without a change, after which a rough picture is drawn again in full."""
+_READOUT_PERIOD = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +23,16 @@ class Picture:
     frame: Frame
     """Smaller than the shot asked for, if resolution was given up."""
     seconds: float
+    is_rough: bool
+    """Whether detail was given up for speed. A full picture follows once the view rests."""
 
 
 class Painter:
     def __init__(self, jobs: Jobs, settings: WindowSettings, failed: Callable[[Exception], object]) -> None:
         self.picture: Picture | None = None
-        self.fps = 0.0
+        self.readout = (0.0, 0)
+        """Frames a second and triangles drawn, held for long enough to be read."""
+        self._fps, self._read_at = 0.0, -math.inf
         self._jobs, self._settings, self._failed = jobs, settings, failed
         self._quality = Quality(settings.smooth_fps)
         self._asked: Shot | None = None
@@ -42,6 +48,8 @@ class Painter:
 
     def update(self, shot: Shot, now: float, label: str) -> None:
         """Starts on `shot`, unless it is on show already or a frame is under way."""
+        if self.picture and now - self._read_at >= _READOUT_PERIOD:
+            self.readout, self._read_at = (self._fps, self.picture.frame.triangles_drawn), now
         if self._jobs.busy("draw") or self.next_frame(now) > 0:
             return
         asked, moving = self._asked, False
@@ -57,14 +65,19 @@ class Painter:
 
         def draw() -> Picture:
             began = time.perf_counter()
-            return Picture(shot, drawn.render(spare), time.perf_counter() - began)
+            return Picture(shot, drawn.render(spare), time.perf_counter() - began, drawn is not shot)
 
-        self._jobs.start("draw", label, draw, lambda picture: self._show(picture, moving, drawn is shot), self._failed)
+        self._jobs.start("draw", label, draw, lambda picture: self._show(picture, moving), self._failed)
+
+    def redraw(self) -> None:
+        """For a change that a shot does not show, such as to a light or a material."""
+        self._asked = None
 
     def _last_seconds(self) -> float:
         return min(self.picture.seconds, 2 * REST) if self.picture else 0.0
 
-    def _show(self, picture: Picture, moving: bool, full: bool) -> None:
+    def _show(self, picture: Picture, moving: bool) -> None:
+        full = not picture.is_rough
         self._spare = self.picture.frame if self.picture else None
         self.picture = picture
         # A frame that had to compile or prepare says nothing about speed, so it too is drawn again.
@@ -82,4 +95,4 @@ class Painter:
             finishes.clear()
         finishes.append(now)
         rate = (len(finishes) - 1) / (now - finishes[0]) if len(finishes) > 2 else 1 / max(seconds, 1e-6)
-        self.fps = min(rate, self._settings.max_fps)
+        self._fps = min(rate, self._settings.max_fps)

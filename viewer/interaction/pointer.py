@@ -1,5 +1,6 @@
-"""The mouse: picks, drags and the wheel over the picture, and clicks in the tree."""
+"""The mouse: picks, drags and the wheel over the picture, and clicks on the overlay."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +13,12 @@ from viewer.interaction.document import extent
 from viewer.interaction.dragging import DRAG_ACTIONS, Drag, Grip
 from viewer.interaction.events import MouseDown, MouseMove, MouseUp, Point, Wheel
 from viewer.interaction.navigation import freed, looked, zoomed
-from viewer.interaction.outline import SCROLLBAR_WIDTH
+from viewer.interaction.overlay.layout import Layout
+from viewer.interaction.overlay.tree_panel import TREE_SPOTS
 from viewer.interaction.selection import Selection
 from viewer.interaction.shot import Placement
 from viewer.interaction.state import State
+from viewer.interaction.view_model import Piece, Spot, spot_under
 
 _WHEEL_LINES = 3
 _WHEEL_GLIDE = 0.35
@@ -24,23 +27,34 @@ _MOST_NOTCHES = 20
 
 
 class Pointer:
-    def __init__(self, state: State) -> None:
-        self._state = state
-        self._thumb_hold: int | None = None
-        """How far below its top the scrollbar's handle is held."""
+    def __init__(self, state: State, act: Callable[[str], object]) -> None:
+        self._state, self._act = state, act
+        self._slide: Callable[[Point], object] | None = None
+        """Takes the cursor's place in the overlay, while a slider is held."""
         self._anchor: tuple[Flat, Vector] | None = None
         """What the wheel last zoomed toward, so that a run of notches needs one pick."""
 
+    def spot(self, pieces: tuple[Piece, ...] | None = None) -> Spot | None:
+        """The part of the overlay that has the cursor, unless the picture has."""
+        state = self._state
+        if state.cursor is None or state.mouse_look or state.drag or (state.shows_help and not state.prompt):
+            return None
+        pieces = tuple(Layout(state).pieces) if pieces is None else pieces
+        return spot_under(pieces, state.metrics.in_units(state.cursor))
+
+    def hover(self, shown: tuple[Piece, ...]) -> None:
+        self._state.hovered = self.spot(shown)
+
     def press(self, event: MouseDown) -> None:
         state = self._state
-        action = state.settings.keys.action(event.button, event.modifiers)
+        action = state.keys.action(event.button, event.modifiers)
         if state.drag:
             return
         if state.shows_help:
             state.shows_help = False
-        elif state.over_tree:
+        elif (spot := self.spot()) and (spot.kind in TREE_SPOTS or not event.modifiers):
             if event.button == "mouse1":
-                self._click_tree(event.position)
+                self._click(spot, state.metrics.in_units(event.position))
         elif action == "pick":
             tools.pick(state, state.aim)
         elif action in DRAG_ACTIONS and not state.mouse_look:
@@ -50,8 +64,8 @@ class Pointer:
 
     def move(self, event: MouseMove) -> None:
         state = self._state
-        if self._thumb_hold is not None:
-            state.document.outline.put_thumb(event.position[1] - self._thumb_hold)
+        if self._slide:
+            self._slide(state.metrics.in_units(event.position))
         elif state.drag:
             state.drag.follow(event.position)
             if (
@@ -61,12 +75,12 @@ class Pointer:
             ):
                 state.view.playback = None
         elif state.mouse_look and event.step != (0, 0):
-            speed = state.settings.window.look_speed
+            speed = state.settings.window.look_speed * state.metrics.points_per_pixel
             state.view.change(lambda camera: looked(camera, event.step[0] * abs(speed), -event.step[1] * speed))
 
     def release(self, event: MouseUp) -> None:
         state, drag = self._state, self._state.drag
-        self._thumb_hold = None
+        self._slide = None
         if drag is None or drag.button != event.button:
             return
         self.move(MouseMove(event.position))
@@ -81,15 +95,15 @@ class Pointer:
             state.view.change(drag.camera)
 
     def let_go(self) -> None:
-        self._state.drag = self._thumb_hold = None
+        self._state.drag = self._slide = None
 
     def wheel(self, event: Wheel) -> None:
         state = self._state
         if state.shows_help:
             state.help_scroll -= event.notches * _WHEEL_LINES
-        elif state.over_tree:
+        elif (spot := self.spot()) and spot.kind in TREE_SPOTS:
             state.document.outline.scroll(-event.notches * _WHEEL_LINES)
-        elif event.notches and state.settings.keys.action("wheel", event.modifiers - {"shift"}):
+        elif event.notches and state.keys.action("wheel", event.modifiers - {"shift"}):
             self._zoom(state.settings.window.zoom_step ** float(np.clip(event.notches, -_MOST_NOTCHES, _MOST_NOTCHES)))
 
     def _zoom(self, factor: float) -> None:
@@ -116,7 +130,9 @@ class Pointer:
     def _begin_drag(self, action: str, event: MouseDown) -> None:
         state, document = self._state, self._state.document
         path, camera = document.selection.current, state.camera
-        drag = Drag(action, event.button, event.position, state.size, state.settings.window.drag_speed, document.span)
+        scale = state.metrics.points_per_pixel
+        speed = state.settings.window.drag_speed * scale
+        drag = Drag(action, event.button, event.position, state.size, speed, scale, document.span)
         # With the ruler out, or nothing of the part to see, a drag is for getting a better view.
         if not document.selection.level or state.ruler is not None or not document.shows(path):
             state.drag = drag
@@ -127,18 +143,21 @@ class Pointer:
 
         state.ask(grip, lambda held: setattr(state, "drag", replace(drag, grip=held)))
 
-    def _click_tree(self, position: Point) -> None:
+    def _click(self, spot: Spot, place: Point) -> None:
         document, outline = self._state.document, self._state.document.outline
-        if (thumb := outline.thumb()) and position[0] >= outline.width - SCROLLBAR_WIDTH:
-            hold = position[1] - thumb[0]
-            self._thumb_hold = hold if 0 <= hold < thumb[1] else thumb[1] // 2
-            outline.put_thumb(position[1] - self._thumb_hold)
-        elif found := outline.under(position):
-            row, part = found
-            path = outline.tree.path(row)
-            if part == "fold":
-                outline.toggle_fold(row)
-            elif part == "switch":
-                document.toggle(path)
-            else:
-                document.select(Selection.of(path))
+        match spot.kind:
+            case "action":
+                self._act(spot.value)
+            case "fold":
+                outline.toggle_fold(spot.value)
+            case "switch":
+                document.toggle(outline.tree.path(spot.value))
+            case "name":
+                document.select(Selection.of(outline.tree.path(spot.value)))
+            case "scrollbar":
+                top, height = spot.value
+                hold = place[1] - spot.box.top - top
+                start = spot.box.top + (hold if 0 <= hold < height else height // 2)
+                self._slide = lambda at: outline.scroll_to_share((at[1] - start) / (spot.box.height - height))
+        if self._slide:
+            self._slide(place)

@@ -14,7 +14,7 @@ def save_document(document: Document, camera: Camera, options: Options, may_repl
     from raster.formats.language.writer import scene_text, written_by_us
 
     request = document.request
-    target = request.files[0]
+    target = request.files[0] if request.files else Path(request.stem)
     # A file that another window has saved since is somebody's work too.
     untouched = len(request.files) == 1 and stamps_of([target])[target] == document.read_stamp
     if not (may_replace and untouched and target.suffix == ".scene" and written_by_us(target)):
@@ -31,6 +31,9 @@ def _become(document: Document, saved: Path, options: Options) -> None:
     models = {file for file in document.scene.sources.values() if file.suffix.lower() != ".scene"}
     kept = {file.absolute(): stamp for file, stamp in document.stamps.items() if file.absolute() in models}
     document.stamps = kept | stamps_of([saved])
-    document.request, document.read_stamp = replace(document.request, files=(saved,)), document.stamps[saved]
+    document.request, document.read_stamp = (
+        replace(document.request, files=(saved,), scene=None),
+        document.stamps[saved],
+    )
     document.scene.look = dict(vars(options))
     document.history.mark_saved()

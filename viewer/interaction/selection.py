@@ -44,7 +44,7 @@ class Selection:
                 [other for other in above.node.edges if other.node.name == edge.node.name]
                 for above in (parent, path[-1])
             )
-            if before.index(edge) >= len(after):
+            if edge not in before or before.index(edge) >= len(after):
                 break
             path.append(after[before.index(edge)])
         return Selection(tuple(path), min(self.level, len(path) - 1))

@@ -1,5 +1,6 @@
-"""One window's life, with no pygame: `handle` takes events, and `tick` moves time on and starts the next picture."""
+"""One viewer's life, whatever shows it: `handle` takes events, and `step` moves time on and says what to show."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +11,7 @@ from viewer.interaction import capture
 from viewer.interaction.actions import ACTIONS, play
 from viewer.interaction.document import Request
 from viewer.interaction.events import (
+    Act,
     Close,
     Drop,
     Event,
@@ -22,30 +24,41 @@ from viewer.interaction.events import (
     Resize,
     Wheel,
 )
-from viewer.interaction.files import Files
+from viewer.interaction.files import WATCH_PERIOD, Files
 from viewer.interaction.jobs import EXPECTED
-from viewer.interaction.navigation import freed
-from viewer.interaction.notices import ANSWER_KEYS, answer_under
+from viewer.interaction.keyboard import Keyboard
+from viewer.interaction.notices import ANSWER_KEYS
+from viewer.interaction.overlay.layout import Layout
 from viewer.interaction.pointer import Pointer
+from viewer.interaction.reporter import Reporter
 from viewer.interaction.state import State
-from viewer.interaction.steering import HELD_ACTIONS, steered
+from viewer.interaction.steering import steered
+from viewer.interaction.view_model import ViewModel
 from viewer.settings import Settings
 
 _LONGEST_STEP = 0.25
 """Seconds. After a stall the camera goes on from where it was, and does not leap."""
-_DURING_A_DRAG = frozenset({"cancel", "help", "tree", "screenshot", "record", "pause"})
+_STEP, _SLOW_STEP = 1 / 125, 1 / 30
+_IDLE_AFTER = 1.0
+"""Seconds with no event and nothing new to show."""
+_DURING_A_DRAG = frozenset({"cancel", "help", "screenshot", "record", "pause"})
 """Any other action first calls the drag off."""
-_REPEATING = frozenset({"undo", "redo", "select_parent", "select_child", "select_previous", "select_next"})
-_ENDING_A_SEARCH = ("enter", "esc", "tab")
 _BEFORE_OPENING = frozenset({"help", "cancel", "quit"})
 
 
 class Session:
-    def __init__(self, request: Request, settings: Settings, motion: str | None = None) -> None:
-        self.state = state = State(settings)
-        self._files, self._pointer = Files(state), Pointer(state)
+    """Use it from one thread at a time. `state.jobs.wake` is called from others when a step is due early."""
+
+    def __init__(
+        self, request: Request, settings: Settings, motion: str | None = None, reporter: Reporter | None = None
+    ) -> None:
+        self.state = state = State(settings, reporter or Reporter())
+        self._files, self._pointer, self._keyboard = Files(state), Pointer(state, self._act), Keyboard(state, self._act)
         self._waiting: deque[Event] = deque()
+        self._request = request
         self._now: float | None = None
+        self._shown: ViewModel | None = None
+        self._quiet_seconds = 0.0
         self.actions: dict[str, Callable[[], object]] = {
             **{name: partial(action, state) for name, action in ACTIONS.items()},
             "save": self._files.save,
@@ -54,31 +67,40 @@ class Session:
             "quit": self._files.quit,
         }
         set_compile_notice(state.note_compiling)
-        self._files.open_first(request, "size" not in settings.flags, partial(play, state, motion) if motion else None)
+        self._files.open_first(request, partial(play, state, motion) if motion else None)
 
     def handle(self, event: Event) -> None:
         self._waiting.append(event)
+        self._quiet_seconds = 0.0
         self._catch_up()
 
-    def tick(self, now: float) -> None:
-        """`now` is in seconds, on any clock."""
+    def step(self, now: float, may_draw: bool = True) -> ViewModel:
+        """`now` is in seconds, on any clock. A front end that is behind says so with `may_draw`."""
         state = self.state
         seconds, self._now = min(now - (now if self._now is None else self._now), _LONGEST_STEP), now
         state.notices.advance(now)
         state.jobs.collect()
         self._catch_up()
-        if not state.is_open:
-            return
-        state.view.advance(seconds)
-        if (travel := state.steering.advance(seconds, state.settings.window.shift_boost)) is not None:
-            state.view.change(lambda camera: steered(camera, travel, state.document.span, state.settings.window))
-        if state.take:
-            capture.film(state, state.take)
-        if not state.jobs.busy("ask"):
-            self._files.watch(now)
-        shot = state.shot()
-        state.drop_stale_answers(shot)
-        state.painter.update(shot, now, f"Drawing {state.document.request.title}")
+        if state.is_open:
+            self._advance(seconds)
+            shot = state.shot()
+            state.drop_stale_answers(shot)
+            if may_draw:
+                state.painter.update(shot, now, f"Drawing {state.document.request.title}")
+        shown, self._shown = self._shown, self._view_model()
+        self._quiet_seconds = self._quiet_seconds + seconds if may_draw and shown == self._shown else 0.0
+        return self._shown
+
+    def patience(self, now: float) -> float:
+        """Seconds until the next step, unless an event or a finished job comes first. It may be infinite."""
+        state = self.state
+        if state.jobs.busy("draw"):
+            # No step could start another frame yet, and it would take time from this one.
+            return _SLOW_STEP
+        if self._quiet_seconds < _IDLE_AFTER or state.jobs.pending or state.notices.messages or state.take:
+            until_frame = state.painter.next_frame(now)
+            return until_frame if 0 < until_frame < _STEP else _STEP
+        return WATCH_PERIOD if state.document.stamps else math.inf
 
     def finish(self) -> None:
         """Completes the files that the user asked for, a flight still being recorded among them."""
@@ -86,21 +108,38 @@ class Session:
         for lane in ("draw", "load"):
             self.state.jobs.forget(lane)
         if self.state.writing:
-            console.say("finishing the GIF")
+            self.state.reporter.say("finishing the GIF")
         while self.state.jobs.busy("write"):
             self.state.jobs.wait()
             self.state.jobs.collect()
 
-    def rescue(self) -> None:
-        """Saves unsaved edits, when the program is ending with no chance to ask."""
-        self._files.rescue()
-
     def close(self) -> None:
-        """Abandons whatever is unfinished, leaving no partial file."""
+        """Abandons whatever is unfinished, leaving no partial file, and saves edits that nobody was asked about."""
         for take in self.state.writing:
             take.abandoned = True
         self.state.jobs.close()
         set_compile_notice(None)
+        self._files.rescue()
+
+    def _advance(self, seconds: float) -> None:
+        state = self.state
+        state.view.advance(seconds)
+        if (travel := state.steering.advance(seconds, state.settings.window.shift_boost)) is not None:
+            state.view.change(lambda camera: steered(camera, travel, state.document.span, state.settings.window))
+        if state.take:
+            capture.film(state, state.take)
+        if not state.jobs.busy("ask"):
+            self._files.watch(state.notices.now)
+            state.document.follow_graph()
+
+    def _view_model(self) -> ViewModel:
+        state, document = self.state, self.state.document
+        self._pointer.hover(self._shown.pieces if self._shown else ())
+        backdrop = tuple(round(255 * part) for part in (*state.options().background, (0, 0, 0))[0])
+        name = (document.request if state.is_open else self._request).title
+        title = console.printable(f"{'*' * document.unsaved}{name} - Zoetrope")
+        pieces = tuple(Layout(state).pieces)
+        return ViewModel(state.painter.picture, state.box, backdrop, pieces, title, state.mouse_look)
 
     def _catch_up(self) -> None:
         """Input waits while an answer is being worked out, so that a drag after a pick moves what was picked."""
@@ -124,26 +163,23 @@ class Session:
         if isinstance(event, KeyDown | KeyUp):
             state.steering.fast = "shift" in event.modifiers
         match event:
-            case Resize(size) if size != state.size:
-                self._pointer.let_go()
-                state.size = state.document.outline.window = size
-                state.view.camera = freed(state.view.camera)
+            case Resize(size, metrics):
+                if state.resize(size, metrics or state.metrics):
+                    self._pointer.let_go()
             case Close():
                 self._files.quit()
             case FocusLost():
                 self._pointer.let_go()
                 state.steering.release_all()
                 state.mouse_look = False
-            case KeyUp(key):
-                state.steering.release(key)
+            case KeyUp():
+                self._keyboard.release(event)
             case _ if state.prompt:
                 self._answer(event)
-            case KeyDown() if state.search and "ctrl" not in event.modifiers:
-                state.search.press(event)
-                if event.key in _ENDING_A_SEARCH:
-                    state.search = None
             case KeyDown():
-                self._press(event)
+                self._keyboard.press(event)
+            case Act(action):
+                self._act(action)
             case _ if state.is_open:
                 self._point(event)
 
@@ -162,28 +198,19 @@ class Session:
             case Drop(files) if files:
                 self._files.open(files)
 
-    def _press(self, event: KeyDown) -> None:
-        state, keys = self.state, self.state.settings.keys
-        action = keys.action(event.key, event.modifiers, event.typed)
-        if action is None and (unshifted := keys.action(event.key, event.modifiers - {"shift"})) in HELD_ACTIONS:
-            action = unshifted
-        if action is None or not (state.is_open or action in _BEFORE_OPENING):
-            return
-        if event.repeated and action not in _REPEATING:
-            return
-        if action in HELD_ACTIONS:
-            state.steering.press(event.key, action)
-            return
-        if action not in _DURING_A_DRAG:
-            self._pointer.let_go()
-        self.actions[action]()
+    def _act(self, action: str) -> None:
+        if action in self.actions and (self.state.is_open or action in _BEFORE_OPENING):
+            if action not in _DURING_A_DRAG:
+                self._pointer.let_go()
+            self.actions[action]()
 
     def _answer(self, event: Event) -> None:
         answer = None
         if isinstance(event, KeyDown) and not event.repeated:
-            saves = self.state.settings.keys.action(event.key, event.modifiers) == "save"
+            saves = self.state.keys.action(event.key, event.modifiers) == "save"
             answer = "save" if saves else None if event.modifiers - {"shift"} else ANSWER_KEYS.get(event.key)
         elif isinstance(event, MouseDown) and event.button == "mouse1":
-            answer = answer_under(event.position, self.state.size)
+            spot = self._pointer.spot()
+            answer = spot.value if spot and spot.kind == "answer" else None
         if answer:
             self._files.answer(answer)

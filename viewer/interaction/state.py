@@ -1,4 +1,4 @@
-"""Everything that the window knows. Handlers change it, and the overlay reads it."""
+"""Everything that a session knows. Handlers change it, and the overlay reads it."""
 
 import math
 import time
@@ -18,13 +18,19 @@ from viewer.interaction.document import Document, Request
 from viewer.interaction.dragging import Drag
 from viewer.interaction.events import Point
 from viewer.interaction.jobs import Jobs, Result
+from viewer.interaction.metrics import Metrics
+from viewer.interaction.navigation import freed
 from viewer.interaction.notices import COMPILING, Notices, Prompt
 from viewer.interaction.painter import Painter
+from viewer.interaction.reporter import Reporter
 from viewer.interaction.search import Search
 from viewer.interaction.shot import Shot
 from viewer.interaction.steering import Steering
 from viewer.interaction.view import View
+from viewer.interaction.view_model import Box, Spot
 from viewer.settings import Settings
+
+_TREE_WIDTH = 300
 
 
 @dataclass(frozen=True)
@@ -46,13 +52,17 @@ class Take:
 
 
 class State:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.size: Size = settings.flags.get("size", settings.window.size)
+    def __init__(self, settings: Settings, reporter: Reporter) -> None:
+        self.settings, self.keys, self.reporter = settings, settings.keys, reporter
+        self.metrics = Metrics()
+        self.window: Size = settings.flags.get("size", settings.window.size)
         self.cursor: Point | None = None
+        """In the window's pixels."""
+        self.hovered: Spot | None = None
         self.running = True
+        self.is_open = False
 
-        self.document = Document.of(Request(), Scene(), {}, self.size)
+        self.document = Document.of(Request(), Scene(), {})
         """Empty, with no files, until the first has loaded."""
         self.view = View(Camera.perspective((0, 0, 1), (0, 0, 0)))
         self.looks: dict[str, Any] = {}
@@ -80,8 +90,19 @@ class State:
         self.painter = Painter(self.jobs, settings.window, self.complain)
 
     @property
-    def is_open(self) -> bool:
-        return bool(self.document.request.files)
+    def tree_width(self) -> int:
+        """In the overlay's units."""
+        return min(self.metrics.x(_TREE_WIDTH), self.metrics.in_units(self.window)[0] // 2) if self.shows_tree else 0
+
+    @property
+    def box(self) -> Box:
+        """The pixels that the picture has: the window's, less the tree's."""
+        left = round(self.tree_width * self.metrics.unit[0])
+        return Box(left, 0, self.window[0] - left, self.window[1])
+
+    @property
+    def size(self) -> Size:
+        return self.box[2:]
 
     @property
     def camera(self) -> Camera:
@@ -96,13 +117,18 @@ class State:
         """The pixel that the user points at: the centre, if there is no cursor to be seen."""
         if self.mouse_look or self.cursor is None:
             return self.centre
-        return min(max(self.cursor[0], 0), self.size[0] - 1), min(max(self.cursor[1], 0), self.size[1] - 1)
+        box = self.box
+        return min(max(self.cursor[0] - box.left, 0), box.width - 1), min(max(self.cursor[1], 0), box.height - 1)
 
-    @property
-    def over_tree(self) -> bool:
-        """Whether the cursor is the tree's, and not the picture's."""
-        is_free = self.shows_tree and not (self.mouse_look or self.drag or self.prompt or self.shows_help)
-        return is_free and self.cursor is not None and self.cursor[0] < self.document.outline.width
+    def resize(self, window: Size, metrics: Metrics) -> bool:
+        """Returns whether the picture's size changed."""
+        before, self.window, self.metrics = self.size, window, metrics
+        if self.size != before:
+            self.view.camera = freed(self.view.camera)
+        return self.size != before
+
+    def show_tree(self, shown: bool) -> None:
+        self.shows_tree, self.view.camera = shown, freed(self.view.camera)
 
     def options(self) -> Options:
         chosen = self.settings.options(self.document.scene.look) | self.looks
@@ -134,16 +160,16 @@ class State:
     def note_compiling(self) -> None:
         """Called from any thread as a kernel begins to compile."""
         if self.compiled_at == -math.inf:
-            console.say(COMPILING.lower())
+            self.reporter.say(COMPILING.lower())
             head_start.start()
         self.compiled_at = time.perf_counter()
 
     def report_saved(self, file: Path) -> None:
         self.notices.say(f"Saved {file}", "good")
-        console.say(f"saved {file}")
+        self.reporter.say(f"saved {file}")
 
     def complain(self, error: Exception) -> None:
         text = console.describe(error)
         if all(message.text != text for message in self.notices.messages):
-            console.say(text)
+            self.reporter.say(text)
         self.notices.say(text, "error")

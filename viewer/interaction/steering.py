@@ -25,6 +25,8 @@ _LAG = 0.06
 """Seconds in which a speed gets two thirds of the way to what the keys ask for."""
 _SHORTEST_PRESS = 0.05
 """Seconds that a tap counts for, even if the key was up again before the next frame."""
+_BRIEF_PRESS = 0.15
+"""And one whose release is never reported: longer than the gap between a keyboard's repeats."""
 _ZOOM_RATE = 3.0
 """How many times bigger things get in a second."""
 _SLOWEST = 0.02
@@ -41,6 +43,9 @@ class Steering:
     def press(self, key: str, action: str) -> None:
         self._held[key] = action
         self._tapped[action] = _SHORTEST_PRESS
+
+    def tap(self, action: str) -> None:
+        self._tapped[action] = _BRIEF_PRESS
 
     def release(self, key: str) -> None:
         self._held.pop(key, None)

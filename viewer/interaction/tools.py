@@ -4,7 +4,6 @@ import math
 
 from raster.pipeline.picking import Hit
 from viewer.interaction.events import Point
-from viewer.interaction.selection import path_text
 from viewer.interaction.state import Inspection, State
 
 
@@ -14,8 +13,7 @@ def pick(state: State, position: Point) -> None:
     def select(hits: list[Hit]) -> None:
         paths = [hit.edges for hit in hits]
         state.document.select(state.document.selection.picked(paths))
-        for path in paths:
-            print(path_text(path), flush=True)
+        state.reporter.picked(hits)
 
     state.ask(lambda: shot.pick(position), select, "Picking")
 
@@ -34,7 +32,7 @@ def measure_to(state: State, position: Point) -> None:
             return
         state.ruler = [*state.ruler, hits[0].position] if state.ruler and len(state.ruler) == 1 else [hits[0].position]
         if len(state.ruler) == 2:
-            print(f"distance {math.dist(*state.ruler):.6g}", flush=True)
+            state.reporter.answer(f"distance {math.dist(*state.ruler):.6g}")
 
     # The very pixel if it is covered, and else its neighbours, so that corners and single points can be hit.
     state.ask(lambda: shot.pick(position, window=1) or shot.pick(position, window=8), mark, "Measuring")
@@ -52,6 +50,6 @@ def inspect(state: State) -> None:
 
     def show(text: str) -> None:
         state.inspection = Inspection((x, y), text, shot)
-        print(text, flush=True)
+        state.reporter.answer(text)
 
     state.ask(explain, show, "Inspecting")

@@ -1,4 +1,4 @@
-"""The pygame side of the window: the loop, and everything that is drawn over the picture."""
+"""The pygame front end: events in, and the view-model out."""
 
 import os
 import sys

@@ -1,83 +1,50 @@
-"""The window's loop: events in, time on, and the newest picture out under its overlay."""
+"""The window's loop: pygame's events in, and the view-model out."""
 
-import sys
 import time
-import warnings
-from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
 import pygame
 
-from raster.arrays import Vector
-from raster.errors import ModelWarning
-from raster.scene.scene import Scene
-from viewer.commands import console
-from viewer.interaction.document import Aim, Request
+from viewer.interaction.document import Request
 from viewer.interaction.events import Resize
-from viewer.interaction.painter import Picture
+from viewer.interaction.lifetime import running
 from viewer.interaction.session import Session
+from viewer.interaction.view_model import ViewModel
 from viewer.settings import Settings
+from viewer.window import marks
 from viewer.window.display import display, open_window, show_pixels
 from viewer.window.inputs import Inputs
-from viewer.window.overlay import Layout, Overlay
 
-_POLL, _SLOW_POLL = 1 / 125, 1 / 30
-"""Seconds between looks at the event queue. pygame's own wait spins a thousand times a second."""
-_IDLE_AFTER = 1.0
-"""Seconds with no event and nothing new to show."""
-_IDLE_POLLS = 8
-"""An idle window takes a whole turn of the loop, which notices changed files, only after this many looks."""
+_POLL = 1 / 30
+"""Seconds between an idle window's looks at the event queue. pygame's own wait spins a thousand times a second."""
 _QUICK_LOAD = 0.25
 """A file that loads within this time opens its window at its own size from the start."""
-_SWITCH_INTERVAL = 0.0003
-"""Python's own 5 ms would be paid at every stage of every frame while another thread is busy."""
 
 
-def run(
-    files: Sequence[Path],
-    settings: Settings,
-    *,
-    assets: Path | None = None,
-    aim: Aim | None = None,
-    up: Vector | None = None,
-    motion: str | None = None,
-) -> None:
-    """Shows the files until the window is closed. Raises OSError with no display, and whatever loading them raises.
+def show(request: Request, settings: Settings, motion: str | None = None) -> None:
+    """Until the window is closed. Raises OSError with no display, and whatever loading raises."""
+    request = replace(request, takes_scene_size="size" not in settings.flags)
+    with display(), running(request, settings, motion) as session:
+        session.state.jobs.wait(_QUICK_LOAD)
+        session.state.jobs.collect()
+        window = Window(session)
+        while session.state.running:
+            window.step(time.perf_counter())
+            window.rest()
+        pygame.display.quit()
 
-    `aim` gives their first camera, `up` holds for every scene that the window opens, and `motion` starts playing.
-    """
-    with responsive_threads(), _heard_warnings() as heard, display():
-        session = Session(Request(tuple(files), assets, up, aim or Scene.default_camera), settings, motion)
-        try:
-            session.state.jobs.wait(_QUICK_LOAD)
-            session.state.jobs.collect()
-            window = Window(session, _title(Request(tuple(files)), False))
-            while session.state.running:
-                while heard:
-                    session.state.notices.say(heard.popleft(), "warning")
-                window.step(time.perf_counter())
-                window.rest()
-            pygame.display.quit()
-            session.finish()
-        finally:
-            session.close()
-            session.rescue()
+
+def run(files, settings, *, assets=None, aim=None, up=None, motion=None):  # type: ignore[no-untyped-def]
+    show(Request(tuple(files), assets, up, aim), settings, motion)
 
 
 class Window:
-    def __init__(self, session: Session, title: str) -> None:
+    def __init__(self, session: Session) -> None:
         self._session, self._state = session, session.state
-        self._inputs, self._overlay = Inputs(), Overlay(session.state)
-        self._title, self._size = title, session.state.size
-        self._shown: tuple[Picture | None, Layout] | None = None
-        self._holds_cursor = False
-        self._stirred = time.perf_counter()
+        self._inputs = Inputs()
+        self._shown: ViewModel | None = None
         self._early: list[pygame.event.Event] = []
-        open_window(self._size, title)
-        self._adopt_size()
+        self._open()
 
     def step(self, now: float) -> None:
         """One turn of the loop. The next picture is drawn on other threads while this one is shown."""
@@ -85,89 +52,39 @@ class Window:
         for event in self._inputs.translate(batch):
             self._session.handle(event)
         was_open = self._state.is_open
-        self._session.tick(now)
-        if self._state.is_open and not was_open and self._state.size != pygame.display.get_window_size():
-            open_window(self._state.size, self._title)
-            self._adopt_size()
-        self._follow_state()
-        showing = self._state.painter.picture, self._overlay.layout()
-        if batch or showing != self._shown:
-            self._stirred = time.perf_counter()
-        if showing != self._shown or any(event.type == pygame.WINDOWEXPOSED for event in batch):
-            self._shown = showing
-            self._present(*showing)
+        view = self._session.step(now)
+        if self._state.is_open and not was_open and self._state.window != pygame.display.get_window_size():
+            self._open()
+        if view != self._shown or any(event.type == pygame.WINDOWEXPOSED for event in batch):
+            self._present(view)
 
     def rest(self) -> None:
-        """Until a job finishes, the next frame is allowed, or it is time to look for events."""
-        state, now = self._state, time.perf_counter()
-        if state.jobs.busy("draw"):
-            # No event could start another frame yet, and a turn of the loop would take time from this one.
-            state.jobs.wait(_SLOW_POLL)
-        elif now - self._stirred < _IDLE_AFTER or state.jobs.pending or state.notices.messages:
-            until_frame = state.painter.next_frame(now)
-            state.jobs.wait(until_frame if 0 < until_frame < _POLL else _POLL)
-        else:
-            self._doze()
-
-    def _doze(self) -> None:
-        for _ in range(_IDLE_POLLS):
-            time.sleep(_SLOW_POLL)
+        """Until a job finishes, an event comes, or the session wants its next step."""
+        until = time.perf_counter() + self._session.patience(time.perf_counter())
+        while not self._state.jobs.wait(min(until - time.perf_counter(), _POLL)) and time.perf_counter() < until:
             self._early = pygame.event.get()
             if self._early:
                 return
 
-    def _present(self, picture: Picture | None, layout: Layout) -> None:
-        screen = pygame.display.get_surface()
+    def _present(self, view: ViewModel) -> None:
+        before, self._shown, screen = self._shown, view, pygame.display.get_surface()
         assert screen is not None
-        if picture:
-            show_pixels(screen, picture.frame.color, transparent=not picture.shot.options.background, smooth=True)
+        if not before or view.title != before.title:
+            pygame.display.set_caption(view.title)
+        if view.holds_cursor != bool(before and before.holds_cursor):
+            # Grabbed and hidden, the mouse reports steps and meets no edge.
+            pygame.event.set_grab(view.holds_cursor)
+            pygame.mouse.set_visible(not view.holds_cursor)
+        if picture := view.picture:
+            area = screen.subsurface(screen.get_rect().clip(view.box))
+            show_pixels(area, picture.frame.color, transparent=not picture.shot.options.background, smooth=True)
         else:
-            screen.fill([round(255 * part) for part in (*self._state.options().background, (0, 0, 0))[0]])
-        layout.draw(screen)
+            screen.fill(view.backdrop)
+        marks.draw(screen, view.pieces, 1)
         pygame.display.flip()
 
-    def _follow_state(self) -> None:
-        state = self._state
-        if state.is_open and (title := _title(state.document.request, state.document.history.unsaved)) != self._title:
-            pygame.display.set_caption(title)
-            self._title = title
-        if state.mouse_look != self._holds_cursor:
-            # Grabbed and hidden, the mouse reports steps and meets no edge.
-            self._holds_cursor = state.mouse_look
-            pygame.event.set_grab(state.mouse_look)
-            pygame.mouse.set_visible(not state.mouse_look)
-
-    def _adopt_size(self) -> None:
-        """The desktop may have given another size than was asked for."""
-        self._session.handle(Resize(pygame.display.get_window_size()))
-
-
-def _title(request: Request, unsaved: bool) -> str:
-    return console.printable(f"{'*' * unsaved}{request.title} - Zoetrope")
-
-
-@contextmanager
-def responsive_threads() -> Iterator[None]:
-    before = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_INTERVAL)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(before)
-
-
-@contextmanager
-def _heard_warnings() -> Iterator[deque[str]]:
-    """Collects what readers warn of, from any thread and at every reload, and passes it on as before."""
-    heard: deque[str] = deque()
-    with warnings.catch_warnings():
-        show = warnings.showwarning
-
-        def hear(message: Warning | str, category: type[Warning], *rest: Any, **named: Any) -> None:
-            if issubclass(category, ModelWarning):
-                heard.append(str(message))
-            show(message, category, *rest, **named)
-
-        warnings.showwarning = hear
-        warnings.simplefilter("always", ModelWarning)
-        yield heard
+    def _open(self) -> None:
+        """The desktop may give another size than was asked for."""
+        open_window(self._state.window, "Zoetrope")
+        self._shown = None
+        self._session.handle(Resize(pygame.display.get_window_size(), marks.metrics_at(1)))

@@ -8,7 +8,7 @@ from raster.arrays import Array
 from raster.output.pixels import is_opaque, rgba_copy
 from viewer.commands.console import printable
 from viewer.interaction.events import Close, Event, KeyDown
-from viewer.window import style
+from viewer.interaction.overlay.kit import INK
 from viewer.window.display import display, open_window, show_pixels
 from viewer.window.inputs import Inputs
 
@@ -45,7 +45,7 @@ def _draw(pixels: Array) -> pygame.Rect:
     place = pygame.Rect(0, 0, max(1, int(width * zoom)), max(1, int(height * zoom)))
     place.center = screen.get_rect().center
     place.clamp_ip(screen.get_rect())
-    screen.fill(style.INK)
+    screen.fill(INK)
     show_pixels(screen.subsurface(place), pixels, transparent=not is_opaque(pixels))
     pygame.display.flip()
     return place

@@ -7,6 +7,7 @@ from viewer.interaction import events
 from viewer.interaction.document import Request
 from viewer.interaction.keymap import Binding
 from viewer.interaction.session import Session
+from viewer.interaction.view_model import Text
 from viewer.settings import load_settings
 
 # The four cubes again, under ancestors that turn and stretch them unevenly.
@@ -22,8 +23,10 @@ window skewed size 300 300 lookat 2 2 -14 0 0 0 perspective 30 1 40 grid
 
 
 class Driver:
-    def __init__(self, *files, settings=None, motion=None, **request):
-        self.session = Session(Request(files, **request), settings or load_settings(), motion)
+    def __init__(self, *files, settings=None, motion=None, reporter=None, **request):
+        settings = settings or load_settings()
+        request = Request(files, takes_scene_size="size" not in settings.flags, **request)
+        self.session = Session(request, settings, motion, reporter)
         self.state = self.session.state
         self.now = 0.0
         self.wait(0.05)
@@ -35,7 +38,7 @@ class Driver:
             self.tick()
 
     def tick(self):
-        self.session.tick(self.now)
+        self.shown = self.session.step(self.now)
 
     def wait(self, seconds, step=0.05):
         self.settle()
@@ -87,11 +90,27 @@ class Driver:
         return tuple(self.project(self.corners(*ending).mean(axis=0)).astype(int).tolist())
 
     def project(self, points):
-        return self.state.camera.project(points, self.state.size)
+        return self.state.camera.project(points, self.state.size) + self.state.box[:2]
 
     def pick(self, *ending):
         self.click(self.pixel(*ending), "ctrl+click")
         assert self.selected[-len(ending) :] == ending
+
+    def spot(self, kind, value=None):
+        """The pixel at the middle of something to click."""
+        boxes = (
+            spot.box.moved(piece.left, piece.top)
+            for piece in self.shown.pieces
+            for spot in piece.block.spots
+            if spot.kind == kind and value in (None, spot.value)
+        )
+        left, top, width, height = next(boxes)
+        return tuple(np.multiply((left + width / 2, top + height / 2), self.state.metrics.unit).astype(int).tolist())
+
+    @property
+    def words(self):
+        """All the text over the picture."""
+        return [mark.words for piece in self.shown.pieces for mark in piece.block.marks if isinstance(mark, Text)]
 
     def picture(self):
         """What the window shows once it has come to rest."""

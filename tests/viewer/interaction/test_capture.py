@@ -84,7 +84,7 @@ def test_the_window_carries_on_while_a_gif_is_written(cubes, monkeypatch):
         cubes.session.handle(events.KeyDown(key))
     while cubes.state.painter.picture is before:
         cubes.now += 0.01
-        cubes.session.tick(cubes.now)
+        cubes.session.step(cubes.now)
         cubes.state.jobs.wait(0.01)
     writing = len(cubes.state.writing)
     gate.set()

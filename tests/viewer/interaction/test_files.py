@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import raster
+from raster.output.atomic import fresh_name
 from tests.viewer.interaction.fixtures import written
 from viewer.interaction import document, events, saving
-from viewer.interaction.notices import prompt_buttons
 from viewer.paths import MODELS
 
 
@@ -93,7 +93,7 @@ def test_a_key_that_was_already_held_answers_nothing(cubes):
 def test_the_question_has_buttons(cubes):
     edit(cubes)
     cubes.send(events.Close())
-    cubes.click(np.add(prompt_buttons(cubes.state.size)["discard"][:2], 5))
+    cubes.click(cubes.spot("answer", "discard"))
     assert not cubes.state.running
 
 
@@ -103,6 +103,7 @@ def test_a_failed_save_keeps_the_window_and_the_edits(cubes, monkeypatch):
     cubes.send(events.Close())
     cubes.press("enter")
     assert cubes.state.running and cubes.unsaved and "folder does not exist" in cubes.said
+    monkeypatch.setattr(saving, "fresh_name", fresh_name)
 
 
 def test_a_drop_opens_files_and_asks_first_if_it_must(cubes):
@@ -189,7 +190,7 @@ def test_the_window_works_during_a_slow_load_and_edits_made_meanwhile_count(cube
     cubes.pick("top", "topbottom")
     cubes.session.handle(events.Drop((written(folder, "skewed"),)))
     cubes.session.handle(events.KeyDown("x"))
-    cubes.session.tick(cubes.now)
+    cubes.session.step(cubes.now)
     was_hidden, labels = cubes.unsaved, [job.label for job in cubes.state.jobs.pending]
     gate.set()
     cubes.settle()

@@ -2,14 +2,11 @@ import numpy as np
 
 import raster
 from viewer.interaction import events
-from viewer.interaction.outline import LINE, SCROLLBAR_WIDTH, TOP, Outline
+from viewer.interaction.outline import Outline
 
 
 def place(user, part, *ending):
-    outline = user.state.document.outline
-    (line,) = (line for line in outline.lines() if line.row == outline.tree.row(user.path(*ending)))
-    x = {"fold": line.left + 4, "name": line.left + 30, "switch": outline.width - SCROLLBAR_WIDTH - 10}[part]
-    return x, line.top + LINE // 2
+    return user.spot(part, user.state.document.outline.tree.row(user.path(*ending)))
 
 
 def large_tree():
@@ -19,10 +16,13 @@ def large_tree():
 
 
 def test_clicking_a_row_selects_that_instance_only_while_the_tree_is_open(user):
-    user.click(place(user, "name", "right", "leftright"))
+    user.press("tab")
+    line = place(user, "name", "right", "leftright")
+    user.press("tab")
+    user.click(line)
     assert user.selected == ("grid",)
     user.press("tab")
-    user.click(place(user, "name", "right", "leftright"))
+    user.click(line)
     assert user.selected[-2:] == ("right", "leftright")
 
 
@@ -49,11 +49,12 @@ def test_a_pick_unfolds_the_tree_to_its_row(cubes):
 def test_the_wheel_and_the_scrollbar_scroll_the_tree_and_not_the_view(cubes):
     outline, eye = cubes.state.document.outline, cubes.state.camera.eye
     cubes.press("tab")
-    cubes.send(events.Resize((300, TOP + 4 * LINE)), events.MouseMove((50, 60)), events.Wheel(-1))
+    cubes.send(events.Resize((300, 140)))
+    cubes.send(events.MouseMove((50, 60)), events.Wheel(-1))
     cubes.wait(0.2)
     assert outline.first == 3 and np.array_equal(cubes.state.camera.eye, eye)
-    cubes.drag((outline.width - 4, outline.thumb()[0] + 5), (0, 200))
-    assert [line.row for line in outline.lines()] == [5, 6, 7, 8]
+    cubes.drag(cubes.spot("scrollbar"), (0, 200))
+    assert [row for row, _ in outline.lines(9)] == [5, 6, 7, 8]
 
 
 def test_typing_finds_nodes_by_name_and_does_nothing_else(user):
@@ -71,16 +72,16 @@ def test_typing_finds_nodes_by_name_and_does_nothing_else(user):
 
 def test_a_large_tree_opens_folded_and_lists_only_what_is_in_sight():
     tree = large_tree()
-    outline = Outline(tree, (1280, 800))
+    outline = Outline(tree, 31)
     assert len(tree.edge) > 100_000 and len(outline.listed) == 317
     outline.reveal(90_001)
     assert len(outline.listed) == 317 + 316
-    assert 90_001 in [line.row for line in outline.lines()] and len(outline.lines()) == (800 - TOP) // LINE
+    assert 90_001 in [row for row, _ in outline.lines(9)] and len(outline.lines(9)) == 31
 
 
 def test_listed_rows_are_those_with_no_folded_ancestor():
     tree, random = large_tree(), np.random.default_rng(1)
-    outline = Outline(tree, (1280, 800))
+    outline = Outline(tree, 31)
     for row in random.choice(tree.levels[1], 60):
         outline.toggle_fold(row)
     assert np.array_equal(outline.listed[1:], 1 + np.flatnonzero(~outline.folded[tree.parent[1:]]))

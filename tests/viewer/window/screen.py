@@ -11,8 +11,9 @@ class Screen(Driver):
     window = None
 
     def tick(self):
-        self.window = self.window or Window(self.session, "")
+        self.window = self.window or Window(self.session)
         self.window.step(self.now)
+        self.shown = self.session.step(self.now)
 
     def post(self, kind, **attributes):
         pygame.event.post(pygame.event.Event(kind, attributes))

@@ -8,10 +8,10 @@ from tests.viewer.interaction.fixtures import written
 from tests.viewer.window.desktop import until
 from viewer.interaction import events
 from viewer.interaction.notices import COMPILING
-from viewer.interaction.outline import LINE, TOP
+from viewer.interaction.overlay import badges, kit, layout
 from viewer.interaction.shot import Shot
 from viewer.settings import load_settings
-from viewer.window import badges, overlay, style, tree_panel
+from viewer.window.marks import metrics_at
 
 
 def columns_of(color, pixels):
@@ -36,12 +36,12 @@ def test_a_resized_window_is_filled_by_a_picture_of_its_size(screen):
 def test_the_path_is_in_the_upper_right_corner_with_the_current_node_green(open_screen, folder, background):
     screen = open_screen(written(folder, "fourcubes"), settings=load_settings().with_flags({"background": background}))
     screen.pick("left", "leftright")
-    width, height = badges.path(screen.selected, 2, False, 280).get_size()
+    width, height = badges.path(kit.Kit.of(metrics_at(1)), screen.selected, 2, False, 280)[:2]
     assert width <= 280 and height < 40
     spans = []
     for key in "<<>":
         inside = screen.pixels()[14 : 6 + height, 294 - width : 286]
-        green, white = columns_of(style.GREEN, inside), columns_of(style.WHITE, inside)
+        green, white = columns_of(kit.GREEN, inside), columns_of(kit.WHITE, inside)
         assert len(green) > 10 and len(white) > 10 and np.median(inside) < 70
         assert not ((white > green.min()) & (white < green.max())).any()
         spans.append((green.min(), green.max()))
@@ -52,72 +52,69 @@ def test_the_path_is_in_the_upper_right_corner_with_the_current_node_green(open_
 def test_in_a_small_window_nothing_covers_the_tree(screen):
     screen.pick("left", "leftright")
     screen.press("tab")
-    _dot, (panel, _, _), *others = overlay.Overlay(screen.state).layout().pieces
+    _dot, panel, *others = screen.shown.pieces
     assert len(others) >= 2
-    assert all(panel.get_width() <= left <= 300 - piece.get_width() for piece, (left, _), _ in others)
+    assert all(panel.block.width <= piece.left <= 300 - piece.block.width for piece in others)
 
 
 def test_with_the_tree_open_a_dot_marks_the_selected_part(screen):
     screen.pick("left", "leftright")
-    x, y = screen.pixel("left", "leftright")
+    screen.resize((700, 300))
     for marked in (True, False):
         screen.press("tab")
-        assert (tuple(screen.pixels()[y, x]) == style.GREEN) == marked
+        x, y = screen.pixel("left", "leftright")
+        assert (tuple(screen.pixels()[y, x]) == kit.GREEN) == marked
 
 
 def test_a_long_path_fits_a_small_window_and_keeps_its_current_node(screen):
     names = tuple(f"a_rather_long_name_{number}" for number in range(200))
     for level in (0, 100, 199):
-        badge = badges.path(names, level, False, 280)
-        assert badge.get_width() <= 280 and badge.get_height() < 80
-        assert len(columns_of(style.GREEN, pygame.surfarray.array3d(badge).astype(int))) > 10
+        badge = badges.path(kit.Kit.of(metrics_at(1)), names, level, False, 280)
+        assert badge.width <= 280 and badge.height < 80
+        assert [mark.words for mark in badge.marks if mark.color == kit.GREEN] == [names[level]]
 
 
-def test_the_readout_gives_the_triangles_drawn(screen, monkeypatch):
-    shown, readout = [], badges.readout
-    monkeypatch.setattr(badges, "readout", lambda *figures: shown.append(figures) or readout(*figures))
-    screen.pixels()
-    fps, triangles, _ = shown[-1]
-    assert fps > 0 and 0 < triangles <= 48
+def test_the_readout_gives_the_triangles_drawn(screen):
+    def figure(unit):
+        screen.pixels()
+        return float(screen.words[screen.words.index(unit) - 1])
+
+    assert figure("fps") > 0 and 0 < (triangles := figure("triangles")) <= 48
     screen.press("]", "x")
-    screen.pixels()
-    assert shown[-1][1] < triangles
+    assert figure("triangles") < triangles
 
 
-def test_the_help_shows_the_users_own_keys(open_screen, folder, monkeypatch):
+def test_the_help_shows_the_users_own_keys(open_screen, folder):
     (folder / "settings.toml").write_text('[keys]\nhide = "alt+delete"')
-    caps, keycap = [], style.keycap
-    monkeypatch.setattr(style, "keycap", lambda label: caps.append(label) or keycap(label))
     screen = open_screen(written(folder, "fourcubes"))
     before = screen.pixels()
     screen.press("h")
     top = screen.pixels()
-    assert "Alt+Delete" in caps and "X" not in caps and (top != before).mean() > 0.5
+    assert "Alt+Delete" in screen.words and "X" not in screen.words and (top != before).mean() > 0.5
     screen.send(events.Wheel(-3))
     assert not np.array_equal(screen.pixels(), top)
     screen.press("esc")
     assert np.array_equal(screen.pixels()[:240], before[:240])
 
 
-def test_the_tree_of_100_000_nodes_draws_only_the_lines_in_sight(open_screen, folder, monkeypatch):
+def test_the_tree_of_100_000_nodes_draws_only_the_lines_in_sight(open_screen, folder):
     text = f"cube leaf 1 1 1  group empty  group row {'empty ' * 316}  group all leaf {'row ' * 316}"
     (folder / "big.scene").write_text(f"{text}  window w size 300 300 all")
-    screen, drawn, line = open_screen(folder / "big.scene"), [], tree_panel._line
-    monkeypatch.setattr(tree_panel, "_line", lambda row, width: drawn.append(row) or line(row, width))
+    screen = open_screen(folder / "big.scene")
     screen.press("[", "tab")
     assert screen.state.document.row > 100_000
-    assert len(drawn) == (300 - TOP) // LINE and drawn[-1].selected
+    assert screen.words.count("empty") < 15 and screen.spot("name", screen.state.document.row)
 
 
 def test_an_error_on_reload_shows_in_the_window(screen):
     before = screen.pixels()
     screen.state.document.request.files[0].write_text("cube")
     screen.wait(30, 5)
-    assert len(columns_of(style.RED, screen.pixels())) > len(columns_of(style.RED, before)) + 20
+    assert len(columns_of(kit.RED, screen.pixels())) > len(columns_of(kit.RED, before)) + 20
 
 
 def test_the_window_works_while_a_kernel_compiles_and_says_why_it_waits(screen, monkeypatch):
-    gate, render, labels, busy = threading.Event(), Shot.render, [], badges.busy
+    gate, render = threading.Event(), Shot.render
 
     def compiling(shot, out):
         screen.state.note_compiling()
@@ -125,14 +122,13 @@ def test_the_window_works_while_a_kernel_compiles_and_says_why_it_waits(screen, 
         return render(shot, out)
 
     monkeypatch.setattr(Shot, "render", compiling)
-    monkeypatch.setattr(overlay, "_PATIENCE", 0)
-    monkeypatch.setattr(badges, "busy", lambda label, *rest: labels.append(label) or busy(label, *rest))
+    monkeypatch.setattr(layout, "_PATIENCE", 0)
     try:
         for key in ("m", "tab"):
             screen.session.handle(events.KeyDown(key))
             screen.now += 1
             screen.tick()
-        until(lambda: screen.tick() or COMPILING in labels)
+        until(lambda: screen.tick() or any(words.startswith(COMPILING[:5]) for words in screen.words))
         assert screen.state.shows_tree and screen.state.jobs.busy("draw")
     finally:
         gate.set()

@@ -1,0 +1,188 @@
+"""Decides what covers the picture, and where."""
+
+import math
+import time
+from pathlib import Path
+
+import numpy as np
+
+from raster.arrays import Vector
+from raster.scene.graph import names
+from raster.scene.measure import enclosure
+from viewer.interaction.events import Point
+from viewer.interaction.notices import COMPILING
+from viewer.interaction.overlay import badges, sheets, tree_panel
+from viewer.interaction.overlay.kit import AMBER, BLUE, DIM, GREEN, INK, MARGIN, RED, WHITE, Kit, plate
+from viewer.interaction.shot import Shot
+from viewer.interaction.state import State
+from viewer.interaction.view_model import Block, Box, Color, Piece
+
+_PATIENCE = 0.3
+"""Seconds that a job may take before the overlay says so."""
+_GAP = 6
+_CRAMPED = 200
+_WIDEST_MESSAGE = 760
+_SEARCH_HINTS = (("Enter", "done", None), ("Down", "next", None), ("Up", "previous", None))
+_MIDDLE = (0.5, 0.5)
+
+
+class Layout:
+    def __init__(self, state: State) -> None:
+        self.pieces: list[Piece] = []
+        self._state, self._kit = state, Kit.of(state.metrics)
+        kit, tree_width = self._kit, state.tree_width
+        self._window = width, height = kit.in_units(state.window)
+        margin = MARGIN if width - tree_width >= kit.x(_CRAMPED) else 3
+        x, y = kit.x(margin), kit.y(margin)
+        self._free = Box(tree_width + x, y, max(1, width - tree_width - 2 * x), max(1, height - 2 * y))
+        state.document.outline.capacity = tree_panel.capacity(kit, height)
+
+        if picture := state.painter.picture:
+            self._ruler(picture.shot)
+            self._locator(picture.shot)
+        if state.shows_tree:
+            self._place(tree_panel.tree_panel(kit, state, (tree_width, height)), (0, 0), (0, 0))
+        self._pile(self._corners() if picture else self._free.bottom)
+        self._aims()
+        self._sheets()
+
+    def _place(
+        self, block: Block, at: Point, anchor: tuple[float, float], opacity: float = 1.0, kept_in: bool = False
+    ) -> Box:
+        """`anchor` is the point of the block that goes there, in shares of its width and height."""
+        left, top, free = at[0] - int(anchor[0] * block.width), at[1] - int(anchor[1] * block.height), self._free
+        if kept_in:
+            left = max(free.left, min(left, free.right - block.width))
+            top = max(free.top, min(top, free.bottom - block.height))
+        self.pieces.append(Piece(block, left, top, opacity))
+        return Box(left, top, block.width, block.height)
+
+    def _from_picture(self, pixel: tuple[float, float]) -> Point:
+        return self._kit.in_units((pixel[0] + self._state.box.left, pixel[1]))
+
+    def _hints(self, offers: dict[str, str]) -> tuple[badges.Hint, ...]:
+        return tuple((self._state.keys.label(action), words, action) for action, words in offers.items())
+
+    def _corners(self) -> int:
+        """Places the path, the readout and the hints. Returns the top of those at the bottom."""
+        state, kit, free, selection = self._state, self._kit, self._free, self._state.document.selection
+        hidden = not all(edge.visible for edge in selection.current)
+        path = badges.path(kit, names(selection.path), selection.level, hidden, free.width)
+        self._place(path, (free.right, free.top), (1, 0))
+        readout = self._place(badges.readout(kit, *state.painter.readout, free.width), (free.left, free.bottom), (0, 1))
+        room = free.right - readout.right - kit.x(_GAP)
+        if room < kit.x(80):
+            return readout.top
+        offers = {"help": "help", "tree": "tree", "pick": "pick"}
+        offers |= {"cancel": "back to the root"} if selection.level else {}
+        return self._place(badges.mode(kit, "", None, self._hints(offers), room), (free.right, free.bottom), (1, 1)).top
+
+    def _pile(self, bottom: int) -> None:
+        """Modes, work in progress and messages, piled up from the bottom."""
+        state, kit, free, notices = self._state, self._kit, self._free, self._state.notices
+        room, middle = min(free.width, kit.x(_WIDEST_MESSAGE)), free.left + free.width // 2
+        pile = [(block, 1.0) for block in self._modes(room)]
+        if label := _busy(state):
+            spinner = badges.busy(kit, label, int(notices.now * 10) % badges.SPINNER_STEPS, room)
+            if state.painter.picture:
+                pile.append((spinner, 1.0))
+            else:
+                self._place(spinner, (middle, free.top + free.height // 2), _MIDDLE)
+        if notices.standing:
+            pile.append((badges.message(kit, notices.standing, "error", room), 1.0))
+        for one in reversed(notices.messages):
+            pile.append((badges.message(kit, one.text, one.tone, room), 1.0 if kit.in_cells else notices.opacity(one)))
+        for block, opacity in pile:
+            bottom = self._place(block, (middle, bottom - kit.y(_GAP)), (0.5, 1), opacity).top
+
+    def _modes(self, room: int) -> list[Block]:
+        state = self._state
+        modes: list[tuple[str, Color, dict[str, str]]] = []
+        if playback := state.view.playback:
+            name = Path(playback.name).stem.replace("-", " ").capitalize()
+            offers = {"pause": "play" if playback.paused else "pause", "record": "record", "cancel": "stop"}
+            modes.append((name, DIM if playback.paused else GREEN, offers))
+        if state.take:
+            modes.append((f"Recording  {state.notices.now - state.take.began:.0f} s", RED, {"record": "finish"}))
+        if state.mouse_look:
+            modes.append(("Mouse-look", BLUE, {"cancel": "free the cursor"}))
+        if state.ruler is not None:
+            ask = "click the second point" if len(state.ruler) == 1 else "click a point"
+            modes.append((f"Measure: {ask}", AMBER, {"cancel": "done"}))
+        blocks = [badges.mode(self._kit, label, color, self._hints(offers), room) for label, color, offers in modes]
+        return [badges.mode(self._kit, "Find", BLUE, _SEARCH_HINTS, room), *blocks] if state.search else blocks
+
+    def _aims(self) -> None:
+        state, kit = self._state, self._kit
+        if state.mouse_look:
+            self._place(badges.marker(kit, WHITE), self._from_picture(state.centre), _MIDDLE)
+        if inspection := state.inspection:
+            x, y = self._from_picture(inspection.position)
+            self._place(badges.marker(kit, BLUE), (x, y), _MIDDLE)
+            table = badges.table(kit, inspection.text, self._free.width)
+            self._place(table, (x + kit.x(14), y + kit.y(14)), (0, 0), kept_in=True)
+
+    def _sheets(self) -> None:
+        state, kit, window = self._state, self._kit, self._window
+        centre = window[0] // 2, window[1] // 2
+        if state.shows_help:
+            state.help_scroll = min(max(state.help_scroll, 0), sheets.help_overflow(kit, state.keys, window))
+            self._place(sheets.help_sheet(kit, state.keys, window, round(state.help_scroll)), centre, _MIDDLE)
+        if state.prompt:
+            hovered = state.hovered.value if state.hovered and state.hovered.kind == "answer" else None
+            if not kit.in_cells:
+                self._place(plate(*window, (0, 0, 0, 110), 0), (0, 0), (0, 0))
+            self._place(sheets.prompt_sheet(kit, state.prompt.question, window, hovered), centre, _MIDDLE)
+
+    def _locator(self, shot: Shot) -> None:
+        """A part that is chosen in the tree may be tiny or deep inside the model, where its halo hardly shows."""
+        state, document = self._state, self._state.document
+        is_current = shot.halo == document.selection.current and shot.flat.tree is document.outline.tree
+        if state.shows_tree and is_current and not shot.preview and shot.flat.visible[document.row]:
+            for centre in self._on_screen([enclosure(shot.flat, document.row).mean(axis=0)], shot):
+                self._place(badges.marker(self._kit, GREEN), centre, _MIDDLE)
+
+    def _ruler(self, shot: Shot) -> None:
+        if not (points := self._state.ruler):
+            return
+        kit, ends = self._kit, self._on_screen(points, shot)
+        seen = _clipped(ends[0], ends[1], self._window) if len(ends) == 2 else None
+        if seen:
+            self.pieces += [Piece(*kit.line(*seen, color, width)) for color, width in ((INK, 4), (AMBER, 2))]
+        for end in ends:
+            self._place(badges.marker(kit, AMBER), end, _MIDDLE)
+        if len(points) == 2:
+            x, y = np.mean(seen or [(0, 0), self._window], axis=0).astype(int).tolist()
+            parts = (f"{axis} {abs(part):.4g}" for axis, part in zip("xyz", points[1] - points[0], strict=True))
+            label = badges.note(kit, f"{math.dist(*points):.6g}\n{'   '.join(parts)}", self._free.width)
+            self._place(label, (x, y - kit.y(12)), (0.5, 1), kept_in=True)
+
+    def _on_screen(self, points: list[Vector], shot: Shot) -> list[Point]:
+        """The places of those that are ahead of the eye."""
+        camera = shot.camera
+        ahead = [point for point in points if camera.is_orthographic or (camera.eye - point) @ camera.axes[2] > 0]
+        reach = np.clip(camera.project(np.reshape(ahead, (-1, 3)), shot.options.size), -1e6, 1e6)
+        return [self._from_picture(pixel) for pixel in reach.tolist()]
+
+
+def _clipped(start: Point, end: Point, window: Point) -> tuple[Point, Point] | None:
+    """The part of a line that is inside the window (Liang and Barsky)."""
+    enters, leaves = 0.0, 1.0
+    for first, last, side in zip(start, end, window, strict=True):
+        low, high = sorted((edge - first) / (last - first or 1e-9) for edge in (0, side))
+        enters, leaves = max(enters, low), min(leaves, high)
+    if enters > leaves:
+        return None
+    (x0, y0), (x1, y1) = (start + np.outer((enters, leaves), np.subtract(end, start))).round().astype(int).tolist()
+    return (x0, y0), (x1, y1)
+
+
+def _busy(state: State) -> str | None:
+    slow = [job for job in state.jobs.pending if job.label and time.perf_counter() - job.started > _PATIENCE]
+    if any(job.started < state.compiled_at and job.lane != "write" for job in slow):
+        return COMPILING
+    if state.writing:
+        return f"Writing the GIF  ·  {state.writing[0].written * 100 // len(state.writing[0].shots)}%"
+    # A view that is slow to draw and moving needs no telling.
+    told = [job for job in slow if job.lane != "draw" or time.perf_counter() - job.started > 3 * _PATIENCE]
+    return (told or slow)[0].label if told or (slow and not state.painter.picture) else None

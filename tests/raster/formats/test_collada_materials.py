@@ -111,3 +111,40 @@ def test_an_instance_chooses_each_textures_set_of_coordinates(mesh, bound, first
 @pytest.mark.parametrize(("unit", "metres"), [("", 1), ('<unit meter="0,01"/>', 0.01), ('<unit meter="0"/>', None)])
 def test_the_unit(opened, unit, metres):
     assert opened("a.dae", w.collada(more=f"<asset>{unit}</asset>")).metres_per_unit == metres
+
+
+def test_an_image_is_found_through_a_sampler_and_its_surface(mesh):
+    surface = '<newparam sid="surface"><surface><init_from>grey</init_from></surface></newparam>'
+    for inside in ("<source>surface</source>", "<init_from>grey</init_from>", '<instance_image url="#grey"/>'):
+        parameters = f'{surface}<newparam sid="own"><sampler2D>{inside}</sampler2D></newparam>'
+        made = mesh(mapped("diffuse", "own"), parameters=parameters).material
+        assert (made.name, made.texture.image[0, 0, 0]) == ("paint", 51)
+
+
+def test_an_image_may_be_in_the_file_or_be_lost(opened):
+    paint = w.collada_paint(f"<phong>{mapped('diffuse', 'own')}</phong>")
+    inside = f'<image id="own"><init_from><hex>{w.image().hex()}</hex></init_from></image>'
+    assert w.meshes(opened("a.dae", w.collada(more=inside + paint)))[0].material.texture.picture.size == (16, 16)
+    lost = opened("a.dae", w.collada(more=paint), warns=["'own' is missing from the file's images"])
+    assert w.meshes(lost)[0].material.color == PLAIN.color
+
+
+def test_a_mesh_with_no_coordinates_has_no_texture(mesh):
+    bare = f'<triangles material="coat">{w.VERTEX}<p>0 1 2</p></triangles>'
+    assert mesh(mapped("diffuse", "four"), primitives=bare).material.texture is None
+
+
+@pytest.mark.parametrize("use", ["", '<instance_effect url="#lost"/>'])
+def test_a_material_with_no_effect_is_plain(opened, use):
+    (made,) = w.meshes(opened("a.dae", w.collada(more=f'<material id="paint">{use}</material>')))
+    assert (made.material.name, made.material.color) == ("paint", PLAIN.color)
+
+
+def test_transparency_alone_is_the_opacity(mesh):
+    assert mesh("<transparency><float>.25</float></transparency>").material.color[3] == 0.25
+
+
+def test_sketchups_faces_that_are_back_to_back_have_one_side_each(opened):
+    tool = "<asset><contributor><authoring_tool>SketchUp 8</authoring_tool></contributor></asset>"
+    scene = opened("a.dae", w.collada(w.TRIANGLES * 2, more=tool + w.collada_paint("<phong/>")))
+    assert [made.material.double_sided for made in w.meshes(scene)] == [False, False]

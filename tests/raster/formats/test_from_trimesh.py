@@ -1,6 +1,7 @@
 import io
 
 import pytest
+from PIL import Image
 
 import raster
 from tests.raster.formats import writers as w
@@ -45,3 +46,19 @@ def test_a_physical_material_keeps_its_factors_and_maps():
     assert (*made.color, *made.emissive) == pytest.approx((0.5, 0, 1, 0.4, 0.5, 0, 1), abs=0.01)
     assert (made.metallic, made.roughness, made.alpha_mode) == (0.25, 0.75, "mask")
     assert made.normal_map and made.occlusion_map and made.emissive_map and made.metallic_roughness_map
+
+
+def test_colours_from_elsewhere_are_srgb_and_none_are_made_up():
+    (mesh,) = w.meshes(raster.load(trimesh.Trimesh(w.SQUARE, w.HALVES, vertex_colors=[[55, 0, 0]] * 4)))
+    assert mesh.colors[0].tolist() == [55, 0, 0, 255]
+    for bare in (trimesh.Trimesh(w.SQUARE, w.HALVES), trimesh.PointCloud(w.SQUARE)):
+        (mesh,) = w.meshes(raster.load(bare))
+        assert mesh.colors is mesh.face_colors is None
+
+
+@pytest.mark.parametrize(("uv", "color"), [(w.SQUARE[:, :2], (1, 1, 1, 1)), (None, (0.2, 0, 0, 1))])
+def test_a_simple_material_shows_its_image_undimmed_or_else_its_colour(uv, color):
+    simple = trimesh.visual.material.SimpleMaterial(Image.open(io.BytesIO(w.image())), diffuse=[51, 0, 0, 255])
+    given = trimesh.Trimesh(w.SQUARE, w.HALVES, visual=trimesh.visual.TextureVisuals(uv, simple))
+    made = w.meshes(raster.load(given))[0].material
+    assert (made.color, made.texture is None) == (color, uv is None)

@@ -206,3 +206,13 @@ def test_each_kind_of_light_rides_on_its_node(lights):
 @pytest.mark.parametrize("light", [{}, {"type": "area"}, {"type": "point", "intensity": -1}])
 def test_a_light_that_cannot_be_is_left_out(lights, light):
     assert lights(light, warns=["the light '0' is left out"]) == ()
+
+
+def test_a_texture_with_no_image_of_a_known_kind_is_named(material):
+    unknown = [{"extensions": {"EXT_texture_other": {"source": 0}}}]
+    assert not material("", {"normalTexture": {"index": 0}}, ["only 'EXT_texture_other'"], textures=unknown).normal_map
+
+
+def test_an_image_may_be_a_side_file(opened):
+    model = w.Gltf().textured({"uri": "my%20tiles.png"})
+    assert w.meshes(opened("a.glb", model.binary(), {"my tiles.png": w.image()}))[0].material.texture

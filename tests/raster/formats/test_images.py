@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFile
 
-from raster import ModelWarning
+from raster import FormatError, ModelWarning
 from tests.raster.formats import writers as w
 
 NOISE = np.random.default_rng(0).integers(0, 256, (64, 64, 3))
@@ -32,7 +32,7 @@ def chunk(kind, data):
 @pytest.mark.parametrize(("kind", "channels"), [("PNG", 3), ("PNG", 4), ("JPEG", 3)])
 def test_loading_decodes_nothing(texture, monkeypatch, model, kind, channels):
     data, decoded = w.image(np.full((1, 2, channels), 200), kind), []
-    monkeypatch.setattr(ImageFile.ImageFile, "load", decoded.append)
+    monkeypatch.setattr(ImageFile.ImageFile, "load", lambda image: decoded.append(image))
     made = texture(data, model)
     assert made.picture.size == (16, 8) and (channels == 4 or not made.has_alpha)
     assert not decoded
@@ -88,3 +88,12 @@ def test_a_png_may_name_its_clear_colour(texture, mode, clear):
 def test_a_tall_image_is_whole(texture):
     tall = np.random.default_rng(0).integers(0, 256, (700, 500, 3))
     assert np.array_equal(texture(w.image(tall, "BMP", zoom=1)).image[..., :3], tall)
+
+
+def test_a_ktx_image_is_named_for_what_it_is(texture):
+    assert texture(b"\xabKTX 20\xbb\r\n\x1a\n", warns=["KTX images cannot be decoded"]) is None
+
+
+def test_a_side_past_the_limit_refuses_the_model(texture):
+    with pytest.raises(FormatError, match="16385×1, past the limit"):
+        texture(w.image(np.zeros((1, 16_385)), zoom=1))

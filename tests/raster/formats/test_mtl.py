@@ -90,3 +90,8 @@ def test_every_file_that_a_model_names_is_an_input(opened, folder):
     }
     for name, contents in models.items():
         assert opened(name, contents).files >= {folder / "0.png", folder / "1.png"}
+
+
+def test_statements_that_say_nothing_are_passed_over(material):
+    made = material("Kd spectral a.rfl\nmap_Kd .\nmap_Ke a.png")
+    assert (made.color, made.texture, made.emissive_map.wrap) == (PLAIN.color, None, ("repeat", "repeat"))

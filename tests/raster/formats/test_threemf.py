@@ -136,3 +136,35 @@ def test_damaged_project_settings_are_a_warning(opened):
 @pytest.mark.parametrize(("unit", "metres"), [("", 0.001), ('unit="inch"', 0.0254), ('unit="ell"', None)])
 def test_the_unit(opened, unit, metres):
     assert opened("a.3mf", w.threemf(w.threemf_model(attributes=unit))).metres_per_unit == metres
+
+
+def dressed(opened, group, first="", members=(), **more):
+    model = w.threemf_model(group + w.threemf_object(1, 'pid="8" pindex="0"', first))
+    return w.meshes(opened("a.3mf", w.threemf(model, members), **more))[0]
+
+
+@pytest.mark.parametrize(("code", "alpha"), [("#FF000033", 0.2), ("#FF000000", 1)])
+def test_a_base_materials_alpha(opened, code, alpha):
+    bases = f'<basematerials id="8"><base displaycolor="{code}"/><base displaycolor="#FFFFFF"/></basematerials>'
+    assert dressed(opened, bases).material.color == (1, 0, 0, alpha)
+
+
+def test_a_corner_has_each_of_its_triangles_colours(opened):
+    colors = '<m:colorgroup id="8"><m:color color="#FF0000"/><m:color color="#0000FF"/></m:colorgroup>'
+    mesh = dressed(opened, colors, 'p1="1" p2="1" p3="0"')
+    assert mesh.colors[mesh.faces, :3].tolist() == [[w.BLUE, w.BLUE, w.RED], [w.RED] * 3]
+    assert dressed(opened, colors, 'p1="2"', warns=["some are missing"]).colors is None
+    assert dressed(opened, "").colors is None
+
+
+def test_a_textures_settings(opened):
+    group = '<m:texture2d id="7" path="/3D/a.png" filter="nearest"/>'
+    group += '<m:texture2dgroup id="8" texid="7"><m:tex2coord u="0" v="0"/></m:texture2dgroup>'
+    made = dressed(opened, group, members={"3D/a.png": w.image()}).material
+    assert (made.name, made.texture.nearest, made.alpha_mode) == ("a.png", True, "opaque")
+    assert dressed(opened, group, members={"3D/a.png": "?"}, warns=["damaged"]).material.texture is None
+
+
+def test_a_filament_with_no_colour_is_plain(opened):
+    members = {"Metadata/project_settings.config": '{"filament_colour": ["", "#00FF00"]}'}
+    assert w.meshes(opened("a.3mf", w.threemf(None, members)))[0].material.name == "default"

@@ -112,3 +112,7 @@ def test_an_elevation_is_up(opened):
 
 def test_a_points_number_does_not_make_up_for_a_missing_z(refusal):
     assert "after the column 'id', a point needs x, y and z" in refusal("a.xyz", "ID,X,Y,Z\n7,1.5,2.5,\n")
+
+
+def test_sixteen_bit_colours(opened):
+    assert w.meshes(opened("a.xyz", "x y z r g b\n0 0 0 65535 13107 0\n"))[0].colors.tolist() == [[255, 51, 0, 255]]

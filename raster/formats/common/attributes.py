@@ -1,0 +1,78 @@
+"""Polygon meshes whose normals, texture coordinates and colours each come by vertex, by corner or by face."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.formats.common.corners import split_seams
+from raster.formats.common.parts import Faces, Vertices, renumbered
+
+Rate = Literal["vertex", "corner", "face", "all"]
+_MIXERS = (0.6180339887498949, 1.4142135623730951, 2.718281828459045)
+"""Weights under which different rows do not add up alike."""
+
+
+@dataclass(frozen=True)
+class Attribute:
+    values: Array
+    """(m, width), and not empty."""
+    rate: Rate
+    indices: Array | None = None
+    """For each vertex, corner or face, its row of `values`. One that is out of range stands for the nearest row."""
+
+    def fits(self, vertex_count: int, faces: Faces) -> bool:
+        needed = {"vertex": vertex_count, "corner": len(faces.corners), "face": len(faces.sides), "all": 1}[self.rate]
+        return len(self.values if self.indices is None else self.indices) >= needed
+
+    def at(self, places: Array) -> Array:
+        rows = places if self.indices is None else self.indices.take(places).astype(np.intp)
+        return self.values.take(rows, axis=0, mode="clip")
+
+    def labels(self, count: int) -> Array:
+        """A number for each of the first `count` places, which is the same where their values are."""
+        if self.indices is not None:
+            return self.indices[:count]
+        columns = self.values[:count].T
+        labels: Array = columns[0].astype(np.float64)
+        for column, mixer in zip(columns[1:], _MIXERS, strict=False):
+            labels += column * np.float64(mixer)
+        return labels
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The faces of a mesh that have one key, such as a material's number."""
+
+    key: int
+    vertices: Vertices
+    faces: Faces
+    origins: Array
+    """For each vertex, the row of the file's positions that it is a copy of."""
+    corners: Array
+    """And one of the file's corners that uses it."""
+
+
+def pieces(positions: Array, faces: Faces, attributes: Mapping[str, Attribute], keys: Array) -> Iterator[Piece]:
+    """`attributes` are named as the fields of `Vertices`, and each `fits`. `keys` has an integer for each face."""
+    rates = {attribute.rate for attribute in attributes.values()}
+    face_of = np.repeat(np.arange(len(faces.sides)), faces.sides) if "face" in rates else faces.sides[:0]
+    labels = [
+        each.labels(len(faces.corners)) if each.rate == "corner" else each.labels(len(faces.sides))[face_of]
+        for each in attributes.values()
+        if each.rate in ("corner", "face")
+    ]
+    corners, origins, witnesses = faces.corners, np.arange(len(positions)), np.zeros(len(positions), np.intp)
+    if labels:
+        corners, origins, witnesses = split_seams(corners, len(positions), labels)
+    for key, part, _ in replace(faces, corners=corners).grouped(keys):
+        rows, part = renumbered(part, len(origins))
+        vertex, corner = origins[rows], witnesses[rows]
+        places = {"vertex": vertex, "corner": corner, "all": np.zeros_like(vertex)}
+        arrays = {
+            name: each.at(places.get(each.rate, corner) if each.rate != "face" else face_of[corner])
+            for name, each in attributes.items()
+        }
+        yield Piece(key, Vertices(positions.take(vertex, axis=0), **arrays), part, vertex, corner)

@@ -1,0 +1,3 @@
+from raster.formats.fbx.nodes import read
+
+__all__ = ["read"]

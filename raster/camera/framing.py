@@ -16,8 +16,9 @@ Support = Callable[[Array], Array]
 FILL = 0.88
 """The share of the picture's width or height that a framed subject spans."""
 
+DEFAULT_VIEW = "three-quarter"
 VIEWS = {
-    "three-quarter": (35.0, 22.0),
+    DEFAULT_VIEW: (35.0, 22.0),
     "front": (0.0, 0.0),
     "right": (90.0, 0.0),
     "back": (180.0, 0.0),
@@ -27,6 +28,8 @@ VIEWS = {
     "isometric": (45.0, math.degrees(math.atan(math.sqrt(0.5)))),
 }
 """Azimuth from the front toward the right, and elevation, in degrees."""
+ViewName = str | tuple[float, float]
+"""One of `VIEWS`, or such a pair of angles."""
 
 
 def upright_axes(up: Vector) -> Array:
@@ -36,27 +39,37 @@ def upright_axes(up: Vector) -> Array:
     return np.array([cross(upward, front), upward, front])
 
 
-def view_direction(view: str, up: Vector) -> Vector:
+def view_direction(view: ViewName, up: Vector) -> Vector:
     """The unit vector from the target toward the eye for a named view."""
-    if view not in VIEWS:
+    if isinstance(view, str) and view not in VIEWS:
         raise ValueError(f"a view is one of {', '.join(VIEWS)}, not {view!r}")
-    azimuth, elevation = np.radians(VIEWS[view])
+    azimuth, elevation = np.radians(VIEWS[view] if isinstance(view, str) else view)
     level = np.cos(elevation)
     upright: Vector = np.array([np.sin(azimuth) * level, np.sin(elevation), np.cos(azimuth) * level])
     return upright @ upright_axes(up)
+
+
+def box_of(support: Support) -> Array:
+    """(2, 3): the lowest and highest corner."""
+    low, high = support(np.vstack([-np.eye(3), np.eye(3)])).reshape(2, 3)
+    return np.array([-low, high])
+
+
+def facing(up: Vector, view: ViewName = DEFAULT_VIEW, fov: float = DEFAULT_FOV, orthographic: bool = False) -> Camera:
+    """A camera that looks from a named view, to be `fitted`."""
+    return replace(Camera.perspective(view_direction(view, up), np.zeros(3), up, fov), is_orthographic=orthographic)
 
 
 def framed(
     support: Support,
     size: Size,
     up: Vector,
-    view: str = "three-quarter",
+    view: ViewName = DEFAULT_VIEW,
     fov: float = DEFAULT_FOV,
     orthographic: bool = False,
 ) -> Camera:
     """A camera that shows the whole subject from a named view."""
-    camera = Camera.perspective(view_direction(view, up), np.zeros(3), up, fov)
-    return fitted(replace(camera, is_orthographic=orthographic), support, size)
+    return fitted(facing(up, view, fov, orthographic), support, size)
 
 
 def fitted(camera: Camera, support: Support, size: Size) -> Camera:

@@ -24,15 +24,14 @@ def key_over_ground(camera: Camera, up: Vector) -> Vector:
     return math.cos(_LEAST_ELEVATION) * level + math.sin(_LEAST_ELEVATION) * up
 
 
-def with_shadow(support: Support, toward_light: Vector, up: Vector) -> Support:
-    """A subject together with its shadow on the floor that it stands on."""
-    floor = -support(-up[None])[0]
+def with_shadow(support: Support, suns: Array, up: Vector) -> Support:
+    """A subject together with its shadows on the floor that it stands on. `suns` are (n, 3), toward each light."""
 
     def reach(directions: Array) -> Array:
-        # A point p falls on p − light · (p·up − floor) / (light·up), which is linear in p.
-        slide = directions @ toward_light / (toward_light @ up)
-        solid, shadow = support(np.vstack([directions, directions - slide[:, None] * up])).reshape(2, -1)
-        farthest: Array = np.maximum(solid, shadow + slide * floor)
+        # A point p falls on p − sun · (p·up − floor) / (sun·up), which is linear in p.
+        slides = np.vstack([np.zeros(len(directions)), suns @ directions.T / (suns @ up)[:, None]])
+        reaches = support(np.vstack([*(directions - slides[..., None] * up), -up]))
+        farthest: Array = (reaches[:-1].reshape(slides.shape) - slides * reaches[-1]).max(axis=0)
         return farthest
 
     return reach

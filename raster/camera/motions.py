@@ -42,6 +42,8 @@ def make_motion(
     pivot = camera.target if centre is None else np.asarray(centre, dtype=np.float64)
     axis = unit(camera.up if up is None else up, "up")
     match name:
+        case "none":
+            return lambda t: Pose(camera)
         case "orbit":
             return orbit(camera, pivot, axis, ellipse)
         case "drive-by":

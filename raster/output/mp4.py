@@ -1,5 +1,6 @@
 """H.264 in MP4, through the ffmpeg program that the `mp4` extra installs."""
 
+import errno
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from raster.arrays import Array
+from raster.extras import how_to_install
 from raster.output.atomic import drafted
 from raster.output.pixels import Encode, on_white
 
@@ -22,7 +24,7 @@ def ffmpeg_program() -> str:
     try:
         import imageio_ffmpeg
     except ImportError:
-        raise ImportError("MP4 needs the mp4 extra: pip install imageio-ffmpeg") from None
+        raise ImportError(how_to_install("mp4", "MP4")) from None
     return str(imageio_ffmpeg.get_ffmpeg_exe())
 
 
@@ -38,8 +40,12 @@ def mp4_encoder(path: Path, fps: float) -> Iterator[Encode]:
                 process = subprocess.Popen(_command(program, rgba, fps, draft), stdin=subprocess.PIPE, stderr=log)
             assert process.stdin
             pixels = on_white(rgba)
-            for _ in range(periods):
-                process.stdin.write(pixels.data)
+            try:
+                for _ in range(periods):
+                    process.stdin.write(pixels.data)
+            except OSError as error:
+                # On Windows, a closed pipe is an invalid argument.
+                raise BrokenPipeError if error.errno == errno.EINVAL else error from None
 
         try:
             # A broken pipe means that ffmpeg has stopped, and its log says why.

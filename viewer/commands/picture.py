@@ -1,8 +1,9 @@
 """Making one output file, for the command line and for each task of a batch."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import raster
 from raster.camera.motion_framing import opening_fov
@@ -10,6 +11,7 @@ from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTI
 from raster.options import OUTPUTS
 from raster.output.names import ARRAYS_SUFFIX
 from raster.scene.scene import Scene
+from viewer.commands.opening import Opener
 from viewer.commands.outputs import check_not_input
 from viewer.commands.view import View
 from viewer.settings import Settings
@@ -28,22 +30,27 @@ class Recipe:
     ellipse: float = 1.0
     frames: int = DEFAULT_FRAMES
     fps: float = DEFAULT_FPS
+    opener: Opener = Opener()  # noqa: RUF009
 
 
 def make_picture(
     files: Sequence[Path], output: Path, recipe: Recipe, progress: Callable[[], object] | None = None
 ) -> set[Path]:
     """Writes the format that the output's name asks for, and returns the files that it was made from."""
-    scene = raster.load(list(files), assets=recipe.assets)
+    scene = replace(recipe.opener, assets=recipe.assets)(files)
     inputs = {*files, *scene.files, *([Path(recipe.motion)] if is_motion_file(recipe.motion) else [])}
     check_not_input(output, inputs)
     if recipe.is_animated:
         _animate(scene, output, recipe, progress)
     else:
         outputs = OUTPUTS if output.suffix.lower() == ARRAYS_SUFFIX else ("color",)
-        renderer = raster.Renderer(**recipe.settings.options(scene.look) | {"outputs": outputs})
-        renderer.render(scene, recipe.view.camera_for(scene, renderer.options_for(scene).size)).save(output)
+        still_of(scene, recipe, outputs=outputs).save(output)
     return inputs
+
+
+def still_of(scene: Scene, recipe: Recipe, **options: Any) -> "raster.Frame":
+    renderer = raster.Renderer(**recipe.settings.options(scene.look) | options)
+    return renderer.render(scene, recipe.view.camera_for(scene, renderer.options_for(scene).size))
 
 
 def _animate(scene: Scene, output: Path, recipe: Recipe, progress: Callable[[], object] | None) -> None:

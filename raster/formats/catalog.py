@@ -21,6 +21,13 @@ class Format(NamedTuple):
 # Of several formats in an archive the earliest here is opened, so those that keep the most come first.
 FORMATS = (
     Format("glTF", (".glb", ".gltf"), "gltf", signature=rb'glTF|\s*\{.*"(asset|accessors)"'),
+    Format(
+        "FBX",
+        (".fbx",),
+        "fbx",
+        None,
+        signature=rb"Kaydara FBX Binary|(\xef\xbb\xbf)?\s*; FBX \d|.{0,500}FBXHeaderExtension:",
+    ),
     Format("COLLADA", (".dae",), "collada", None, signature=rb".{0,200}<COLLADA"),
     Format("OBJ", (".obj",), "obj", signature=rb"(.*[\r\n])?(v[ \t]+[-\d.]+[ \t]+[-\d.]+|mtllib)[ \t]"),
     Format("3MF", (".3mf",), "threemf", "+Z", signature=rb"PK\x03\x04.*(3D/|_rels/|\[Content_Types\])"),

@@ -11,7 +11,6 @@ _NO_MODELS = (
     (rb"(?is).{0,200}<(!doctype html|html)", "a web page"),
     (rb"version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the model"),
     (rb"\x89PNG|\xff\xd8\xff", "an image"),
-    (rb"Kaydara FBX|; FBX", "an FBX file"),
     (rb"BLENDER", "a Blender file"),
     (rb"Rar!|7z\xbc\xaf", "a RAR or 7z archive"),
     (rb"\x00\x05\x16\x07", "a note that macOS keeps beside the file of the same name without its ._"),

@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 
+from tests.raster.formats import fbx_writer
 from tests.raster.formats import writers as w
 
 _MTL = """newmtl red paint\nKd 1 0 0\nKs .5 .5 .5\nNs 30\nd 0.5\nillum 2\nKe 0 0 .1
@@ -127,6 +128,7 @@ _BY_SUFFIX = {
     "glb": _gltfs(),
     "3mf": _threemfs(),
     "dae": _colladas(),
+    "fbx": [fbx_writer.sample(w.image(zoom=1), **form) for form in fbx_writer.FORMS.values()],
     "scene": [_SCENE],
 }
 SAMPLES = {kind: [x.encode() if isinstance(x, str) else x for x in files] for kind, files in _BY_SUFFIX.items()}

@@ -146,7 +146,7 @@ def test_another_kind_of_file_under_a_models_name(refusal, kind):
 
 
 def test_an_unknown_suffix_lists_the_known_ones(refusal):
-    assert ".glb" in refusal("a.fbx", "anything")
+    assert ".glb" in refusal("a.max", "anything")
 
 
 @pytest.mark.parametrize(

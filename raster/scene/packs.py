@@ -5,8 +5,9 @@ from operator import attrgetter
 
 import numpy as np
 
-from raster.arrays import Array
+from raster.arrays import Array, frozen
 from raster.caching import cached
+from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 
 _PACK_SIZE = 1 << 16
@@ -23,6 +24,10 @@ class Pack:
         """One of the meshes' arrays, which they all have. That of a single mesh is not copied."""
         arrays: list[Array] = list(map(attrgetter(name), self.meshes))
         return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+    def per_vertex(self, values: Array) -> Array:
+        """A value for each mesh → one for each vertex, or one that stands for all."""
+        return values if len(values) == 1 else np.repeat(values, np.diff(self.vertex_starts))
 
     @cached
     def vertex_starts(self) -> Array:
@@ -69,6 +74,29 @@ def packs_of(
         for members in (*indices[is_large, None], *np.split(small, cuts)):
             if len(members):
                 yield members, Pack([meshes[index] for index in members.tolist()])
+
+
+def unpacked(whole: Mesh, vertex_starts: Array, face_starts: Array, materials: Sequence[Material]) -> list[Mesh]:
+    """The meshes that a reader has laid end to end in one, so that it checked and triangulated them all at once.
+
+    The starts are (meshes + 1,), and count faces as they were given. No mesh is empty, and no face was left out.
+    """
+    rows = face_starts if whole.polygons is None else np.searchsorted(whole.polygons, face_starts)
+    owners = np.repeat(np.arange(len(materials)), np.diff(rows))
+    faces = whole.faces - vertex_starts.astype(np.int32)[owners, None]
+    if faces.min() < 0 or (faces >= np.diff(vertex_starts)[owners, None]).any():
+        raise ValueError("a face names a vertex of another mesh")
+    polygons = None if whole.polygons is None else whole.polygons - face_starts.astype(np.int32)[owners]
+    of_faces = {"faces": faces, "polygons": polygons, "face_colors": whole.face_colors}
+    of_vertices = {name: getattr(whole, name) for name in ("vertices", "normals", "tangents", "uv", "uv2", "colors")}
+    columns: dict[str, Sequence[object]] = {"material": materials}
+    columns["reach"] = np.maximum.reduceat(np.abs(whole.vertices).ravel(), 3 * vertex_starts[:-1]).tolist()
+    for arrays, starts in ((of_faces, rows.tolist()), (of_vertices, vertex_starts.tolist())):
+        spans = list(map(slice, starts, starts[1:]))
+        columns |= {
+            name: list(map(frozen(each).__getitem__, spans)) for name, each in arrays.items() if each is not None
+        }
+    return [whole._having(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
 
 def bounds_of(meshes: Sequence[Mesh]) -> Array:

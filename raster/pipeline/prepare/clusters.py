@@ -1,25 +1,15 @@
-"""Splitting a mesh into clusters: runs along a Morton curve, cut where the curve jumps farthest."""
+"""Splitting meshes into clusters: runs along a Morton curve, cut where the curve jumps farthest (Lauterbach, 2009)."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from raster.arrays import Array
 from raster.jit.kernel import device, kernel
-from raster.jit.types import F32, F64, I32, I64, LANES, F32x2, I32x2, U8x2
-from raster.pipeline.prepare.record import (
-    AXIS,
-    CENTRE,
-    CLUSTER_PRIMITIVES,
-    CLUSTER_VERTICES,
-    HALF,
-    RADIUS,
-    SPREAD,
-    VOLUME,
-)
-from raster.pipeline.prepare.triples import Point, direction, inner, plus, row, set_row
-from raster.pipeline.vectors import NORMAL_STEPS
+from raster.jit.types import F64, I32, I64, LANES, U8, F32x2, F64x2, I32x2, U8x2
+from raster.pipeline.prepare.positions import Positions
+from raster.pipeline.prepare.record import CLUSTER_PRIMITIVES, CLUSTER_VERTICES
+from raster.pipeline.prepare.triples import dot, vector_at
 
 _FEW_FACES = 20_000
 """A mesh with fewer is likely to be large in the picture, or one of many, and is better culled in smaller clusters."""
@@ -27,56 +17,62 @@ _CELLS = (1 << 21) - 1
 
 
 class Clusters(NamedTuple):
-    """The arrays of `Geometry` by the same names, with room for a vector to read past the end."""
+    """Of a pack, numbered on from one mesh to the next, with room for a vector to read past each array's end."""
 
-    vertices: Array
     origins: Array
-    """Each vertex's number in the mesh."""
+    """For each vertex of a cluster, the pack's vertex that it copies."""
+    normal_rows: Array
+    """And twice the row of its normal, plus one if that is turned round."""
     corners: Array
     faces: Array
     starts: Array
-    volumes: Array
+    """These three as in `Geometry`."""
+    firsts: Array
+    """(meshes + 1,) each mesh's first cluster."""
 
 
-def cluster(positions: Array, box: Array, faces: Array, facing: Array, normals: Array, normal_of: Array) -> Clusters:
-    """`box` (2, 3) encloses the positions, and `facing` holds the faces' normals if they are triangles."""
-    count = len(faces)
-    keys, face_mask = np.empty(count, np.int64), (1 << count.bit_length()) - 1
-    longest = CLUSTER_PRIMITIVES if count > _FEW_FACES else CLUSTER_PRIMITIVES // 2
-    scale = _CELLS / ((box[1] - box[0]).max() or 1) if count > longest else 0
-    _morton_keys(positions, faces, box[0], scale, face_mask, keys)
-    keys.sort()
-    vertices, origins = np.empty((faces.size + LANES, 4), np.float32), np.empty(faces.size, np.int32)
+class Curve(NamedTuple):
+    keys: Array
+    """In order within each mesh: a face's place on the curve, and in the low bits its number in the mesh."""
+    face_starts: Array
+    face_masks: Array
+    longest: Array
+    """The most faces in one of each mesh's clusters."""
+
+
+def morton_curve(positions: Positions, faces: Array, face_starts: Array) -> Curve:
+    """Faces that coincide stay in the mesh's order, and so do those of a mesh that fits in one cluster."""
+    counts, (lows, highs) = np.diff(face_starts), positions.boxes.transpose(1, 0, 2)
+    longest = np.where(counts > _FEW_FACES, CLUSTER_PRIMITIVES, CLUSTER_PRIMITIVES // 2)
+    sizes = (highs - lows).max(axis=1)
+    scales = (counts > longest) * _CELLS / np.where(sizes > 0, sizes, 1)
+    keys, face_masks = np.empty(len(faces), np.int64), (1 << np.frexp(counts)[1].astype(np.int64)) - 1
+    _morton_keys(positions.points, faces, face_starts, np.ascontiguousarray(lows), scales, face_masks, keys)
+    for start, count in zip(face_starts[:-1][scales > 0].tolist(), counts[scales > 0].tolist(), strict=True):
+        keys[start : start + count].sort()
+    return Curve(keys, face_starts, face_masks, longest)
+
+
+def cut_clusters(curve: Curve, faces: Array, of_faces: Array, normals: Array, normal_of_corner: Array) -> Clusters:
+    """`of_faces` has the faces' normals if they are triangles, and each corner takes a row of `normals`."""
+    count, meshes = len(faces), len(curve.longest)
+    is_turned = np.zeros(count, np.uint8)
+    if len(of_faces):
+        _find_turned(of_faces, normals, normal_of_corner, is_turned)
+    origins, normal_rows = (np.empty(faces.size + LANES, np.int32) for _ in range(2))
     corners, order = np.zeros((count + LANES, 4), np.uint8), np.empty(count, np.int32)
-    starts = np.zeros((2 * count // longest + 2, 2), np.int32)
-    copies = np.full(2 * len(normals), -1, np.int32)
-    words = vertices.view(np.int32)
-    clusters = _cut(
-        keys,
-        face_mask,
-        longest,
-        positions,
-        faces,
-        facing,
-        normals,
-        normal_of,
-        copies,
-        vertices,
-        words,
-        origins,
-        corners,
-        order,
-        starts,
+    starts = np.zeros((4 * count // CLUSTER_PRIMITIVES + 2 * meshes + 1, 2), np.int32)
+    copies, firsts = np.full(2 * len(normals), -1, np.int32), np.zeros(meshes + 1, np.int64)
+    _cut(*curve, faces, normal_of_corner, is_turned, copies, origins, normal_rows, corners, order, starts, firsts)
+    used = starts[firsts[-1], 0]
+    origins[used : used + LANES], normal_rows[used : used + LANES] = origins[0], 0
+    return Clusters(
+        origins[: used + LANES], normal_rows[: used + LANES], corners, order, starts[: firsts[-1] + 1], firsts
     )
-    used = starts[clusters, 0]
-    vertices[used : used + LANES] = 0
-    volumes = np.zeros((clusters // LANES + 1) * VOLUME, np.float32)
-    _enclose(vertices, facing, order, starts[: clusters + 1], volumes)
-    return Clusters(words[: used + LANES], origins[:used], corners, order, starts[: clusters + 1], volumes)
 
 
 @device
-def _spaced(bits: int) -> int:
+def _spread_bits(bits: int) -> int:
     """21 bits, each followed by two zeros."""
     bits = (bits | bits << 32) & 0x1F00000000FFFF
     bits = (bits | bits << 16) & 0x1F0000FF0000FF
@@ -86,117 +82,85 @@ def _spaced(bits: int) -> int:
 
 
 @kernel
-def _morton_keys(positions: F32x2, faces: I32x2, lowest: F64, scale: float, face_mask: int, keys: I64) -> None:
-    """The place of each face's centre on the curve, then its number, which orders those that coincide."""
+def _morton_keys(
+    points: F32x2, faces: I32x2, face_starts: I64, lows: F64x2, scales: F64, face_masks: I64, keys: I64
+) -> None:
     sides = faces.shape[1]
-    for face in range(len(faces)):
-        key = 0
-        for axis in range(3):
-            total = 0.0
-            for corner in range(sides):
-                total += positions[faces[face, corner], axis] - lowest[axis]
-            key |= _spaced(min(max(int(total * (scale / sides)), 0), _CELLS)) << axis
-        keys[face] = key & ~face_mask | face
+    for mesh in range(len(scales)):
+        start, scale, face_mask = face_starts[mesh], scales[mesh] / sides, face_masks[mesh]
+        for face in range(start, face_starts[mesh + 1]):
+            # Interleave the bits of the cell that holds the face's centroid.
+            key = 0
+            for axis in range(3):
+                total = 0.0
+                for corner in range(sides):
+                    total += points[faces[face, corner], axis] - lows[mesh, axis]
+                key |= _spread_bits(min(max(int(total * scale), 0), _CELLS)) << axis
+            keys[face] = key & ~face_mask | face - start
+
+
+@kernel
+def _find_turned(of_faces: F32x2, normals: F32x2, normal_of_corner: I32, is_turned: U8) -> None:
+    """Normals that oppose their face's winding are turned round, so that the winding alone tells which side is seen."""
+    for face in range(len(is_turned)):
+        agreement = 0.0
+        for corner in range(3 * face, 3 * face + 3):
+            agreement += dot(vector_at(normals, normal_of_corner[corner]), vector_at(of_faces, face))
+        is_turned[face] = agreement < 0
 
 
 @device
-def _packed(normal: Point, sign: float) -> int:
-    x, y, z = direction(normal) if inner(normal, normal) < math.inf else (0.0, 0.0, 0.0)
-    word = int(x * sign * NORMAL_STEPS[0] + (NORMAL_STEPS[0] + 1.5)) << 21
-    word |= int(y * sign * NORMAL_STEPS[1] + (NORMAL_STEPS[1] + 1.5)) << 10
-    return word | int(z * sign * NORMAL_STEPS[2] + (NORMAL_STEPS[2] + 1.5))
-
-
-@device
-def _end_of_run(keys: I64, start: int, longest: int) -> int:
-    """At least half of `longest` on."""
-    if start + longest >= len(keys):
-        return len(keys)
-    end, farthest = start + longest, 0
+def _end_of_run(keys: I64, start: int, end: int, longest: int) -> int:
+    """At least half of `longest` on, where neighbouring keys differ in the highest bit."""
+    if start + longest >= end:
+        return end
+    best, farthest = start + longest, 0
     for cut in range(start + longest // 2, start + longest + 1):
         jump = keys[cut - 1] ^ keys[cut]
         if jump > farthest >> 1:
-            end, farthest = cut, max(jump, farthest)
-    return end
+            best, farthest = cut, max(jump, farthest)
+    return best
 
 
 @kernel
 def _cut(
     keys: I64,
-    face_mask: int,
-    longest: int,
-    positions: F32x2,
+    face_starts: I64,
+    face_masks: I64,
+    longest: I64,
     faces: I32x2,
-    facing: F32x2,
-    normals: F32x2,
-    normal_of: I32,
+    normal_of_corner: I32,
+    is_turned: U8,
     copies: I32,
-    vertices: F32x2,
-    words: I32x2,
     origins: I32,
+    normal_rows: I32,
     corners: U8x2,
     order: I32,
     starts: I32x2,
-) -> int:
-    """`copies` holds the latest vertex made with each normal, either way round. `words` is `vertices` as integers."""
+    firsts: I64,
+) -> None:
+    """`copies` holds the latest vertex that was made with each normal, either way round."""
     sides, clusters, primitive, used = faces.shape[1], 0, 0, 0
-    while primitive < len(keys):
-        first, end = used, _end_of_run(keys, primitive, longest)
-        while primitive < end and used + sides <= first + CLUSTER_VERTICES:
-            face = keys[primitive] & face_mask
-            order[primitive] = face
-            # Normals that oppose the winding are turned round, so that the winding alone tells which side is seen.
-            agreement = 0.0
-            for corner in range(3 if sides == 3 else 0):
-                agreement += inner(row(normals, normal_of[3 * face + corner]), row(facing, face))
-            is_turned = 1 if agreement < 0 else 0
-            for corner in range(3):
-                # A line or a point repeats its last corner.
-                side = min(corner, sides - 1)
-                vertex, normal = faces[face, side], normal_of[face * sides + side]
-                copy = copies[2 * normal + is_turned]
-                if copy < first or origins[copy] != vertex or (sides == 1 and corner == 0):
-                    set_row(vertices, used, row(positions, vertex))
-                    words[used, 3], origins[used] = _packed(row(normals, normal), 1.0 - 2 * is_turned), vertex
-                    copy = copies[2 * normal + is_turned] = used
-                    used += 1
-                corners[primitive, corner] = copy - first
-            primitive += 1
-        clusters += 1
-        starts[clusters, 0], starts[clusters, 1] = used, primitive
-    return clusters
-
-
-@kernel
-def _enclose(vertices: F32x2, facing: F32x2, order: I32, starts: I32x2, volumes: F32) -> None:
-    """Each cluster's box, a sphere about its centre, and a cone that holds its faces' normals."""
-    for index in range(len(starts) - 1):
-        at = index // LANES * VOLUME + index % LANES
-        for axis in range(3):
-            low, high = np.float32(np.inf), np.float32(-np.inf)
-            for vertex in range(starts[index, 0], starts[index + 1, 0]):
-                low, high = min(low, vertices[vertex, axis]), max(high, vertices[vertex, axis])
-            volumes[at + CENTRE + axis * LANES] = (low + high) / 2
-            # Widened by the rounding of its centre.
-            volumes[at + HALF + axis * LANES] = (high - low) / 2 + 1e-7 * abs(low + high)
-        centre = (
-            float(volumes[at + CENTRE]),
-            float(volumes[at + CENTRE + LANES]),
-            float(volumes[at + CENTRE + 2 * LANES]),
-        )
-        farthest = 0.0
-        for vertex in range(starts[index, 0], starts[index + 1, 0]):
-            offset = plus(row(vertices, vertex), centre, -1.0)
-            farthest = max(farthest, inner(offset, offset))
-        volumes[at + RADIUS] = math.sqrt(farthest)
-        if len(facing):
-            axis_sum, least = (0.0, 0.0, 0.0), 1.0
-            for primitive in range(starts[index, 1], starts[index + 1, 1]):
-                axis_sum = plus(axis_sum, row(facing, order[primitive]), 1.0)
-            mean = direction(axis_sum)
-            for primitive in range(starts[index, 1], starts[index + 1, 1]):
-                normal = row(facing, order[primitive])
-                if inner(normal, normal) > 0:
-                    least = min(least, inner(normal, mean))
-            volumes[at + AXIS], volumes[at + AXIS + LANES], volumes[at + AXIS + 2 * LANES] = mean
-            volumes[at + SPREAD] = math.sqrt(1 - least * least) + 1e-3 if least > 0 else 2.0
+    for mesh in range(len(longest)):
+        first_face, end_face, face_mask = face_starts[mesh], face_starts[mesh + 1], face_masks[mesh]
+        while primitive < end_face:
+            # Fill a cluster, until the run ends or its vertices might not fit.
+            first_vertex, end = used, _end_of_run(keys, primitive, end_face, longest[mesh])
+            while primitive < end and used + sides <= first_vertex + CLUSTER_VERTICES:
+                order[primitive] = keys[primitive] & face_mask
+                face = first_face + order[primitive]
+                for corner in range(3):
+                    # A line or a point repeats its last corner.
+                    side = min(corner, sides - 1)
+                    vertex, normal = faces[face, side], 2 * normal_of_corner[face * sides + side] + is_turned[face]
+                    # Copy the vertex, unless this cluster has it already with the same normal.
+                    copy = copies[normal]
+                    if copy < first_vertex or origins[copy] != vertex or (sides == 1 and corner == 0):
+                        origins[used], normal_rows[used] = vertex, normal
+                        copy = copies[normal] = used
+                        used += 1
+                    corners[primitive, corner] = copy - first_vertex
+                primitive += 1
+            clusters += 1
+            starts[clusters, 0], starts[clusters, 1] = used, primitive
+        firsts[mesh + 1] = clusters

@@ -1,8 +1,6 @@
-"""A mesh in the form that the pipeline draws."""
+"""A scene's meshes in the form that the pipeline draws. Each is prepared when first drawn, and keeps the result."""
 
-import functools
-import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,23 +8,17 @@ import numpy as np
 from raster.arrays import Array
 from raster.caching import memoized
 from raster.jit.struct import Table
-from raster.jit.threads import start_beside
-from raster.jit.types import LANES
-from raster.pipeline.prepare.clusters import Clusters, cluster
-from raster.pipeline.prepare.normals import corner_normals, face_normals
-from raster.pipeline.prepare.record import HALF, VOLUME, Geometry
-from raster.pipeline.prepare.solid import is_solid
-from raster.pipeline.prepare.weld import weld
-from raster.pipeline.scan.strokes import scan_lines, scan_points
-from raster.pipeline.scan.triangles import scan_triangles
+from raster.jit.threads import core_count, run_parallel
+from raster.pipeline.prepare.block import Block, preparation_of, prepare
+from raster.pipeline.prepare.record import Geometry
+from raster.pipeline.prepare.sharing import FACES_PER_THREAD
 from raster.scene.flat import Flat
 from raster.scene.mesh import Mesh
+from raster.scene.packs import Pack, packs_of
+from raster.scene.tree import Tree
 
-_SCANNERS = {"points": scan_points, "lines": scan_lines, "triangles": scan_triangles}
-_FEW_POINTS = 400
-_WORTH_A_THREAD = 20_000
-_FAR_FROM_ORIGIN = 16
-"""In sizes of the mesh. Nearer ones are not recentred, so that meshes which share vertices meet exactly."""
+_RECORD = np.dtype((np.void, Geometry.dtype.itemsize))
+"""numpy copies a record as bytes many times faster than field by field."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,105 +26,101 @@ class Geometries:
     """In the order of `Flat.meshes`."""
 
     table: Table[Geometry]
-    cluster_counts: Array
+    blocks: list[Block]
+    block_of_mesh: Array
+
+    @property
+    def cluster_counts(self) -> Array:
+        return self.table.rows["cluster_count"]
 
 
-@memoized()
-def geometries_of(flat: Flat) -> Geometries:
-    table = Table.of(Geometry, [geometry_of(mesh) for mesh in flat.meshes])
-    return Geometries(table, table.rows["cluster_count"].copy())
+def geometries_of(flat: Flat, threads: int = 0) -> Geometries:
+    """What is not yet prepared is, on this many threads or else on every core."""
+    still, whole = _found(flat.tree), _found(flat)
+    if not still:
+        still.append(_geometries(flat.tree.meshes, threads))
+    if not whole:
+        deformed = flat.meshes[len(flat.tree.meshes) :]
+        whole.append(_joined(still[0], _geometries(deformed, threads)) if deformed else still[0])
+    return whole[0]
 
 
 def mark_all_diagonals(flat: Flat) -> None:
-    """Fills in `Geometry.diagonals`."""
-    rows = geometries_of(flat).table.rows
-    for index, mesh in enumerate(flat.meshes):
-        mark_diagonals(mesh)
-        rows["diagonals"][index] = geometry_of(mesh).diagonals.ctypes.data, len(mesh.faces), len(mesh.faces)
+    """Fills in `Geometry.diagonals`, which only drawing edges needs."""
+    _mark_diagonals(geometries_of(flat))
 
 
-def geometry_of(mesh: Mesh) -> Geometry:
-    geometry: Geometry = mesh.derived.get(Geometry) or mesh.derived.setdefault(Geometry, _prepare(mesh))
-    return geometry
+@memoized()
+def _mark_diagonals(geometries: Geometries) -> None:
+    arrays = [block.outline.diagonals for block in geometries.blocks]
+    spans = np.array([(array.ctypes.data, len(array), len(array)) for array in arrays]).reshape(-1, 3)
+    geometries.table.rows["diagonals"] = spans[geometries.block_of_mesh]
 
 
-def _prepare(mesh: Mesh) -> Geometry:
-    origin, unit = _placement(mesh.bounds)
-    box = (mesh.bounds - origin) / unit
-    positions = np.empty(mesh.vertices.shape, np.float32)
-    with np.errstate(over="ignore", invalid="ignore"):  # of vertices that no face uses
-        np.multiply(mesh.vertices - origin if origin.any() else mesh.vertices, np.float64(1 / unit), out=positions)
-    faces, welded, facing = mesh.faces, mesh.faces, np.empty((0, 3), np.float32)
-    is_closed: Callable[[], object] = bool
-    if mesh.kind == "triangles":
-        welded = weld(positions)[faces]
-        is_closed = functools.partial(is_solid, positions, welded)
-        if len(faces) > _WORTH_A_THREAD:
-            is_closed = start_beside(is_closed).result
-        facing = face_normals(positions, welded)
-    normals, normal_of = corner_normals(mesh, positions, welded, facing)
-    has_attributes = any(values is not None for values in (mesh.uv, mesh.uv2, mesh.colors, mesh.tangents))
-    clusters = cluster(positions, box, faces if has_attributes else welded, facing, normals, normal_of)
-    geometry = Geometry(
-        sides=faces.shape[1],
-        scan=_SCANNERS[mesh.kind].address,
-        cluster_count=len(clusters.starts) - 1,
-        is_closed=is_closed(),
-        spacing=_spacing(clusters) if mesh.kind == "points" else 0,
-        sparseness=min(math.sqrt(_FEW_POINTS / max(len(faces), 1)), 1),
-        placement=(*origin, unit),
-        box=(*(box[0] + box[1]) / 2, *(box[1] - box[0]) / 2),
-        vertices=clusters.vertices.ravel(),
-        corners=clusters.corners.ravel(),
-        corner_words=clusters.corners.view(np.int32).ravel(),
-        faces=clusters.faces,
-        starts=clusters.starts.ravel(),
-        volumes=clusters.volumes,
+@memoized()
+def _found(_: Flat | Tree) -> list[Geometries]:
+    return []
+
+
+@memoized()
+def _home(_: Mesh) -> list[tuple[Block, int]]:
+    """Its block and its row there, once it is prepared."""
+    return []
+
+
+def _geometries(meshes: Sequence[Mesh], threads: int) -> Geometries:
+    homes = [_home(mesh.twin or mesh) for mesh in meshes]
+    waiting = {mesh.twin or mesh: home for mesh, home in zip(meshes, homes, strict=True) if not home}
+    for pack, block in _prepare_all(list(waiting), threads).items():
+        for row, mesh in enumerate(pack.meshes):
+            waiting[mesh].append((block, row))
+    numbers: dict[Block, int] = {}
+    block_of_mesh = np.array([numbers.setdefault(home[0][0], len(numbers)) for home in homes], np.intp)
+    starts = np.cumsum([0, *(len(block.rows) for block in numbers)])
+    records = np.concatenate([np.empty(0, _RECORD), *(block.rows.view(_RECORD) for block in numbers)])
+    rows = starts[block_of_mesh] + np.array([home[0][1] for home in homes], np.intp)
+    return Geometries(_table(records[rows]), list(numbers), block_of_mesh)
+
+
+def _prepare_all(meshes: Sequence[Mesh], threads: int) -> dict[Pack, Block]:
+    """Threads share a large mesh's work, and take the packs of small ones in turn."""
+    packs = {pack: int(pack.face_starts[-1]) // FACES_PER_THREAD for _, pack in packs_of(meshes, preparation_of)}
+    threads = (threads or core_count()) if len(packs) > 1 or any(packs.values()) else 1
+    blocks = {pack: prepare(pack, min(worth, threads)) for pack, worth in packs.items() if worth > 1}
+    small = [pack for pack in packs if pack not in blocks]
+    waiting, faces = iter(small), sum(int(pack.face_starts[-1]) for pack in small)
+    run_parallel(
+        lambda _: blocks.update({pack: prepare(pack, 1) for pack in waiting}),
+        min(threads, len(small), 1 + faces // FACES_PER_THREAD),
     )
-    _add_attributes(geometry, mesh, clusters)
+    return blocks
+
+
+def _joined(first: Geometries, second: Geometries) -> Geometries:
+    return Geometries(
+        _table(np.concatenate([first.table.rows.view(_RECORD), second.table.rows.view(_RECORD)])),
+        first.blocks + second.blocks,
+        np.concatenate([first.block_of_mesh, second.block_of_mesh + len(first.blocks)]),
+    )
+
+
+def _table(records: Array) -> Table[Geometry]:
+    table = Table(Geometry, len(records))
+    table.rows.view(_RECORD)[:] = records
+    return table
+
+
+@memoized()
+def geometry_of(mesh: Mesh) -> Geometry:
+    from raster.pipeline.scan.strokes import scan_lines, scan_points
+    from raster.pipeline.scan.triangles import scan_triangles
+
+    geometry = mesh.derived[Geometry] = Geometry()
+    for name, value in zip(Geometry.fields, _geometries([mesh], 0).table.rows[0], strict=True):
+        vars(geometry)["_row"][name] = value
+    geometry.scan = [scan_points, scan_lines, scan_triangles][geometry.sides - 1].address
     return geometry
-
-
-def _placement(bounds: Array) -> tuple[Array, float]:
-    """An origin and a unit that bring the mesh within −1 to 1. The unit is a power of two, which rounds nothing."""
-    size, reach = float((bounds[1] - bounds[0]).max()), float(np.abs(bounds).max())
-    if reach > _FAR_FROM_ORIGIN * size:
-        return (bounds[0] + bounds[1]) / 2, 2.0 ** math.frexp(size or reach)[1]
-    return np.zeros(3), 2.0 ** math.frexp(reach)[1]
-
-
-def _add_attributes(geometry: Geometry, mesh: Mesh, clusters: Clusters) -> None:
-    sets = [uv for uv in (mesh.uv, mesh.uv2) if uv is not None]
-    if sets:
-        geometry.uv = np.hstack([sets[0], sets[-1]]).take(clusters.origins, axis=0).ravel()
-    if mesh.tangents is not None:
-        geometry.tangents = mesh.tangents.take(clusters.origins, axis=0).ravel()
-    if mesh.colors is not None:
-        geometry.colors = mesh.colors.view(np.int32).take(clusters.origins)
-    if mesh.face_colors is not None:
-        geometry.face_colors = mesh.face_colors.view(np.int32).take(clusters.faces)
-
-
-def _spacing(clusters: Clusters) -> float:
-    """The typical gap between points, if they lie on a surface. One point alone has an infinite gap."""
-    counts = np.diff(clusters.starts[:, 1])
-    halves = clusters.volumes.reshape(-1, VOLUME)[:, HALF : HALF + 3 * LANES].reshape(-1, 3, LANES)
-    _, middle, longest = 2 * np.sort(halves.transpose(0, 2, 1).reshape(-1, 3)[: len(counts)]).T
-    return float(np.median(np.maximum(np.sqrt(middle * longest / counts), longest / counts))) or math.inf
 
 
 def mark_diagonals(mesh: Mesh) -> None:
-    """Finds the sides that only split a polygon, which are not edges to the eye. Only drawing edges needs them."""
-    geometry = geometry_of(mesh)
-    if "diagonals" in mesh.derived:
-        return
-    bits = np.zeros(len(mesh.faces), np.int32)
-    if mesh.polygons is not None:
-        start, end = mesh.faces[:, [1, 2, 0]].ravel(), mesh.faces[:, [2, 0, 1]].ravel()
-        sides = np.array([np.minimum(start, end), np.maximum(start, end), np.repeat(mesh.polygons, 3)])
-        order = np.lexsort(sides)
-        twins = np.flatnonzero(~np.diff(sides[:, order]).any(axis=0))
-        is_diagonal = np.zeros(len(start), np.int32)
-        is_diagonal[order[twins]] = is_diagonal[order[twins + 1]] = 1
-        bits = is_diagonal.reshape(-1, 3) @ np.array([1, 2, 4], np.int32)
-    geometry.diagonals = mesh.derived.setdefault("diagonals", bits[geometry.faces])
+    geometry_of(mesh).diagonals = _home(mesh.twin or mesh)[0][0].outline.diagonals

@@ -1,127 +1,76 @@
-"""Vertex normals: the faces round a vertex, weighted by area and angle, leaving out those beyond a crease."""
+"""Normals from positions, eight at a time. A vertex's is the sum of its faces', weighted by their areas and by their
+angles at it (Thürmer and Wüthrich, 1998)."""
 
 import math
 
 import numpy as np
 
 from raster.arrays import Array
-from raster.jit.kernel import device, kernel
-from raster.jit.types import F32, I32, F32x2
-from raster.pipeline.prepare.triples import Point, direction, inner, outer, plus, row, set_row
-from raster.scene.mesh import Mesh
+from raster.jit.kernel import kernel
+from raster.jit.lanes import Floats, Triple, inline
+from raster.jit.memory import gather, load_rows, store_rows
+from raster.jit.simd import dot, floats, greatest, lane_numbers, minimum, polynomial, select, sqrt, triple
+from raster.jit.types import F32, I32, LANES, F32x2, I32x2
+from raster.pipeline.prepare.creases import Fans
+from raster.pipeline.prepare.sharing import share
+from raster.pipeline.prepare.triples import area_normal, gather_vectors, unit
 
-_MOST_NEIGHBOURS = 32
-"""Faces that a corner looks at, so that the hub of a huge fan does not take quadratic time."""
+NO_ROWS = np.empty((0, 4), np.float32)
 
 
-def face_normals(positions: Array, faces: Array) -> Array:
-    """(t, 3), of unit length or zero."""
-    normals = np.empty((len(faces), 3), np.float32)
-    _face_normals(positions, faces.ravel(), normals)
+def rows_of_four(count: int) -> Array:
+    """With room for a vector to write past the end."""
+    return np.empty((count + LANES, 4), np.float32)
+
+
+def face_normals(points: Array, faces: Array, threads: int = 1, angles: Array = NO_ROWS) -> Array:
+    """Rows of x, y and z, each twice its face's area long. Given `angles`, fills them in, and adds each length."""
+    normals = rows_of_four(len(faces))
+    share(threads, len(faces), _face_normals, points, faces, normals, angles)
     return normals
 
 
-def corner_normals(mesh: Mesh, positions: Array, welded: Array, facing: Array) -> tuple[Array, Array]:
-    """Normals (k, 3) of any length, and the row of them that each corner of the flattened faces takes."""
-    corners = mesh.faces.ravel()
-    given = np.zeros((len(positions), 3), np.float32) if mesh.normals is None else mesh.normals
-    if mesh.kind != "triangles":
-        return given, corners
-    if mesh.normals is not None:
-        with np.errstate(over="ignore", invalid="ignore"):
-            lengths = np.abs(given) @ np.ones(3, np.float32)
-        usable = (lengths > 0) & (lengths < np.inf)
-        if usable.all():
-            return given, corners
-    last_corner, earlier_corner = np.full(len(positions), -1, np.int32), np.empty(len(corners), np.int32)
-    weights, normals = np.empty(len(corners), np.float32), np.empty((len(corners), 3), np.float32)
-    _weigh_corners(positions, welded.ravel(), last_corner, earlier_corner, weights)
-    chosen = np.empty(len(corners), np.int32)
-    count = _average(facing, weights, last_corner, earlier_corner, math.radians(mesh.crease_angle), normals, chosen)
-    if mesh.normals is None:
-        return normals[:count], chosen
-    return np.concatenate([normals[:count], given]), np.where(usable[corners], corners + np.int32(count), chosen)
+def fan_normals(fans: Fans, of_faces: Array, threads: int) -> Array:
+    """Rows of four, of any length."""
+    normals = rows_of_four(fans.count)
+    share(threads, fans.count, _sum_fans, fans.spans, fans.faces, fans.angles, of_faces, normals)
+    return normals
+
+
+@inline
+def _angle_between(a: Triple, b: Triple) -> Floats:
+    """Of unit vectors: arccos, to 1e-4 (Abramowitz and Stegun, 4.4.45)."""
+    cosine = dot(a, b)
+    size = minimum(abs(cosine), 1.0)
+    acute = sqrt(1.0 - size) * polynomial(size, (-0.0187293, 0.0742610, -0.2121144, 1.5707288))
+    return select(cosine >= 0.0, acute, math.pi - acute)  # type: ignore[no-any-return]
 
 
 @kernel
-def _face_normals(positions: F32x2, corners: I32, normals: F32x2) -> None:
-    for face in range(len(normals)):
-        a, b, c = (
-            row(positions, corners[3 * face]),
-            row(positions, corners[3 * face + 1]),
-            row(positions, corners[3 * face + 2]),
-        )
-        set_row(normals, face, direction(outer(plus(b, a, -1.0), plus(c, a, -1.0))))
-
-
-@device
-def _angle(cosine: float) -> float:
-    """arccos, to 1e-4 (Abramowitz and Stegun, 4.4.45)."""
-    size = min(abs(cosine), 1.0)
-    acute = math.sqrt(1 - size) * (1.5707288 + size * (-0.2121144 + size * (0.0742610 - 0.0187293 * size)))
-    return acute if cosine >= 0 else math.pi - acute
-
-
-@kernel
-def _weigh_corners(positions: F32x2, corners: I32, last_corner: I32, earlier_corner: I32, weights: F32) -> None:
-    """Also threads each vertex's corners into a list."""
-    for first in range(0, len(corners), 3):
-        a, b, c = row(positions, corners[first]), row(positions, corners[first + 1]), row(positions, corners[first + 2])
-        ab, ac = plus(b, a, -1.0), plus(c, a, -1.0)
-        normal = outer(ab, ac)
-        area = math.sqrt(inner(normal, normal))
-        ab, ac, bc = direction(ab), direction(ac), direction(plus(c, b, -1.0))
-        weights[first] = area * _angle(inner(ab, ac))
-        weights[first + 1] = area * _angle(-inner(ab, bc))
-        weights[first + 2] = area * _angle(inner(ac, bc))
-        for corner in range(first, first + 3):
-            earlier_corner[corner] = last_corner[corners[corner]]
-            last_corner[corners[corner]] = corner
-
-
-@device
-def _mean(facing: F32x2, weights: F32, earlier_corner: I32, corner: int, own: Point, least: float, most: int) -> Point:
-    """Over up to `most` corners from this one on, of the faces whose cosine to `own` is at least `least`."""
-    total = (0.0, 0.0, 0.0)
-    while corner >= 0 and most > 0:
-        normal = row(facing, corner // 3)
-        if inner(normal, own) >= least:
-            total = plus(total, normal, np.float64(weights[corner]))
-        corner, most = int(earlier_corner[corner]), most - 1
-    return direction(total)
+def _face_normals(points: F32x2, faces: I32x2, normals: F32x2, angles: F32x2, start: int, end: int) -> None:
+    for first in range(start, end, LANES):
+        corners = minimum(lane_numbers() + first, end - 1) * 3
+        a = gather_vectors(points, gather(faces, corners), 3)
+        b = gather_vectors(points, gather(faces, corners + 1), 3)
+        c = gather_vectors(points, gather(faces, corners + 2), 3)
+        normal, length = area_normal(a, b, c), floats(0.0)
+        if len(angles):
+            length = dot(normal, unit(normal))
+            ab, bc, ca = unit(b - a), unit(c - b), unit(a - c)
+            store_rows(
+                angles, first, 1, _angle_between(ab, -ca), _angle_between(bc, -ab), _angle_between(ca, -bc), length
+            )
+        store_rows(normals, first, 1, normal.x, normal.y, normal.z, length)
 
 
 @kernel
-def _average(
-    facing: F32x2, weights: F32, last_corner: I32, earlier_corner: I32, crease: float, normals: F32x2, chosen: I32
-) -> int:
-    count, least, least_to_mean = 0, math.cos(crease), math.cos(crease / 2)
-    for vertex in range(len(last_corner)):
-        head = last_corner[vertex] + 0
-        if head < 0:
-            continue
-        # Most vertices are smooth all round, and have one normal.
-        mean = _mean(facing, weights, earlier_corner, head, (0.0, 0.0, 0.0), -1.0, len(weights))
-        corner, valence, is_smooth = head, 0, True
-        while corner >= 0:
-            is_smooth &= weights[corner] == 0 or inner(row(facing, corner // 3), mean) >= least_to_mean
-            chosen[corner] = count
-            corner, valence = earlier_corner[corner], valence + 1
-        if is_smooth:
-            set_row(normals, count, mean)
-            count += 1
-            continue
-        corner, first = head, count
-        while corner >= 0:
-            start = head if valence <= _MOST_NEIGHBOURS else corner
-            own = row(facing, corner // 3)
-            normal = _mean(facing, weights, earlier_corner, start, own, least - 1e-6, _MOST_NEIGHBOURS)
-            same = max(first, count - 8)
-            while same < count and inner(row(normals, same), normal) < 1 - 2e-7:
-                same += 1
-            if same == count:
-                set_row(normals, count, normal)
-                count += 1
-            chosen[corner] = same
-            corner = earlier_corner[corner]
-    return count
+def _sum_fans(spans: I32x2, faces: I32, angles: F32, of_faces: F32x2, normals: F32x2, start: int, end: int) -> None:
+    for first in range(start, end, LANES):
+        starts, counts, members, _ = load_rows(spans, first)
+        normal = triple(0.0, 0.0, 0.0)
+        # Each lane steps through its own fan, until the longest ends.
+        for step in range(greatest(counts)):
+            is_member = (counts > step) & ((members >> (step & 31) & 1) == 1)
+            at = select(is_member, starts + step, starts)
+            normal += gather_vectors(of_faces, gather(faces, at), 4) * select(is_member, gather(angles, at), 0.0)
+        store_rows(normals, first, 1, normal.x, normal.y, normal.z, floats(0.0))

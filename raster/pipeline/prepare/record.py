@@ -9,12 +9,17 @@ CLUSTER_BITS = 7
 CLUSTER_PRIMITIVES = 1 << CLUSTER_BITS
 CLUSTER_VERTICES = 256
 """So that a corner is a byte."""
+NORMAL_STEPS = (1023, 1023, 511)
+"""A unit normal is packed in 11, 11 and 10 bits, x highest, each counted from the middle of its range."""
 CENTRE, HALF, RADIUS, AXIS, SPREAD, VOLUME = (LANES * field for field in (0, 3, 6, 7, 10, 11))
 """Where each field starts in the bounding volumes of eight clusters, and their length."""
 
 
 class Geometry(Struct):
-    """A mesh in clusters of neighbouring primitives, each with its own copy of the vertices that it uses."""
+    """A mesh in clusters of neighbouring primitives, each with its own copy of the vertices that it uses.
+
+    Meshes that were prepared together share every array but `starts` and `volumes`.
+    """
 
     sides: int
     scan: int

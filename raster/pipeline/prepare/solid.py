@@ -4,13 +4,15 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.jit.kernel import device, kernel
-from raster.jit.types import F64, I32, F32x2
-from raster.pipeline.prepare.triples import inner, outer, plus, row
+from raster.jit.types import F64, I32, I64, U8, F32x2, I32x2
+from raster.pipeline.prepare.triples import Vector, add_scaled, dot, vector_at
 
 
-def is_solid(positions: Array, welded: Array) -> bool:
-    count = len(positions)
-    return _is_solid(positions, welded.ravel(), np.arange(count, dtype=np.int32), np.zeros(count))
+def are_solid(points: Array, welded: Array, face_starts: Array) -> Array:
+    """For each mesh of a pack."""
+    solid = np.zeros(len(face_starts) - 1, np.uint8)
+    _find_solids(points, welded, face_starts, np.arange(len(points), dtype=np.int32), np.zeros(len(points)), solid)
+    return solid
 
 
 @device
@@ -22,32 +24,44 @@ def _signed_hash(start: int, end: int) -> int:
 
 
 @device
-def _part_of(parents: I32, vertex: int) -> int:
+def _shell_of(parents: I32, vertex: int) -> int:
+    """The find of a union-find, with path halving (Tarjan and van Leeuwen, 1984)."""
     while parents[vertex] != vertex:
         parents[vertex] = parents[parents[vertex]]
         vertex = parents[vertex]
     return vertex
 
 
+@device
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
 @kernel
-def _is_solid(positions: F32x2, corners: I32, parents: I32, volumes: F64) -> bool:
-    # Closed: each edge is crossed as often one way as the other.
-    balance = 0
-    for first in range(0, len(corners), 3):
-        a, b, c = corners[first] + 0, corners[first + 1] + 0, corners[first + 2] + 0
-        balance += _signed_hash(a, b) + _signed_hash(b, c) + _signed_hash(c, a)
-    if balance:
-        return False
-    # Outward: each connected part encloses a positive volume.
-    for corner in range(len(corners)):
-        one, other = _part_of(parents, corners[corner]), _part_of(parents, corners[corner - corner % 3])
-        parents[max(one, other)] = min(one, other)
-    for first in range(0, len(corners), 3):
-        part = _part_of(parents, corners[first])
-        apex = row(positions, part)
-        p, q = plus(row(positions, corners[first]), apex, -1.0), plus(row(positions, corners[first + 1]), apex, -1.0)
-        volumes[part] += inner(outer(p, q), plus(row(positions, corners[first + 2]), apex, -1.0))
-    for volume in volumes:  # noqa: SIM110, as a kernel has no generators
-        if volume < 0:
-            return False
-    return True
+def _find_solids(points: F32x2, faces: I32x2, face_starts: I64, parents: I32, volumes: F64, solid: U8) -> None:
+    for mesh in range(len(solid)):
+        start, end = face_starts[mesh], face_starts[mesh + 1]
+        # Closed: each edge is crossed as often one way as the other.
+        balance = 0
+        for face in range(start, end):
+            a, b, c = faces[face, 0] + 0, faces[face, 1] + 0, faces[face, 2] + 0
+            balance += _signed_hash(a, b) + _signed_hash(b, c) + _signed_hash(c, a)
+        if balance:
+            continue
+        # Join the vertices into shells, each named by its lowest.
+        for face in range(start, end):
+            for side in range(1, 3):
+                one, other = _shell_of(parents, faces[face, side]), _shell_of(parents, faces[face, 0])
+                parents[max(one, other)] = min(one, other)
+        # Outward: each shell's signed tetrahedra add up to a positive volume.
+        lowest, highest = len(points), 0
+        for face in range(start, end):
+            shell = _shell_of(parents, faces[face, 0])
+            apex = vector_at(points, shell)
+            p = add_scaled(vector_at(points, faces[face, 0]), apex, -1.0)
+            q = add_scaled(vector_at(points, faces[face, 1]), apex, -1.0)
+            volumes[shell] += dot(_cross(p, q), add_scaled(vector_at(points, faces[face, 2]), apex, -1.0))
+            lowest, highest = min(lowest, shell), max(highest, shell)
+        solid[mesh] = 1
+        for shell in range(lowest, highest + 1):
+            solid[mesh] &= volumes[shell] >= 0

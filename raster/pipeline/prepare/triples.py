@@ -1,43 +1,56 @@
-"""Arithmetic on single 3-vectors, for the kernels that walk a mesh one element at a time."""
+"""Arithmetic on 3-vectors for the kernels that prepare meshes: one at a time as tuples, or eight as a `Triple`."""
 
-import math
+from typing import Any
 
 import numpy as np
 
 from raster.jit.kernel import device
+from raster.jit.lanes import Floats, Ints, Triple, inline
+from raster.jit.memory import gather_rows
+from raster.jit.simd import bits_of, cross, from_bits, maximum, normalized, select
 from raster.jit.types import F32x2
 
-Point = tuple[float, float, float]
+Vector = tuple[float, float, float]
+_ROUNDING = 4e-7
+"""Of a float32 cross product, as a share of the product of its factors' sizes."""
 
 
 @device
-def row(array: F32x2, index: int) -> Point:
+def vector_at(array: F32x2, index: int) -> Vector:
     at = np.uint64(index)
     return np.float64(array[at, 0]), np.float64(array[at, 1]), np.float64(array[at, 2])
 
 
 @device
-def set_row(array: F32x2, index: int, value: Point) -> None:
-    array[index, 0], array[index, 1], array[index, 2] = value
+def add_scaled(a: Vector, b: Vector, scale: float) -> Vector:
+    return a[0] + b[0] * scale, a[1] + b[1] * scale, a[2] + b[2] * scale
 
 
 @device
-def plus(a: Point, b: Point, times: float) -> Point:
-    return a[0] + b[0] * times, a[1] + b[1] * times, a[2] + b[2] * times
-
-
-@device
-def inner(a: Point, b: Point) -> float:
+def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@device
-def outer(a: Point, b: Point) -> Point:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+@inline
+def gather_vectors(array: Any, rows: Ints, width: Any) -> Triple:
+    """From rows of three numbers or four. One more is read past a row of three."""
+    return Triple(*gather_rows(array, rows, width)[:3])
 
 
-@device
-def direction(a: Point) -> Point:
-    """Zero stays zero."""
-    scale = 1 / math.sqrt(inner(a, a) + 1e-300)
-    return a[0] * scale, a[1] * scale, a[2] * scale
+@inline
+def largest_part(vector: Triple) -> Floats:
+    return maximum(*map(abs, vector.parts))
+
+
+@inline
+def unit(vector: Triple) -> Triple:
+    """Scaled by a power of two first, so that its square neither overflows nor underflows. Zero stays zero."""
+    return normalized(vector * from_bits(0x7F000000 - (bits_of(largest_part(vector)) & 0x7F800000)))
+
+
+@inline
+def area_normal(a: Triple, b: Triple, c: Triple) -> Triple:
+    """Twice the triangle's area long, and zero if that is only rounding."""
+    normal = cross(b - a, c - a)
+    has_area = largest_part(normal) > largest_part(b - a) * largest_part(c - a) * _ROUNDING
+    return Triple(*(select(has_area, part, 0.0) for part in normal.parts))

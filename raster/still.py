@@ -9,6 +9,7 @@ from raster.pipeline.renderer import Renderer
 from raster.scene.graph import Node
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene
+from raster.scene.snapshot import Viewable
 
 
 def render(scene_or_path: Any, camera: Camera | None = None, **options: Any) -> Frame:
@@ -16,10 +17,10 @@ def render(scene_or_path: Any, camera: Camera | None = None, **options: Any) -> 
     return Renderer(**options).render(as_scene(scene_or_path), camera)
 
 
-def as_scene(given: Any) -> Scene:
-    """From a scene, a mesh, a node, or anything that `load` takes."""
+def as_scene(given: Any) -> Viewable:
+    """From a scene, a snapshot, a mesh, a node, or anything that `load` takes."""
     if isinstance(given, Mesh | Node):
         scene = Scene()
         scene.add(given)
         return scene
-    return given if isinstance(given, Scene) else load(given)
+    return given if isinstance(given, Viewable) else load(given)

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASICS = {"arrays", "caching", "errors", "extras", "limits", "options", "srgb"}
+BASICS = {"arrays", "caching", "child", "errors", "extras", "limits", "options", "srgb"}
 MAY_IMPORT = {
     **dict.fromkeys(BASICS, frozenset()),
     "jit": set(),
     "camera": set(),
-    "scene": {"camera"},
+    "scene": {"camera", "jit"},
     "output": {"jit"},
     "formats": {"scene", "camera", "jit"},
     "pipeline": {"scene", "camera", "output", "jit"},

@@ -165,6 +165,10 @@ def _chosen(source: Source, archive: Archive) -> Path:
 
 def gunzipped(source: Source) -> Source:
     """A gzip file states no size that can be trusted, so one that packs unusually well is measured first."""
+    inner = source.path.with_suffix("")
+    # A browser may unpack a download and keep its name.
+    if source.head(2) != b"\x1f\x8b":
+        return source.holding(inner, source.data, source.shelf, source.label)
     chunks, size = [], 0
     try:
         with source.open() as packed, gzip.open(packed) as stream:
@@ -181,4 +185,4 @@ def gunzipped(source: Source) -> Source:
         raise source.error("the file is cut short") from None
     except (gzip.BadGzipFile, zlib.error) as error:
         raise source.error(f"the gzip archive is damaged ({error})") from None
-    return source.holding(source.path.with_suffix(""), b"".join(chunks), source.shelf, source.label)
+    return source.holding(inner, b"".join(chunks), source.shelf, source.label)

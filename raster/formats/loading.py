@@ -15,11 +15,11 @@ from raster.formats.catalog import BY_SUFFIX, GZIP, LISTED, SCENE, ZIP, format_o
 from raster.formats.catalog import SUFFIXES as SUFFIXES
 from raster.formats.common.budget import LARGEST_NUMBER
 from raster.formats.common.inputs import note_file, noting_files
-from raster.formats.common.shelves import Folders
+from raster.formats.common.shelves import Folders, archive_of
 from raster.formats.common.source import Source, printable
+from raster.formats.joining import joined
 from raster.formats.recognition import mislabelled, suffix_by_contents
 from raster.scene.flat import Flat
-from raster.scene.graph import Node
 from raster.scene.measure import enclosure
 from raster.scene.mesh import not_finite
 from raster.scene.scene import Scene
@@ -45,7 +45,7 @@ def load(
 
             scene = convert(what)
         elif isinstance(what, Iterable):
-            scene = _joined([load(part, assets=assets, format=format, variant=variant) for part in what])
+            scene = joined([load(part, assets=assets, format=format, variant=variant) for part in what])
         else:
             raise TypeError(f"load takes paths, bytes, file objects or trimesh objects, not {type(what).__name__}")
     scene.files = files
@@ -93,11 +93,6 @@ def read(source: Source) -> Scene:
     if source.is_on_disk and format_of(model.path) is not SCENE:
         scene.sources[scene.root] = source.path.absolute()
     return scene
-
-
-def archive_of(path: Path) -> Path | None:
-    """The ZIP file that a path such as parts.zip/lid.stl leads into."""
-    return next((above for above in path.parents if above.suffix.lower() == ZIP and os.path.isfile(above)), None)
 
 
 def _unpacked(source: Source) -> Source:
@@ -179,19 +174,3 @@ def _explained(error: Exception, source: Source) -> FormatError:
     if is_there and source.path.suffix.lower() in (*BY_SUFFIX, ZIP, GZIP):
         error = mislabelled(source) or error
     return error if isinstance(error, FormatError) else source.error(str(error))
-
-
-def _joined(parts: list[Scene]) -> Scene:
-    """Where the files disagree on the up axis, the lights or the look, the first has its way."""
-    if not parts:
-        raise ValueError("there are no files to load")
-    if len(parts) == 1:
-        return parts[0]
-    lights = next((part.lights for part in parts if part.lights is not None), None)
-    scene = Scene(lights, root=Node("scene", children=[part.root for part in parts]), up=parts[0].up)
-    for part, edge in zip(parts, scene.root.edges, strict=True):
-        edge.transform, edge.visible = part.root_edge.transform, part.root_edge.visible
-        scene.cameras += part.cameras
-        scene.sources |= part.sources
-        scene.look = part.look | scene.look
-    return scene

@@ -2,13 +2,15 @@
 
 import functools
 import os
+import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from raster.formats.catalog import ZIP
 from raster.formats.common.budget import Budget
 from raster.formats.common.inputs import note_absent, note_file
 from raster.formats.common.letters import folded
@@ -46,7 +48,8 @@ class Shelf(ABC):
 class Folders(Shelf):
     """The model's folder and below, a `textures` folder beside that one, and `assets`.
 
-    With `subfolders`, only those of the model's folder count. With `outer`, only what that allows too.
+    `subfolders` is a pattern, in lower case, for the only folders in the model's own that count. Nothing counts that
+    `outer` does not allow.
     """
 
     def __init__(
@@ -55,12 +58,12 @@ class Folders(Shelf):
         assets: Path | None = None,
         *,
         is_confined: bool = False,
-        subfolders: Collection[str] | None = None,
+        subfolders: str | None = None,
         outer: Shelf | None = None,
     ) -> None:
         self.folder = folder and Path(os.path.realpath(folder))
         self.is_confined = is_confined or folder is None or outer is not None
-        self._subfolders = None if subfolders is None else set(map(folded, subfolders))
+        self._subfolders = subfolders
         self._outer = outer
         self._others = [self.folder.parent / name for name in ("textures", "Textures", "TEXTURES") if self.folder]
         self._others += [Path(os.path.realpath(assets))] if assets else []
@@ -76,7 +79,7 @@ class Folders(Shelf):
         if not (self.folder and path.is_relative_to(self.folder)):
             return False
         parts = path.relative_to(self.folder).parts
-        return self._subfolders is None or len(parts) < 2 or folded(parts[0]) in self._subfolders
+        return self._subfolders is None or len(parts) < 2 or bool(re.fullmatch(self._subfolders, folded(parts[0])))
 
     def find(self, spellings: list[str], beside: Path | None) -> Path | None:
         if not self._roots:
@@ -106,9 +109,6 @@ class Folders(Shelf):
     def _existing(self, candidate: Path) -> Path | None:
         """An ordinary file of this name, in any letter case."""
         path = next(filter(candidate.is_relative_to, self._roots))
-        if not os.path.isdir(path):
-            note_absent(path)
-            return None
         for part in candidate.relative_to(path).parts:
             if (found := self._listings.find(path / part)) is None:
                 note_absent(path / part)
@@ -127,6 +127,11 @@ class Folders(Shelf):
             budget.packed += (size := self.size(path))
             budget.spend(size, f"'{path.name}'")
         return path.read_bytes()
+
+
+def archive_of(path: Path) -> Path | None:
+    """The ZIP file that a path such as parts.zip/lid.stl leads into."""
+    return next((above for above in path.parents if above.suffix.lower() == ZIP and os.path.isfile(above)), None)
 
 
 def endings(spellings: list[str]) -> Iterator[str]:

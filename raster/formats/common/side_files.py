@@ -28,11 +28,11 @@ def locate(source: Source, name: str, beside: Path | None = None) -> Path:
         if found := source.shelf.find(spellings, beside):
             return found
     except PermissionError:
-        raise _out_of_reach(source, name) from None
+        raise _out_of_reach(source, name, (beside or source.shelf.folder or Path()) / relative) from None
     if not isinstance(source.shelf, Folders):
         raise SideFileError(f"{_shown(name)} is missing from the archive")
     if re.match("(?i)[a-z]:", relative):
-        raise _out_of_reach(source, name)
+        raise _out_of_reach(source, name, Path())
     raise SideFileError(f"{_shown(name)} is missing; if it is in another folder, name that with --assets DIR")
 
 
@@ -45,7 +45,7 @@ def mention(source: Source, name: str, beside: Path | None = None) -> None:
 def check_reach(source: Source, path: Path, name: str) -> None:
     """A scene file may name any path, unless it is confined like a model: in a batch, or given as bytes."""
     if source.shelf.is_confined and not source.shelf.allows(Path(os.path.realpath(path))):
-        raise _out_of_reach(source, name)
+        raise _out_of_reach(source, name, path)
 
 
 def read_side_file(source: Source, path: Path) -> bytes:
@@ -56,8 +56,14 @@ def read_side_file(source: Source, path: Path) -> bytes:
         raise SideFileError(f"{quoted(path.name)} cannot be read: {error.strerror or error}") from None
 
 
-def _out_of_reach(source: Source, name: str) -> SideFileError:
-    fault = "is outside the model's folder" if source.shelf.folder else "is a side file, and bytes have no folder"
+def _out_of_reach(source: Source, name: str, path: Path) -> SideFileError:
+    folder, path = source.shelf.folder, Path(os.path.normpath(path))
+    if folder is None:
+        fault = "is a side file, and bytes have no folder"
+    elif path.is_relative_to(folder) and not source.shelf.allows(path):
+        fault = "is in a folder that may be another uploader's"
+    else:
+        fault = "is outside the model's folder"
     return SideFileError(f"{_shown(name)} {fault}; to allow the folder that holds it, use --assets DIR")
 
 

@@ -1,4 +1,5 @@
 import gc
+import os
 import weakref
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import raster
 from raster.formats import loading
 from raster.formats.common.source import Source
+from raster.formats.joining import joined
 from tests.raster.formats import writers as w
 from tests.raster.formats.samples import SAMPLES, SIDE_FILES
 
@@ -31,3 +33,29 @@ def test_a_file_is_let_go_without_waiting_for_the_garbage_collector(folder, kind
         assert held() is None
     finally:
         gc.enable()
+
+
+def test_files_in_different_units_are_at_the_firsts_scale():
+    def part(name, metres):
+        scene = raster.load(b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+        scene.root.name, scene.metres_per_unit = name, metres
+        return scene
+
+    scene = joined([part("mm", 0.001), part("inch", 0.0254)])
+    assert (scene.metres_per_unit, scene.bounds(scene.find("inch"))[1, 0]) == (0.001, pytest.approx(25.4))
+    scene = joined([part("bare", None), part("inch", 0.0254), part("mm", 0.001)])
+    widths = [scene.bounds(scene.find(name))[1, 0] for name in ("bare", "inch", "mm")]
+    assert (scene.metres_per_unit, widths) == (None, pytest.approx([1, 1, 1 / 25.4]))
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        *((f"a{letter}b".encode(), f"a{letter}b") for letter in "\u3000\xa0\u202f\u200c\u200d"),
+        (b"caf\xe9", "café"),
+        ("a\x1b\x9b\u202eb".encode(), "a\ufffd\ufffd\ufffdb"),
+    ],
+)
+def test_a_name_keeps_all_but_its_control_codes(opened, written, name):
+    assert opened("a.obj", b"o " + written + b"\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").find(name)
+    assert opened(os.fsdecode(written + b".stl"), w.binary_stl()).root.name == name

@@ -8,6 +8,8 @@ import pytest
 from PIL import Image
 
 import raster
+from raster.formats.common.side_files import mention
+from raster.formats.common.source import Source, noting_files
 from tests.raster.formats import writers as w
 
 each_format = pytest.mark.parametrize("name", w.textured(""))
@@ -145,3 +147,22 @@ def test_warnings_do_not_flood(opened):
     contents, _ = w.textured("")["a.obj"]
     contents += "".join(f"usemtl {number}\nf 1 2 3\n" for number in range(200))
     opened("a.obj", contents, {"a.mtl": "newmtl tiles\n"}, warns=["in no library"] * 50 + ["more to warn of"])
+
+
+def test_a_file_that_is_only_named_is_an_input_even_out_of_reach(folder):
+    (folder / "Shine.PNG").touch()
+    with noting_files() as files:
+        for name in (r"C:\maps\shine.png", "../private/bump.png", "https://example.invalid/a.png", "a\0b"):
+            mention(Source(folder / "a.obj", data=b""), name)
+    assert files == {folder / "Shine.PNG", folder.parent / "private/bump.png"}
+
+
+def test_a_folder_is_listed_once_however_many_files_are_missing(folder, monkeypatch):
+    for name in "ab":
+        (folder / f"{name}.obj").write_text("".join(f"mtllib {n}.mtl\n" for n in range(9)) + "v 0 0 0\n")
+    os.utime(folder, (0, 0))
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda path: listed.append(path) or listdir(path))
+    with pytest.warns(raster.ModelWarning):
+        raster.load([folder / "a.obj", folder / "b.obj"])
+    assert listed.count(folder) == 1

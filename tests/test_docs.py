@@ -62,7 +62,7 @@ def test_the_python_samples_run_in_order(name, folder):
 
 @pytest.mark.parametrize("words", COMMAND_LINES, ids=shlex.join)
 def test_a_command_has_valid_flags_and_runs_if_it_needs_nothing_else(words, folder, capsys):
-    given = main_parser().parse_intermixed_args(words)
+    given = main_parser().read(words)
     has_models = all(name in bundled_models() or name.startswith("models") for name in given.files)
     if has_models and (given.output or given.info) and not given.cluster:
         assert main(words) == 0

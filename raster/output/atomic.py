@@ -3,7 +3,9 @@
 import errno
 import itertools
 import os
+import platform
 import stat
+import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +13,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
+
+_ABANDONED_SECONDS = 24 * 3600
 
 
 def check_writable(path: PathLike) -> None:
@@ -31,7 +35,7 @@ def drafted(path: PathLike) -> Iterator[Path]:
     """A new name beside `path`. The file written there replaces `path` if the block succeeds, and else is removed."""
     check_writable(path)
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f"{_draft_stem(target.name)}-{os.urandom(6).hex()}.part")
+    draft = target.with_name(f".zoetrope-{_machine()}-{os.getpid()}-{os.urandom(6).hex()}.part")
     try:
         yield draft
         with suppress(FileNotFoundError):
@@ -52,20 +56,28 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         yield file
 
 
-def remove_drafts(paths: Iterable[str]) -> None:
-    """Removes what killed processes left while they were writing these files."""
-    stems: dict[str, set[str]] = {}
-    for folder, name in map(os.path.split, paths):
-        stems.setdefault(folder, set()).add(_draft_stem(name))
-    for folder, known in stems.items():
+def remove_drafts(folders: Iterable[str]) -> None:
+    """Removes what killed processes left there, and nothing that another is still writing."""
+    for folder in folders:
         for draft in Path(folder).glob(".zoetrope-*.part"):
-            if draft.name.rpartition("-")[0] in known:
-                draft.unlink(missing_ok=True)
+            with suppress(OSError):
+                if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS or _writer_has_ended(draft):
+                    draft.unlink()
 
 
-def _draft_stem(name: str) -> str:
-    # The name itself may already be as long as a name can be.
-    return f".zoetrope-{zlib.crc32(os.fsencode(name)):08x}"
+def _writer_has_ended(draft: Path) -> bool:
+    """Of one on another machine, there is no telling."""
+    import psutil
+
+    try:
+        _, machine, pid, _ = draft.name.split("-")
+        return machine == _machine() and psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except (psutil.Error, ValueError, OverflowError) as error:
+        return isinstance(error, psutil.NoSuchProcess)
+
+
+def _machine() -> str:
+    return f"{zlib.crc32(os.fsencode(platform.node())):08x}"
 
 
 def fresh_name(stem: str, suffix: str, folder: PathLike = ".") -> Path:

@@ -1,3 +1,6 @@
+import errno
+import gzip
+import io
 import json
 import os
 import shlex
@@ -7,6 +10,7 @@ import sys
 import time
 from dataclasses import fields, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -93,6 +97,78 @@ def test_the_model_is_framed_whole(flags):
     assert max(np.ptp(rows) / 48, np.ptp(columns) / 64) > 0.5
 
 
+@pytest.mark.parametrize(
+    ("angles", "view"),
+    [("--azimuth -90 --elevation 0", "left"), ("--azimuth 35", "three-quarter"), ("--view top --elevation 0", "front")],
+)
+def test_angles_are_those_of_the_named_views(angles, view):
+    assert (picture(f"a.obj {SMALL} --up z {angles}") == picture(f"a.obj {SMALL} --up z --view {view}")).all()
+
+
+@pytest.mark.parametrize("lens", ["", "--ortho"])
+def test_zoom_scales_the_picture(lens):
+    whole, half = (picture(f"a.obj --background transparent {lens} --zoom {zoom}")[..., 3].sum() for zoom in (1, 0.5))
+    assert half / whole == pytest.approx(0.25, rel=0.02)
+
+
+def test_a_name_that_starts_like_a_number_is_kept():
+    Path("-1.obj").write_text(WEDGE)
+    assert picture(f"-1.obj {SMALL}", "-2.png").shape == (48, 64, 4)
+
+
+def test_standard_input():
+    def piped(data, line):
+        return subprocess.run([sys.executable, MAIN, "-", *line.split()], input=data, capture_output=True)
+
+    assert piped(gzip.compress(WEDGE.encode()), f"{SMALL} -o piped.png").returncode == 0
+    assert (np.asarray(Image.open("piped.png").convert("RGBA")) == picture(f"a.obj {SMALL}")).all()
+    assert json.loads(piped(b"1 2 3\n4 5 6\n", "--format xyz --json").stdout)["points"] == 2
+    assert piped(b"1 2 3\n", "--info").stderr.startswith(b"zoetrope: standard input: its contents do not tell")
+
+
+def test_info_on_a_console_with_few_letters(monkeypatch):
+    Path("a.obj").write_text(f"o é歯車\n{WEDGE}", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert run("a.obj --info") == 0
+    assert b"\xe9\\u6b6f\\u8eca" in console.buffer.getvalue()
+
+
+def test_a_closed_pipe_on_windows_is_quiet(monkeypatch, capsys):
+    def write(_):
+        monkeypatch.setattr(sys, "platform", "win32")
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    with monkeypatch.context() as patches:
+        patches.setattr(sys.stdout, "write", write)
+        assert run("a.obj --info") == 141
+    assert capsys.readouterr().err == ""
+
+
+def printed(name):
+    scene = raster.load("a.obj")
+    return command_line([name], scene, scene.default_camera((8, 8)), Options()).partition(" --eye")[0][9:]
+
+
+@pytest.mark.parametrize("name", ["it's $(x).obj", "a\u3000b.obj", "caf\udce9 \x1b[2J'\\.obj"])
+def test_a_shell_reads_the_printed_name_back(name):
+    assert "\x1b" not in printed(name)
+    assert subprocess.check_output(["bash", "-c", f"printf %s {printed(name)}".encode()]) == os.fsencode(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "word"),
+    [
+        (r"C:\a\b.obj", r"C:\a\b.obj"),
+        ("it's a&b.obj", '"it\'s a&b.obj"'),
+        ("$(x).obj", '"`$(x).obj"'),
+        ("a b\\", '"a b\\\\"'),
+    ],
+)
+def test_the_printed_command_is_quoted_for_windows(monkeypatch, name, word):
+    monkeypatch.setattr("viewer.commands.command_line.sys", SimpleNamespace(platform="win32"))
+    assert printed(name) == word
+
+
 def test_a_camera_in_the_file_is_used_on_request(shared):
     path = shared / "corpus/khronos-copies/2CylinderEngine.glb"
     scene = raster.load(path)
@@ -151,6 +227,15 @@ def test_info_for_people(capsys):
         ("a.obj -o %04d.npz", "numbered frames end in .png"),
         ("a.obj -o a.obj", "ends in .png"),
         ("a.obj --shadow -o b.png", "did you mean '--shadows'"),
+        ("a.obj --resolution 64x48 -o b.png", "no option --resolution; did you mean '--size'"),
+        ("a.obj -o b.png --wireframe", "did you mean '--shading wireframe'"),
+        ("a.obj -size=9x9 -o b.png", "did you mean '--size'"),
+        ("a.obj --frames -3 -o b.gif", "not '-3'"),
+        ("a.obj --elevation 91 -o b.png", "from -90 to 90"),
+        ("a.obj --azimuth 0 --eye 1 2 3 -o b.png", "both place the camera"),
+        ("a.obj --zoom 0 -o b.png", "above 0"),
+        ("a.obj --format glb -o b.png", "is for standard input"),
+        ("- -o thumbs/", "has no name"),
         ("a.obj --size 0x5 -o b.png", "--size: a size runs from 1"),
         ("a.obj --eye 1 nan 1 -o b.png", "--eye: expected a number"),
         ("a.obj --eye 1 1 1 --target 1 1 1 -o b.png", "same point"),
@@ -214,13 +299,13 @@ def test_a_warning_is_one_line_and_the_model_shows(capsys):
     assert "gone.mtl" in line
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_stopping_the_program_leaves_the_earlier_gif(stop):
     assert run(f"a.obj {SMALL} --frames 2 -o a.gif") == 0
     before = Path("a.gif").read_bytes()
     command = [sys.executable, MAIN, "a.obj", "--frames", "99999", "-o", "a.gif"]
     # A shell starts a background job, which these tests may be, with Ctrl+C ignored.
-    heed = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    heed = lambda: signal.signal(stop, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         while process.poll() is None and not any(draft.stat().st_size for draft in Path().glob(".*.part")):
             time.sleep(0.02)

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
+from raster.formats.common.shelves import Listings
 from raster.output.atomic import atomic_write
 from viewer import __version__
-from viewer.batch.task import Outcome, Task, stamp
+from viewer.batch.task import ABSENT, Outcome, Task, stamp
 from viewer.commands.picture import Recipe
 
 _NAME = ".zoetrope-done.jsonl"
@@ -21,6 +21,7 @@ The digest covers our version, so a line that another version wrote, like one cu
 class Ledger:
     def __init__(self, folder: Path, recipe: Recipe) -> None:
         self._path = folder / _NAME
+        self._listings = Listings()
         flags, defaults = (
             sorted(item for item in options.items() if item[0] != "threads")
             for options in (recipe.settings.flags, recipe.settings.render)
@@ -35,7 +36,10 @@ class Ledger:
 
     def _is_current(self, task: Task, line: bytes | None) -> bool:
         _, digest, stamps = json.loads(line or '["", "", {}]')
-        return digest == self._digest and task.model in stamps and all(stamp(path) == stamps[path] for path in stamps)
+        return digest == self._digest and task.model in stamps and all(map(self._holds, stamps, stamps.values()))
+
+    def _holds(self, path: str, was: str) -> bool:
+        return self._listings.find(Path(path)) is None if was == ABSENT else stamp(path) == was
 
     def _read(self) -> dict[str, bytes]:
         """Each picture's line. Where others are in the file too, it is written again without them."""
@@ -48,12 +52,12 @@ class Ledger:
                         case [str(output), str(), dict()] if line.endswith(b"\n"):
                             lines[output] = line
         if count > len(lines):
-            with atomic_write(self._path) as compacted:
+            # Windows replaces no file that another batch has open.
+            with suppress(PermissionError), atomic_write(self._path) as compacted:
                 compacted.writelines(lines.values())
         return lines
 
-    @contextmanager
-    def appending(self) -> Iterator[Callable[[Outcome], object]]:
-        # Unbuffered, so that a killed run has recorded all that it finished.
+    def note(self, done: Outcome) -> None:
+        """Opened for each line, since another batch may have replaced the file, and written in one piece."""
         with self._path.open("ab", buffering=0) as file:
-            yield lambda done: file.write(json.dumps([done.task.output, self._digest, done.stamps]).encode() + b"\n")
+            file.write(json.dumps([done.task.output, self._digest, done.stamps]).encode() + b"\n")

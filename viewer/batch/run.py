@@ -21,23 +21,30 @@ THUMBNAIL_SIZE = (256, 256)
 
 
 def run_batch(
-    given: Sequence[Path], folder: Path, suffix: str, recipe: Recipe, jobs: int | None, cluster: str | None
+    given: Sequence[Path],
+    folder: Path,
+    suffix: str,
+    recipe: Recipe,
+    seconds: float,
+    jobs: int | None,
+    cluster: str | None,
 ) -> int:
-    """Returns the exit status."""
+    """Allows each model `seconds`, and returns the exit status."""
     failures: list[str] = []
-    models = find_models(given, recipe.assets, failures.append)
+    models = find_models(given, recipe.opener.assets, failures.append)
     if not models and not failures:
         raise ValueError(f"{', '.join(map(str, given))}: found no models; they end in {LISTED}")
     recipe = _for_workers(recipe)
     _make_folder(folder)
     ledger, top = Ledger(folder, recipe), os.path.abspath(folder)
-    tasks = ledger.still_to_do([Task(model, os.path.join(top, name + suffix)) for name, model in models.items()])
+    tasks = ledger.still_to_do(
+        [Task(model.path, os.path.join(top, name + suffix), model.subfolders) for name, model in models.items()]
+    )
     made = 0
     try:
         with (
-            ledger.appending() as note,
             progress_bar(len(tasks), "file") as advance,
-            closing(_outcomes(tasks, recipe, jobs, cluster)) as outcomes,
+            closing(_outcomes(tasks, recipe, seconds, jobs, cluster)) as outcomes,
         ):
             for outcome in outcomes:
                 for warning in outcome.warnings:
@@ -45,11 +52,11 @@ def run_batch(
                 if outcome.error:
                     failures.append(outcome.error)
                 else:
-                    note(outcome)
+                    ledger.note(outcome)
                     made += 1
                 advance()
     finally:
-        remove_drafts(task.output for task in tasks)
+        remove_drafts({os.path.dirname(task.output) for task in tasks})
         for failure in sorted(failures):
             say(f"failed: {_shortened(failure)}")
     say(f"{made:,} made, {len(models) - len(tasks):,} up to date, {len(failures):,} failed")
@@ -70,8 +77,8 @@ def _for_workers(recipe: Recipe) -> Recipe:
         # A mistake in it is one error now, and not one for each model.
         read_keyframes(Path(motion))
         motion = os.path.abspath(motion)
-    assets = recipe.assets and recipe.assets.absolute()
-    return replace(_with_default(recipe, size=THUMBNAIL_SIZE), motion=motion, assets=assets)
+    opener = replace(recipe.opener, assets=recipe.opener.assets and recipe.opener.assets.absolute())
+    return replace(_with_default(recipe, size=THUMBNAIL_SIZE), motion=motion, opener=opener, assets=opener.assets)
 
 
 def _with_default(recipe: Recipe, **options: object) -> Recipe:
@@ -79,17 +86,17 @@ def _with_default(recipe: Recipe, **options: object) -> Recipe:
 
 
 def _outcomes(
-    tasks: list[Task], recipe: Recipe, jobs: int | None, cluster: str | None
+    tasks: list[Task], recipe: Recipe, seconds: float, jobs: int | None, cluster: str | None
 ) -> Generator[Outcome, None, None]:
     if tasks and cluster:
         from viewer.batch.cluster import run_on_cluster
 
-        yield from run_on_cluster(tasks, _with_default(recipe, threads=1), cluster)
+        yield from run_on_cluster(tasks, _with_default(recipe, threads=1), seconds, cluster)
     elif tasks:
-        from viewer.batch.local import run_locally
+        from viewer.batch.workers import run_locally
 
         workers = min(jobs or core_count(), len(tasks))
-        yield from run_locally(tasks, _with_default(recipe, threads=max(1, core_count() // workers)), workers)
+        yield from run_locally(tasks, _with_default(recipe, threads=max(1, core_count() // workers)), seconds, workers)
 
 
 def _shortened(message: str) -> str:

@@ -1,16 +1,18 @@
 """One model to one picture, in whichever process it is sent to."""
 
-import functools
 import os
-import threading
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from raster.errors import ModelWarning
+from raster.formats.common.inputs import noting_absent, noting_files
 from viewer.commands.console import describe
 from viewer.commands.picture import Recipe, make_picture
+
+ABSENT = "absent"
+"""The stamp of what was looked for in every letter case."""
 
 
 class Task(NamedTuple):
@@ -18,6 +20,7 @@ class Task(NamedTuple):
 
     model: str
     output: str
+    subfolders: str | None = None
 
 
 @dataclass
@@ -27,9 +30,6 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     stamps: dict[str, str] = field(default_factory=dict)
     """Of the picture and of each file that it was made from."""
-
-
-_running = threading.local()
 
 
 def stamp(path: str) -> str:
@@ -42,36 +42,22 @@ def stamp(path: str) -> str:
 
 
 def perform(task: Task, recipe: Recipe) -> Outcome:
-    _collect_warnings()
     # Stamped first, so that a model that changes while it is drawn is drawn again next time.
-    outcome = _running.outcome = Outcome(task, stamps={task.model: stamp(task.model)})
-    try:
-        Path(task.output).parent.mkdir(parents=True, exist_ok=True)
-        inputs = make_picture([Path(task.model)], Path(task.output), recipe)
-        paths = [task.output, *(os.path.abspath(path) for path in inputs)]
-        outcome.stamps = {path: stamp(path) for path in paths} | outcome.stamps
-    except Exception as error:
-        outcome.error = about(task, describe(error))
-    finally:
-        _running.outcome = None
+    outcome = Outcome(task, stamps={task.model: stamp(task.model)})
+    recipe = replace(recipe, opener=replace(recipe.opener, is_confined=True, subfolders=task.subfolders))
+    with warnings.catch_warnings(record=True) as caught, noting_files() as files, noting_absent() as absent:
+        warnings.simplefilter("always", ModelWarning)
+        try:
+            Path(task.output).parent.mkdir(parents=True, exist_ok=True)
+            inputs = make_picture([Path(task.model)], Path(task.output), recipe)
+            stamps = {path: stamp(path) for path in (task.output, *map(os.path.abspath, inputs | files))}
+            outcome.stamps = stamps | dict.fromkeys(map(str, absent), ABSENT) | outcome.stamps
+        except Exception as error:
+            outcome.error = about(task, describe(error))
+    outcome.warnings = [about(task, str(warning.message)) for warning in caught]
     return outcome
 
 
 def about(task: Task, message: str) -> str:
     """The message, naming the model once."""
     return message if message.startswith(task.model) else f"{task.model}: {message}"
-
-
-@functools.cache
-def _collect_warnings() -> None:
-    """Sends each warning to the task on its thread. `catch_warnings` would mix up those of a threaded worker."""
-    show = warnings.showwarning
-
-    def collect(message: Warning | str, *rest: Any, **named: Any) -> None:
-        if outcome := getattr(_running, "outcome", None):
-            outcome.warnings.append(about(outcome.task, str(message)))
-        else:
-            show(message, *rest, **named)
-
-    warnings.showwarning = collect
-    warnings.simplefilter("always", ModelWarning)

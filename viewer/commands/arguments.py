@@ -3,18 +3,19 @@
 import argparse
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any, NoReturn
 
 from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION, MOTIONS
-from raster.formats.catalog import LISTED
+from raster.formats.catalog import LISTED, SUFFIXES
 from raster.options import Options, suggestion
 from raster.output.names import ANIMATION_SUFFIXES, STILL_SUFFIXES
 from viewer import __version__
 from viewer.commands.console import say
 
 BATCH_FORMATS = tuple(suffix[1:] for suffix in (*STILL_SUFFIXES, *ANIMATION_SUFFIXES, ".npz"))
+SECONDS_FOR_A_MODEL, SECONDS_FOR_A_FRAME = 600, 5
 
 _USAGE = """%(prog)s [FILE ...] [options]                 explore in a window
        %(prog)s FILE ... -o a.png                    a still: png, jpg, ppm; npz for depth, ids and normals
@@ -24,18 +25,59 @@ _USAGE = """%(prog)s [FILE ...] [options]                 explore in a window
        %(prog)s gz | diff | compile [--help]         the course's renderer; compare images; fill the kernel cache"""
 
 
-class Parser(argparse.ArgumentParser):
-    """Gives one-line errors, and takes -1e-5 and -z as values."""
+_NEGATIVE = r"-([\d.]|[xyzXYZ](=|$))"
+_MEANT = {
+    "--size": "resolution res width image-size window-size pixels",
+    "--samples": "aa msaa ssaa antialias antialiasing anti-aliasing supersample",
+    "--background": "bg bgcolor bg-color background-color",
+    "--background transparent": "transparent alpha no-background",
+    "--shading": "shader mode style",
+    "--shading wireframe": "wireframe wire",
+    "--ao": "ssao ambient-occlusion occlusion",
+    "--ground": "floor",
+    "--output": "out save screenshot export",
+    "--eye": "position camera-position",
+    "--target": "lookat look-at focal-point center centre",
+    "--azimuth": "yaw angle rotate",
+    "--elevation": "pitch tilt",
+    "--ortho": "orthographic parallel",
+    "--motion": "turntable orbit spin",
+    "--clip": "animation",
+    "--environment": "hdri hdr env",
+    "--assets": "textures texture-dir",
+    "--jobs": "workers processes",
+    "--timeout": "time-limit",
+    "--info": "stats",
+}
+"""What other programs call our flags."""
 
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        self._negative_number_matcher = re.compile(r"-[\d.]|-[xyzXYZ]$")
+
+class Parser(argparse.ArgumentParser):
+    """Gives one-line errors, takes flags and files in any order, and takes -1e-5 and -z as values."""
+
+    def read(self, words: Sequence[str]) -> argparse.Namespace:
+        # argparse takes a word that starts with a space for a value.
+        given = self.parse_intermixed_args([f" {word}" if re.match(_NEGATIVE, word) else word for word in words])
+        return argparse.Namespace(**{name: _as_typed(value) for name, value in vars(given).items()})
 
     def error(self, message: str) -> NoReturn:
-        if unknown := re.match(r"unrecognized arguments: (--[\w-]+)", message):
-            message = f"there is no option {unknown[1]}{suggestion(unknown[1], self._option_string_actions)}"
-        say(message.removeprefix("argument "))
+        if unknown := re.match(r"unrecognized arguments:(?: .*?)?? (--?[A-Za-z][\w-]*)", message):
+            message = f"there is no option {unknown[1]}{self._nearest(unknown[1].lstrip('-').lower())}"
+        say(message.removeprefix("argument ").replace("' -", "'-"))
         raise SystemExit(2)
+
+    def _nearest(self, name: str) -> str:
+        flags = re.findall(r"--[a-z][\w-]*\w", self.format_help())
+        for meant, names in _MEANT.items():
+            if name.replace("_", "-") in names.split() and meant.split()[0] in flags:
+                return f"; did you mean {meant!r}?"
+        return suggestion(f"--{name}", flags)
+
+
+def _as_typed(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_as_typed, value))
+    return value[1:] if isinstance(value, str) and re.match(f" {_NEGATIVE}", value) else value
 
 
 def flag_of(name: str) -> str:
@@ -47,7 +89,7 @@ def checked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
 
     def convert(text: str) -> Any:
         try:
-            return parse(text)
+            return parse(_as_typed(text))
         except (ValueError, OverflowError) as error:
             raise argparse.ArgumentTypeError(str(error)) from None
 
@@ -63,6 +105,20 @@ def number(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number, not {text!r}")
 
 
+def positive(text: str) -> float:
+    if (value := number(text)) <= 0:
+        raise argparse.ArgumentTypeError(f"expected a number above 0, not {text!r}")
+    return value
+
+
+def format_name(text: str) -> str:
+    name = text.lower().removeprefix(".")
+    if name not in BATCH_FORMATS and f".{name}" not in SUFFIXES:
+        kinds = f"a batch's pictures are {', '.join(BATCH_FORMATS)}, and standard input is {LISTED}"
+        raise argparse.ArgumentTypeError(f"there is no format {text!r}: {kinds}")
+    return name
+
+
 def at_least(least: int) -> Callable[[str], int]:
     def convert(text: str) -> int:
         if not text.isdecimal() or int(text) < least:
@@ -73,7 +129,7 @@ def at_least(least: int) -> Callable[[str], int]:
 
 
 def axis(text: str) -> tuple[float, ...]:
-    if named := re.fullmatch(r"([+-]?)([xyz])", text.lower()):
+    if named := re.fullmatch(r"([+-]?)([xyz])", text.strip().lower()):
         return tuple(float(f"{named[1]}1") if letter == named[2] else 0.0 for letter in "xyz")
     if text.count(",") == 2 and any(vector := tuple(map(number, text.split(",")))):
         return vector
@@ -89,11 +145,17 @@ def main_parser() -> Parser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("files", nargs="*", metavar="FILE", help="models, or a bundled one: scene (default), fourcubes, cube, pyramid")
+    add(
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="models; - for standard input; or scene (default), fourcubes, cube, pyramid",
+    )
     add("-o", "--output", metavar="PATH", help="write here and open no window; the name chooses the format")
     add("--info", action="store_true", help="describe the model")
     add("--json", action="store_true", help="describe the model as JSON")
     add("--assets", metavar="DIR", help="another folder that a model's textures and side files may come from")
+    add("--variant", metavar="NAME", help="one of the sets of materials that a glTF file offers")
     add("--version", action="version", version=f"zoetrope {__version__}")
     _add_look(parser.add_argument_group("look").add_argument)
     _add_camera(parser.add_argument_group("camera").add_argument)
@@ -119,6 +181,9 @@ def _add_camera(add: Callable[..., object]) -> None:
         metavar="NAME",
         help="frame it from the front, back, left, right, top, bottom, or isometric",
     )
+    add("--azimuth", type=number, metavar="DEG", help="frame it from this far round from the front toward the right")
+    add("--elevation", type=number, metavar="DEG", help="frame it from this far above the horizon")
+    add("--zoom", type=positive, metavar="FACTOR", help="show it this many times as large")
     add("--eye", **point, help="where the camera is")
     add("--target", **point, help="what it looks at")
     add("--up", type=axis, metavar="AXIS", help="the model's up: x, y, z, -x, -y, -z or X,Y,Z")
@@ -141,7 +206,9 @@ def _add_animation(add: Callable[..., object]) -> None:
 
 
 def _add_batch(add: Callable[..., object]) -> None:
-    formats = "|".join(BATCH_FORMATS)
-    add("--format", type=str.lower, choices=BATCH_FORMATS, metavar=formats, help="each picture's format (default png)")
+    formats = ", ".join(BATCH_FORMATS)
+    add("--format", type=format_name, metavar="NAME", help=f"each picture's: {formats} (default png); or that of -")
+    limit = f"{SECONDS_FOR_A_MODEL}, and {SECONDS_FOR_A_FRAME} more for each frame"
+    add("--timeout", type=positive, metavar="SECONDS", help=f"give up on a model after this long (default {limit})")
     add("--jobs", type=at_least(1), metavar="N", help="worker processes (default: one for each core)")
     add("--cluster", metavar="ADDRESS", help="run on the workers of this Dask scheduler, over shared storage")

@@ -1,7 +1,10 @@
 """From a view back to the command that reproduces it."""
 
 import math
+import os
+import re
 import shlex
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any
@@ -9,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from raster.camera.camera import Camera
+from raster.formats.common.letters import printable
 from raster.options import Options
 from raster.output.atomic import PathLike
 from raster.scene.scene import Scene
@@ -24,9 +28,26 @@ def command_line(
     assets: PathLike | None = None,
 ) -> str:
     """Quoted for a shell."""
-    names = [f"./{name}" if name.startswith("-") else name for name in map(str, files)]
+    names = [f"./{name}" if name.startswith("-") and name != "-" else name for name in map(str, files)]
     words = [*names, *_camera_flags(camera, scene), *_look_flags(options, scene)]
-    return shlex.join(["zoetrope", *words, *(["--assets", str(assets)] if assets else []), "-o", output])
+    words += ["--assets", str(assets)] if assets else []
+    return " ".join(map(_for_windows if sys.platform == "win32" else _for_posix, ["zoetrope", *words, "-o", output]))
+
+
+def _for_posix(word: str) -> str:
+    """Control codes and bytes that are not UTF-8 are spelt out, as bash and zsh read them."""
+    if printable(word) == word:
+        return shlex.quote(word)
+    spelt = (chr(byte) if 32 <= byte < 127 and byte not in b"'\\" else f"\\x{byte:02x}" for byte in os.fsencode(word))
+    return f"$'{''.join(spelt)}'"
+
+
+def _for_windows(word: str) -> str:
+    """Double quotes serve both cmd and PowerShell. What PowerShell would run inside them is escaped for it."""
+    if re.fullmatch(r"[\w./\\:-]+", word, re.ASCII):
+        return word
+    escaped = re.sub('[$`"“”„]', r"`\g<0>", printable(word))
+    return '"' + re.sub(r"\\+$", r"\g<0>\g<0>", escaped) + '"'
 
 
 def _numbers(values: Iterable[float]) -> list[str]:

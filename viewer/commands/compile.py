@@ -11,7 +11,7 @@ your own cache."""
 
 
 def main(argv: list[str]) -> int:
-    Parser(prog="zoetrope compile", description=_ABOUT).parse_args(argv)
+    Parser(prog="zoetrope compile", description=_ABOUT).read(argv)
     from raster.jit.kernel import compile_all
 
     announce_compiling()

@@ -3,14 +3,16 @@
 import functools
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from raster.formats.common.source import printable as printable
+from raster.formats.common.letters import printable as printable
 
 
 def say(text: str) -> None:
-    # On a terminal, first wipe any progress bar from the line.
-    print("\r\x1b[K" * sys.stderr.isatty() + f"zoetrope: {printable(text)}", file=sys.stderr, flush=True)
+    # A terminal that has closed takes no more, and the work of ending must go on. On one, first wipe any progress bar.
+    with suppress(OSError):
+        sys.stderr.write("\r\x1b[K" * sys.stderr.isatty() + f"zoetrope: {printable(text)}\n")
+        sys.stderr.flush()
 
 
 def describe(error: BaseException) -> str:
@@ -28,17 +30,20 @@ def show_warning(message: Warning | str, *_: object, **__: object) -> None:
     say(f"warning: {message}")
 
 
-def announce_compiling(has_idle_cores: bool = True) -> None:
-    """Says once, if a kernel has to be compiled, why the wait is long."""
+@functools.cache
+def say_compiling() -> None:
+    say("compiling for this machine, which takes a few seconds and happens once")
+
+
+def announce_compiling() -> None:
+    """Says once, if a kernel has to be compiled, why the wait is long, and sets an idle core to help."""
     from raster.jit.kernel import set_compile_notice
 
-    @functools.cache
     def announce() -> None:
-        say("compiling for this machine, which takes a few seconds and happens once")
-        if has_idle_cores:
-            from viewer import head_start
+        from viewer import head_start
 
-            head_start.start()
+        say_compiling()
+        head_start.start()
 
     set_compile_notice(announce)
 

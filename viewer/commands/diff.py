@@ -21,7 +21,7 @@ def main(argv: list[str]) -> int:
     add("-o", "--output", metavar="PATH", help="write a picture with the differing pixels marked, yellow to red")
     add("--tolerance", type=at_least(0), default=2, metavar="LEVELS", help="how far a channel may be off (default 2)")
     add("--matching", type=number, default=99.9, metavar="PERCENT", help="how many pixels must be within that (99.9)")
-    arguments = parser.parse_args(argv)
+    arguments = parser.read(argv)
     if not 0 <= arguments.matching <= 100:
         parser.error(f"--matching: expected a percentage from 0 to 100, not {arguments.matching:g}")
     from raster.course.compare import Comparison

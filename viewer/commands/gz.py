@@ -35,7 +35,7 @@ def _parser() -> Parser:
 
 def main(argv: list[str]) -> int:
     parser = _parser()
-    arguments = parser.parse_args(argv)
+    arguments = parser.read(argv)
     if arguments.screen_space and any(getattr(arguments, name) is not None for name in _CAMERA):
         parser.error("--screen-space uses no camera, so it cannot go with --position, --lookat, --worldup or --fov")
     if arguments.output:

@@ -27,14 +27,11 @@ class Opener:
     """That of standard input, if it was named."""
     is_confined: bool = False
     """Whether a scene file too reaches only a model's folders."""
-    subfolders: frozenset[str] | None = None
-    """The only ones below a file's folder that it may reach, where the rest may be other people's."""
+    subfolders: str | None = None
+    """As `Folders` takes it."""
 
     def __call__(self, files: Iterable[Path]) -> "Scene":
         return raster.load(map(self._source, files))
-
-    def shelf(self, file: Path) -> Folders:
-        return Folders(file.parent, self.assets, is_confined=self.is_confined, subfolders=self.subfolders)
 
     def _source(self, file: Path) -> Source:
         from raster.formats.loading import as_source
@@ -43,7 +40,8 @@ class Opener:
             return as_source(_piped(), self.assets, self.piped_format, self.variant, "standard input")
         if file.is_fifo() and not self.is_confined:
             return as_source(file, self.assets, self.piped_format, self.variant)
-        return Source(file, self.assets, shelf=self.shelf(file), variant=self.variant)
+        shelf = Folders(file.parent, self.assets, is_confined=self.is_confined, subfolders=self.subfolders)
+        return Source(file, self.assets, shelf=shelf, variant=self.variant)
 
 
 @functools.cache

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_MOTION, check_motion
+from raster.formats.common.shelves import archive_of
 from raster.options import Options, suggestion
 from raster.output.names import (
     ANIMATION_SUFFIXES,
@@ -19,7 +20,15 @@ from raster.output.names import (
     is_numbered,
 )
 from viewer.commands import COMMANDS, console
-from viewer.commands.arguments import Parser, flag_of, main_parser
+from viewer.commands.arguments import (
+    BATCH_FORMATS,
+    SECONDS_FOR_A_FRAME,
+    SECONDS_FOR_A_MODEL,
+    Parser,
+    flag_of,
+    main_parser,
+)
+from viewer.commands.opening import STANDARD_INPUT, Opener
 from viewer.commands.outputs import check_output
 from viewer.paths import DEFAULT_MODEL, bundled_models, find_model
 
@@ -27,31 +36,40 @@ if TYPE_CHECKING:
     from viewer.commands.picture import Recipe
 
 _ANIMATION_FLAGS = ("motion", "ellipse", "frames", "fps")
-_BATCH_FLAGS = ("format", "jobs", "cluster")
+_BATCH_FLAGS = ("format", "timeout", "jobs", "cluster")
 
 
 def main(argv: list[str]) -> int:
     parser = main_parser()
-    arguments = parser.parse_intermixed_args(argv)
+    arguments = parser.read(argv)
+    piped_format = _take_piped_format(parser, arguments)
     files = [find_model(name) for name in arguments.files or [DEFAULT_MODEL]]
     is_batch = _is_folder(arguments)
     _check_usage(parser, arguments, files, is_batch)
-    recipe = _recipe(parser, arguments, is_batch)
+    recipe = _recipe(parser, arguments, is_batch, piped_format)
     console.announce_compiling()
     if arguments.info or arguments.json:
-        from viewer.commands.info import print_info
+        from viewer.commands.info import print_scene
 
-        print_info(files, recipe.assets, as_json=arguments.json)
+        print_scene(recipe.opener(files), files, as_json=arguments.json)
     elif is_batch:
-        from viewer.batch.run import run_batch
-
-        suffix = f".{arguments.format or 'png'}"
-        return run_batch(files, Path(arguments.output), suffix, recipe, arguments.jobs, arguments.cluster)
+        return _run_batch(files, arguments, recipe)
     elif arguments.output is None:
         _open_window(files, recipe, arguments.motion)
     else:
         _write(files, Path(arguments.output), recipe)
     return 0
+
+
+def _take_piped_format(parser: Parser, arguments: Namespace) -> str | None:
+    """--format names either a batch's pictures or a model that has no name. No word is in both lists."""
+    name: str | None = arguments.format
+    if name is None or name in BATCH_FORMATS:
+        return None
+    if not any(Path(file) == STANDARD_INPUT or Path(file).is_fifo() for file in arguments.files):
+        parser.error(f"--format {name} is for standard input, given as -; a batch makes {', '.join(BATCH_FORMATS)}")
+    arguments.format = None
+    return name
 
 
 def _is_folder(arguments: Namespace) -> bool:
@@ -78,6 +96,8 @@ def _check_usage(parser: Parser, arguments: Namespace, files: list[Path], is_bat
         parser.error(f"{flag_of(name)} is for a batch: give a folder to -o, as in -o thumbs/")
     for folder in () if is_batch else filter(os.path.isdir, files):
         parser.error(f"{folder} is a folder: for a picture of each model in it, use -o thumbs/")
+    if is_batch and STANDARD_INPUT in files:
+        parser.error("standard input has no name for a batch to give its picture: use -o a.png")
     suffixes = (*STILL_SUFFIXES, ARRAYS_SUFFIX, *ANIMATION_SUFFIXES)
     if output is not None and not is_batch and Path(output).suffix.lower() not in suffixes:
         parser.error(f"{output}: an output's name ends in {', '.join(suffixes)}, or in / for a folder")
@@ -91,7 +111,7 @@ def _check_usage(parser: Parser, arguments: Namespace, files: list[Path], is_bat
         parser.error(f"--assets: {arguments.assets} is not a folder")
 
 
-def _recipe(parser: Parser, arguments: Namespace, is_batch: bool) -> "Recipe":
+def _recipe(parser: Parser, arguments: Namespace, is_batch: bool, piped_format: str | None) -> "Recipe":
     from viewer.commands.picture import Recipe
     from viewer.commands.view import View
     from viewer.settings import load_settings
@@ -105,15 +125,34 @@ def _recipe(parser: Parser, arguments: Namespace, is_batch: bool) -> "Recipe":
     look = _given(arguments, tuple(option.name for option in fields(Options) if option.metadata["flag"]))
     assets = None if arguments.assets is None else Path(arguments.assets)
     settings = load_settings().with_flags(look)
-    return Recipe(settings, view, assets, _is_animated(arguments, is_batch), **_given(arguments, _ANIMATION_FLAGS))
+    opener = Opener(assets, arguments.variant, piped_format)
+    return Recipe(
+        settings,
+        view,
+        is_animated=_is_animated(arguments, is_batch),
+        opener=opener,
+        assets=assets,
+        **_given(arguments, _ANIMATION_FLAGS),
+    )
 
 
 def _check_exist(files: list[Path]) -> None:
     """Before a window is tried, whose lack of a display would hide a mistyped name."""
     for file in files:
-        if not os.path.exists(file):
+        if file != STANDARD_INPUT and not os.path.exists(archive_of(file) or file):
             hint = "" if file.suffix else suggestion(str(file), [*bundled_models(), *COMMANDS])
             raise FileNotFoundError(f"{file}: No such file or directory{hint}")
+
+
+def _run_batch(files: list[Path], arguments: Namespace, recipe: "Recipe") -> int:
+    from viewer.batch.run import run_batch
+
+    # As with ls and find, a final slash asks for the folder that a link leads to.
+    if len(files) == 1 and files[0].is_symlink() and arguments.files[0].endswith(("/", os.sep)):
+        files = [files[0].resolve()]
+    seconds = arguments.timeout or SECONDS_FOR_A_MODEL + SECONDS_FOR_A_FRAME * recipe.frames * recipe.is_animated
+    suffix = f".{arguments.format or 'png'}"
+    return run_batch(files, Path(arguments.output), suffix, recipe, seconds, arguments.jobs, arguments.cluster)
 
 
 def _open_window(files: list[Path], recipe: "Recipe", motion: str | None) -> None:
@@ -125,7 +164,7 @@ def _open_window(files: list[Path], recipe: "Recipe", motion: str | None) -> Non
     gc.set_threshold(2_000)
     view = recipe.view
     up = unit(view.up) if view.up else None
-    run(files, recipe.settings, assets=recipe.assets, aim=view.camera_for, up=up, motion=motion)
+    run(files, recipe.settings, assets=recipe.opener.assets, aim=view.camera_for, up=up, motion=motion)
 
 
 def _write(files: list[Path], output: Path, recipe: "Recipe") -> None:

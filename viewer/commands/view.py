@@ -7,9 +7,11 @@ import numpy as np
 
 from raster.arrays import unit
 from raster.camera.camera import DEFAULT_FOV, Camera
-from raster.camera.framing import FILL, framed
+from raster.camera.framing import FILL, VIEWS, framed
 from raster.options import Size
 from raster.scene.scene import Scene
+
+_STEEPEST = 89.999
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,9 @@ class View:
     """A field for each camera flag. None is not given."""
 
     view: str | None = None
+    azimuth: float | None = None
+    elevation: float | None = None
+    zoom: float | None = None
     eye: Sequence[float] | None = None
     target: Sequence[float] | None = None
     up: Sequence[float] | None = None
@@ -31,8 +36,10 @@ class View:
     shift: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
-        if self.view and (self.eye or self.camera is not None):
-            raise ValueError(f"--view and {'--eye' if self.eye else '--camera'} both place the camera; give one")
+        if (framing := self._framing_flag) and (self.eye or self.camera is not None):
+            raise ValueError(f"--{framing} and {'--eye' if self.eye else '--camera'} both place the camera; give one")
+        if abs(self.elevation or 0) > 90:
+            raise ValueError(f"--elevation runs from -90 to 90, not {self.elevation:g}")
         # Finds what is wrong whatever the model, before it is loaded.
         if self.camera is None and bool(self.eye) == bool(self.target):
             self.camera_for(Scene(), (1, 1))
@@ -45,15 +52,20 @@ class View:
         camera = camera.moved(self.eye or camera.eye, self.target or camera.target, self.camera_up or self.up)
         cuts = {name: value for name in ("near", "far", "aspect") if (value := getattr(self, name)) is not None}
         camera = replace(self._with_lens(camera, scene, size), **cuts)
+        camera = replace(camera, extent=camera.extent / self.zoom) if self.zoom else camera
         return replace(camera, shift=(self.shift[0], self.shift[1])) if self.shift else camera
 
     def frames_whole(self, scene: Scene) -> bool:
         """Whether the camera's distance is left to us."""
-        return not (self.eye or self.target or self.height) and self._own_camera(scene) is None
+        return not (self.eye or self.target or self.height or self.zoom) and self._own_camera(scene) is None
+
+    @property
+    def _framing_flag(self) -> str | None:
+        return next((name for name in ("view", "azimuth", "elevation") if getattr(self, name) is not None), None)
 
     def _own_camera(self, scene: Scene) -> Camera | None:
         if self.camera is None:
-            return None if self.view or (self.eye and self.target) else scene.camera
+            return None if self._framing_flag or (self.eye and self.target) else scene.camera
         if self.camera >= len(scene.cameras):
             have = f"only 0 to {len(scene.cameras) - 1}" if scene.cameras else "none"
             raise ValueError(f"there is no camera {self.camera}: the file has {have}")
@@ -64,8 +76,21 @@ class View:
             return own
         if self.eye:
             return Camera.perspective(self.eye, self.target or scene.bounds().mean(axis=0), scene.up, fov)
-        whole = framed(scene.support, size, scene.up, self.view or "three-quarter", fov, self._is_orthographic)
+        whole = framed(scene.support, size, scene.up, self._direction, fov, self._is_orthographic)
         return whole.moved(whole.eye - whole.target + self.target, self.target) if self.target else whole
+
+    @property
+    def _direction(self) -> str | tuple[float, float]:
+        """An angle that is not given is the named view's."""
+        name = self.view or "three-quarter"
+        if name not in VIEWS or (self.azimuth is None and self.elevation is None):
+            return name
+        azimuth, elevation = (
+            named if given is None else given
+            for named, given in zip(VIEWS[name], (self.azimuth, self.elevation), strict=True)
+        )
+        # From straight above, the azimuth would have nothing to turn.
+        return azimuth, min(max(elevation, -_STEEPEST), _STEEPEST)
 
     @property
     def _is_orthographic(self) -> bool:

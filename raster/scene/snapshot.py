@@ -1,6 +1,7 @@
 """What can be asked of a scene, and one moment of it that stays as it is."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -8,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from raster.arrays import Array, Vector, finite
 from raster.caching import memoized
-from raster.camera.camera import Camera
-from raster.camera.framing import framed
+from raster.camera.camera import DEFAULT_FOV, Camera
+from raster.camera.framing import DEFAULT_VIEW, ViewName, facing, fitted
 from raster.camera.transforms import as_transform
 from raster.options import Size, parse_size
 from raster.scene import measure
@@ -17,6 +18,7 @@ from raster.scene.clips import Clip, Pose, find_clip
 from raster.scene.flat import Flat
 from raster.scene.graph import Edge, Node, NodePath
 from raster.scene.light import Light
+from raster.scene.subject import subject_support, with_shadows
 from raster.scene.viewpoints import placed_camera
 
 
@@ -87,13 +89,26 @@ class Viewable:
         return measure.bounds(flat, _row(flat, path))
 
     def support(self, directions: Array, path: NodePath | Node | None = None) -> Array:
-        """(k, 3) → (k,): how far the scene, or one instance, reaches along each direction."""
+        """(k, 3) → (k,): how far the scene, or one instance, reaches along each direction, for framing it."""
         flat = self.flat()
-        return measure.support(flat, directions, _row(flat, path))
+        return subject_support(flat, directions, _row(flat, path))
 
-    def default_camera(self, size: Size) -> Camera:
+    def default_camera(self, size: Size, ground: bool | None = None) -> Camera:
         """The scene's own camera, or else the whole of it from a three-quarter view."""
-        return self.camera or _framing(self.flat(), parse_size(size), tuple(self.up))
+        return self.camera or self.framed(size, ground=ground)
+
+    def framed(
+        self,
+        size: Size,
+        view: ViewName = DEFAULT_VIEW,
+        fov: float = DEFAULT_FOV,
+        orthographic: bool = False,
+        ground: bool | None = None,
+    ) -> Camera:
+        """The whole scene from a named view. With `ground`, which is by default its look's, its shadow too."""
+        has_ground = bool(self.look.get("ground") if ground is None else ground)
+        lights = None if self.lights is None or not has_ground else tuple(self.lights)
+        return _framing(self.flat(), parse_size(size), tuple(self.up), (view, fov, orthographic), has_ground, lights)
 
 
 class Snapshot(Viewable):
@@ -174,8 +189,17 @@ def in_pose(rest: Flat, pose: Pose) -> Flat:
 
 
 @memoized()
-def _framing(flat: Flat, size: Size, up: tuple[float, ...]) -> Camera:
-    return framed(lambda directions: measure.support(flat, directions), size, finite(up, (3,), "up"))
+def _framing(
+    flat: Flat,
+    size: Size,
+    up: tuple[float, ...],
+    lens: tuple[ViewName, float, bool],
+    has_ground: bool,
+    lights: tuple[Light, ...] | None,
+) -> Camera:
+    upward, support = finite(up, (3,), "up"), partial(subject_support, flat)
+    camera = facing(upward, *lens)
+    return fitted(camera, with_shadows(support, lights, upward, camera) if has_ground else support, size)
 
 
 def _row(flat: Flat, path: NodePath | Node | None) -> int:

@@ -31,7 +31,7 @@ from raster.pipeline.effects.shadows import cell_of
 from raster.pipeline.layout import PLANE, STRIDE, Floor, Job, Tile
 from raster.pipeline.lens import View
 from raster.scene.flat import Flat
-from raster.scene.subject import subject_support
+from raster.scene.measure import support
 from raster.srgb import to_linear
 
 _REACH = 2.4
@@ -81,7 +81,7 @@ def _place(flat: Flat, up: Vector) -> tuple[Array, Array, float]:
     key = ("floor", *up)
     if key not in flat.derived:
         axes = upright_axes(up)
-        reach = subject_support(flat, np.vstack([axes, -axes]))
+        reach = support(flat, np.vstack([axes, -axes]))
         origin = (reach[:3] - reach[3:]) / 2
         origin[1] = -reach[4]
         flat.derived[key] = axes, origin, math.hypot(*(reach[:3] + reach[3:])) / 2 or 1.0

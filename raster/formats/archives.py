@@ -138,6 +138,9 @@ def unzipped(source: Source, wanted: Path | None = None) -> Source:
         archive = Archive(source)
     except OSError as error:
         raise source.error(str(error)) from None
+    # Browsers rename a 3MF file so.
+    if wanted is None and archive.allows(source.path / "3D/3dmodel.model"):
+        return source.holding(source.path.with_suffix(".3mf"), source.data, source.shelf, source.label)
     path = _chosen(source, archive) if wanted is None else archive.member(wanted)
     if path is None:
         raise source.error(f"the archive has no {quoted(wanted and wanted.relative_to(source.path))}")

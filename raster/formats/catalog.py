@@ -30,7 +30,7 @@ FORMATS = (
     ),
     Format("COLLADA", (".dae",), "collada", None, signature=rb".{0,200}<COLLADA"),
     Format("OBJ", (".obj",), "obj", signature=rb"(.*[\r\n])?(v[ \t]+[-\d.]+[ \t]+[-\d.]+|mtllib)[ \t]"),
-    Format("3MF", (".3mf",), "threemf", "+Z", signature=rb"PK\x03\x04.*(3D/|_rels/|\[Content_Types\])"),
+    Format("3MF", (".3mf",), "threemf", "+Z", signature=rb"PK\x03\x04.{26}(3D/\w+\.model|_rels/|\[Content_Types\])"),
     Format("PLY", (".ply",), "ply", signature=rb"ply\s+(format|comment)"),
     Format("STL", (".stl",), "stl", "+Z", signature=rb"\s*solid.{0,200}facet"),
     Format("OFF", (".off",), "off", signature=rb"(ST|[CN])*OFF\s"),

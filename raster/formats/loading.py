@@ -11,21 +11,20 @@ import numpy as np
 
 from raster.errors import FormatError
 from raster.extras import how_to_install, is_installed
-from raster.formats.catalog import BY_SUFFIX, GZIP, LISTED, SCENE, ZIP, format_of
+from raster.formats.arrival import as_source, unpacked
+from raster.formats.catalog import BY_SUFFIX, GZIP, SCENE, ZIP, format_of
 from raster.formats.catalog import SUFFIXES as SUFFIXES
 from raster.formats.common.budget import LARGEST_NUMBER
-from raster.formats.common.inputs import note_file, noting_files
-from raster.formats.common.shelves import Folders, archive_of
+from raster.formats.common.inputs import noting_files
 from raster.formats.common.source import Source, printable
 from raster.formats.joining import joined
-from raster.formats.recognition import mislabelled, suffix_by_contents
+from raster.formats.recognition import mislabelled
 from raster.scene.flat import Flat
 from raster.scene.measure import enclosure
 from raster.scene.mesh import not_finite
 from raster.scene.scene import Scene
 
 _AXES = {"+Y": (0, 1, 0), "-Y": (0, -1, 0), "+Z": (0, 0, 1)}
-_MOST_WRAPPINGS = 4
 
 
 def load(
@@ -52,76 +51,17 @@ def load(
     return scene
 
 
-def as_source(
-    what: Any, assets: str | Path | None, format: str | None, variant: str | None, label: str = "the data"
-) -> Source:
-    """Bytes and streams have no folder, so their side files come from `assets` alone."""
-    if isinstance(what, Source):
-        return what
-    suffix = "" if format is None else f".{format.lower().lstrip('.')}"
-    if suffix and suffix not in (*SUFFIXES, GZIP):
-        raise ValueError(f"there is no format {format!r}; those that can be read are {LISTED}")
-    if isinstance(what, str | os.PathLike):
-        path = Path(what)
-        # Under its own suffix, a file need not be read whole. A pipe can be read only once.
-        if path.name.lower().endswith(suffix) and not path.is_fifo():
-            return Source(path, assets, variant=variant)
-        note_file(path)
-        return Source(
-            path.with_suffix(suffix or path.suffix), assets, path.read_bytes(), label=str(path), variant=variant
-        )
-    data, name = (what.read(), getattr(what, "name", None)) if hasattr(what, "read") else (what, None)
-    if isinstance(name, str) and name.lower().endswith(SUFFIXES):
-        label, name = name, os.path.basename(name)
-        # An upload chooses its own name, and may not choose to be a scene file.
-        name = Path(name).stem + suffix if suffix or format_of(name) is SCENE else name
-    else:
-        name = f"model{suffix}"
-    shelf = Folders(None, None if assets is None else Path(assets))
-    data = data.encode(errors="surrogateescape") if isinstance(data, str) else bytes(data)
-    return Source(name, assets, data, shelf=shelf, label=label, variant=variant)
-
-
 def read(source: Source) -> Scene:
     """The scene in one file, which is sure to hold something and to be within the limits."""
     model = source
     try:
-        model = _unpacked(source)
+        model = unpacked(source)
         scene = _read_model(model)
     except (ValueError, OverflowError, MemoryError) as error:
         raise _explained(error, model) from None
     if source.is_on_disk and format_of(model.path) is not SCENE:
         scene.sources[scene.root] = source.path.absolute()
     return scene
-
-
-def _unpacked(source: Source) -> Source:
-    """The model itself, under a name whose suffix is that of its format."""
-    wanted = None
-    if source.is_on_disk and (archive := archive_of(source.path)):
-        wanted, source = source.path, Source(archive, source.assets, shelf=source.shelf, variant=source.variant)
-    for wrappings in range(_MOST_WRAPPINGS + 1):
-        suffix = source.path.suffix.lower()
-        if not source.head(1):
-            raise source.error("the file is empty")
-        if suffix in BY_SUFFIX:
-            if BY_SUFFIX[suffix] is SCENE and (wrappings or wanted):
-                raise source.error("a scene file is not read from an archive; unpack it first")
-            return source
-        if suffix == ZIP:
-            from raster.formats.archives import unzipped
-
-            source, wanted = unzipped(source, wanted), None
-        elif suffix == GZIP:
-            from raster.formats.archives import gunzipped
-
-            source = gunzipped(source)
-        elif source.is_on_disk:
-            raise source.error(f"not a kind of file that can be read; those are {LISTED}")
-        else:
-            path = source.path.with_name(source.path.name + suffix_by_contents(source))
-            source = source.holding(path, source.data, source.shelf, source.label)
-    raise source.error("it is an archive in too many others")
 
 
 def _read_model(source: Source) -> Scene:

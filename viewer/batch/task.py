@@ -48,6 +48,9 @@ def perform(task: Task, recipe: Recipe) -> Outcome:
     with warnings.catch_warnings(record=True) as caught, noting_files() as files, noting_absent() as absent:
         warnings.simplefilter("always", ModelWarning)
         try:
+            # Where pictures go beside their models, an upload could leave one to someone else's file.
+            if os.path.islink(task.output):
+                raise ValueError("a link is in its picture's place")
             Path(task.output).parent.mkdir(parents=True, exist_ok=True)
             inputs = make_picture([Path(task.model)], Path(task.output), recipe)
             stamps = {path: stamp(path) for path in (task.output, *map(os.path.abspath, inputs | files))}

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import raster
+from raster.formats.arrival import as_source
+from raster.formats.catalog import SUFFIXES
 from raster.formats.common.shelves import Folders
 from raster.formats.common.source import Source
 
@@ -23,8 +25,8 @@ class Opener:
 
     assets: Path | None = None
     variant: str | None = None
-    piped_format: str | None = None
-    """That of standard input, if it was named."""
+    format: str | None = None
+    """That of standard input, and of any file whose name tells none."""
     is_confined: bool = False
     """Whether a scene file too reaches only a model's folders."""
     subfolders: str | None = None
@@ -34,12 +36,10 @@ class Opener:
         return raster.load(map(self._source, files))
 
     def _source(self, file: Path) -> Source:
-        from raster.formats.loading import as_source
-
         if file == STANDARD_INPUT:
-            return as_source(_piped(), self.assets, self.piped_format, self.variant, "standard input")
-        if file.is_fifo() and not self.is_confined:
-            return as_source(file, self.assets, self.piped_format, self.variant)
+            return as_source(_piped(), self.assets, self.format, self.variant, "standard input")
+        if not self.is_confined and (file.is_fifo() or not file.name.lower().endswith(SUFFIXES)):
+            return as_source(file, self.assets, self.format, self.variant)
         shelf = Folders(file.parent, self.assets, is_confined=self.is_confined, subfolders=self.subfolders)
         return Source(file, self.assets, shelf=shelf, variant=self.variant)
 

@@ -152,6 +152,12 @@ def test_of_several_models_the_largest_shows_and_any_can_be_named(opened, folder
         raster.load(folder / "a.zip/lid.obj")
 
 
+def test_a_3mf_file_is_told_from_a_zip_file_that_holds_one(opened):
+    model = SAMPLES["3mf"][0]
+    holder = zipped({"3D/a.3mf": model}, zipfile.ZIP_STORED)
+    assert facts(opened("a.zip", model)) == facts(raster.load(holder)) == facts(opened("a.3mf", model))
+
+
 def test_a_member_can_go_to_another_process():
     outer = zipped({"in.zip": zipped({"m/a.obj": OBJ, "m/four.png": IMAGE})})
     source = pickle.loads(pickle.dumps(unzipped(Source("a.zip", data=outer))))

@@ -270,6 +270,12 @@ def test_a_link_gets_no_picture_of_anothers_model(batch, uploads, given):
     assert "own.obj" in pictures()
 
 
+def test_a_picture_is_not_written_through_a_link(batch, uploads):
+    os.symlink("../bob/private.png", "up/alice/own.obj.png")
+    assert batch("up -o up/")[1][0] == "failed: up/alice/own.obj: a link is in its picture's place"
+    assert Image.open("up/bob/private.png").size == (2, 2)
+
+
 def test_a_link_to_a_folder_is_followed_if_it_stays_home_or_is_asked_for(batch, uploads):
     os.symlink("../bob", "up/alice/dir")
     os.symlink("in", "home")

@@ -1,24 +1,22 @@
 """Runs a reader in a child process, so that native code which crashes, hangs or eats memory ends in a FormatError.
 
-The child is a plain interpreter on pipes: multiprocessing would import the caller's script again, and a daemonic
-worker may not use it. A child that did well is kept for the next file, which saves starting it and its library.
+A child that did well is kept for the next file, which saves starting it and its library.
 """
 
 import atexit
 import os
-import pickle
-import signal
-import subprocess
-import sys
 import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
+from raster.child import ENDED, Child
 from raster.errors import ModelWarning
 from raster.formats.common.budget import UNPACKED_BYTES
-from raster.formats.common.source import Source, note_file
+from raster.formats.common.guarded import serve
+from raster.formats.common.inputs import note_absent, note_file
+from raster.formats.common.source import Source
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -33,7 +31,6 @@ _MOST_MEMORY = 4 * UNPACKED_BYTES
 _KEPT_MEMORY = 500 << 20
 """A child that grew past this is not kept, since libraries seldom give memory back."""
 _GLANCE = 0.05
-_START = "import sys; sys.path[:] = sys.argv[1:]; from raster.formats.common.guarded import serve; serve()"
 _idle: "list[_Child]" = []
 
 
@@ -44,20 +41,22 @@ def guarded(read: Callable[Concatenate[Source, P], R], source: Source, *args: P.
     """
     child = _take()
     try:
-        reply = child.ask((read, source, args, kwargs), source.budget.packed)
-    except (EOFError, OSError, pickle.UnpicklingError):
+        reply = child.ask((read, source, args, kwargs), max(source.size, source.budget.packed))
+    except ENDED:
         ending = child.stop()
         raise source.error(child.offence or f"the file may be damaged: it crashed its reader ({ending})") from None
     except BaseException:
         child.stop()
         raise
-    result, error, messages, files, source.budget = reply
+    result, error, messages, files, absent, source.budget = reply
     if error or child.is_spent:
         child.stop()
     else:
         _idle.append(child)
     for path in files:
         note_file(path)
+    for path in absent:
+        note_absent(path)
     for message in messages:
         warnings.warn(message, ModelWarning, stacklevel=2)
     if error:
@@ -65,34 +64,23 @@ def guarded(read: Callable[Concatenate[Source, P], R], source: Source, *args: P.
     return cast(R, result)
 
 
-class _Child:
+class _Child(Child):
     def __init__(self) -> None:
-        # -P keeps the working folder, which may hold a stranger's files, off the path. With a session or a console of
-        # its own, the child does not hear Ctrl+C.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *(os.path.abspath(folder) for folder in sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-        self.requests, self.replies = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
+        super().__init__(serve)
         self.offence = ""
         self.is_spent = False
         self._pid = self._size = 0
 
     def ask(self, request: object, size: int) -> Any:
         # On Windows, `process` may be only a launcher.
-        self._pid, self._size = self._pid or pickle.load(self.replies), size
+        self._pid, self._size = self._pid or self.receive(), size
         done = threading.Event()
         watcher = threading.Thread(target=self._watch, args=(done,), daemon=True)
         watcher.start()
         try:
-            for message in (os.getcwd(), request):
-                pickle.dump(message, self.requests, pickle.HIGHEST_PROTOCOL)
-            self.requests.flush()
-            while isinstance(reply := pickle.load(self.replies), int):
+            self.send(os.getcwd())
+            self.send(request)
+            while isinstance(reply := self.receive(), int):
                 self._size += reply
             return reply
         finally:
@@ -115,15 +103,6 @@ class _Child:
                 if self.offence:
                     self.process.kill()
                     return
-
-    def stop(self) -> str:
-        """Returns how it ended."""
-        self.process.kill()
-        status = self.process.wait()
-        for pipe in (self.requests, self.replies, cast(IO[bytes], self.process.stderr)):
-            with suppress(OSError):
-                pipe.close()
-        return f"{signal.strsignal(-status)}".lower() if status < 0 else f"status {status}"
 
 
 def _offence(used: float, still: float, held: int, size: int) -> str:

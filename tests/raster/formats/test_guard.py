@@ -14,7 +14,8 @@ from raster.errors import FormatError, ModelWarning
 from raster.formats.common import guard
 from raster.formats.common.guard import guarded
 from raster.formats.common.guarded import allow
-from raster.formats.common.source import Source, note_file, noting_files
+from raster.formats.common.inputs import note_absent, note_file, noting_absent, noting_files
+from raster.formats.common.source import Source
 
 ROOT = Path(__file__).parents[3]
 
@@ -24,6 +25,7 @@ def chatty(source, times):
     os.write(2, b"noise")
     source.warn("a part is left out")
     note_file(Path("side.bin"))
+    note_absent(Path("maps"))
     source.budget.packed += 7
     return source.data * times
 
@@ -65,8 +67,13 @@ def test_all_but_the_printing_comes_back(capfd, tmp_path, monkeypatch):
     run(process_id)
     monkeypatch.chdir(tmp_path)
     source = Source("model.bin", data=b"ab")
-    with pytest.warns(ModelWarning, match="model.bin: a part is left out"), noting_files() as files:
+    with (
+        pytest.warns(ModelWarning, match="model.bin: a part is left out"),
+        noting_files() as files,
+        noting_absent() as absent,
+    ):
         assert guarded(chatty, source, 2) == b"abab"
+    assert absent == {tmp_path / "maps"}
     assert (files, source.budget.packed, capfd.readouterr()) == ({tmp_path / "side.bin"}, 9, ("", ""))
 
 

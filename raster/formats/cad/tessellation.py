@@ -1,0 +1,83 @@
+"""From a STEP or IGES text to a graph, by way of the GLB file that `cascadio` makes of it."""
+
+import json
+import os
+import re
+import struct
+import sys
+import tempfile
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from raster.formats import gltf
+from raster.formats.common.guard import guarded
+from raster.formats.common.source import Source
+from raster.scene.graph import Node
+from raster.scene.material import PLAIN, Material
+from raster.scene.mesh import Mesh
+from raster.scene.tree import count_nodes
+
+Kind = Literal["step", "iges"]
+
+_DEFLECTION = 0.005
+"""As a fraction of each edge's size, so that a watch and a ship come out equally smooth."""
+_ANGLE = 0.35
+"""Radians, which gives a circle 36 sides or more."""
+_UNNAMED = re.compile(r"=>\[[\d:]+\]|node_\d+|NAUO\d+")
+
+
+def tessellated(source: Source, text: bytes, kind: Kind, scale: float) -> Node | None:
+    """None if there are no surfaces. `scale` takes the library's unit back to the file's."""
+    glb, has_faults = guarded(_convert, source, text, kind)
+    if has_faults:
+        source.warn("some of its entities are damaged, so parts or faces may be missing")
+    if b'"primitives"' not in glb:
+        return None
+    root = gltf.read(Source(source.path, data=_instanced(glb), label=source.label)).root
+
+    @cache
+    def paint(given: Material) -> Material:
+        """Left as glTF has it, every part would be rough metal."""
+        return Material(given.color, name=given.name) if given.name.startswith("mat_") else PLAIN
+
+    @cache
+    def restored(mesh: Mesh) -> Mesh:
+        vertices = mesh.vertices * np.float32(scale)
+        return Mesh(vertices, mesh.faces, mesh.normals, material=paint(mesh.material), name=mesh.name, copy=False)
+
+    for node in count_nodes(root):
+        transform = node.transform.copy()
+        transform[:3, 3] *= scale
+        node.transform, node.mesh = transform, node.mesh and restored(node.mesh)
+        if _UNNAMED.fullmatch(node.name):
+            node.name = next((part.mesh.name for part in (node, *node.children) if part.mesh), "part")
+    return root
+
+
+def _instanced(glb: bytes) -> bytes:
+    """OpenCASCADE lists a part's mesh again for each use of it."""
+    end = 20 + int.from_bytes(glb[12:16], "little")
+    document = json.loads(glb[20:end].decode(errors="replace"), strict=False)
+    firsts: dict[str, int] = {}
+    for node in document["nodes"]:
+        if "mesh" in node:
+            node["mesh"] = firsts.setdefault(str(document["meshes"][node["mesh"]]), node["mesh"])
+    text = json.dumps(document).encode()
+    text += b" " * (-len(text) % 4)
+    return struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(glb) - end, len(text), b"JSON") + text + glb[end:]
+
+
+def _convert(_: Source, text: bytes, kind: Kind) -> tuple[bytes, bool]:
+    """Also whether OpenCASCADE skipped what it could not parse, which it only prints."""
+    # cascadio would import it, for longer than most files take.
+    sys.modules.setdefault("trimesh", None)  # type: ignore[arg-type]
+    import cascadio
+
+    with tempfile.TemporaryFile() as printed, open(os.dup(1), "wb") as usual:
+        os.dup2(printed.fileno(), 1)
+        glb = cascadio.load(text, kind, _DEFLECTION, _ANGLE, tol_relative=True)
+        os.dup2(usual.fileno(), 1)
+        printed.seek(0)
+        return glb, b"ERR" in printed.read(1 << 20)

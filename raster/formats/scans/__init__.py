@@ -1,0 +1,1 @@
+"""What laser scanners and depth cameras write."""

@@ -60,13 +60,18 @@ def _as_in_version_1(name: str) -> str:
     return "".join(letter if letter.isprintable() else " " if letter.isspace() else "\ufffd" for letter in name)
 
 
+def _without_latin_1(name: str) -> str:
+    """And with each byte replaced that was not UTF-8, which is now read as a letter."""
+    return re.sub("[\xa0-\xff]", "\ufffd", _as_in_version_1(name))
+
+
 class Editor:
     """Applies edits, looking through each node's children only once."""
 
     def __init__(self, words: Words, root: Edge, version: int) -> None:
         self._words, self._root = words, root
-        self._known_as = _as_in_version_1 if version == 1 else str
-        self._steps: dict[Node, dict[Step, Edge]] = {}
+        self._spellings = (_as_in_version_1, _without_latin_1) if version == 1 else (str,)
+        self._steps: dict[tuple[Node, object], dict[Step, Edge]] = {}
 
     def apply(self, edit: Edit, start: Node) -> None:
         edge = self._follow(edit, start)
@@ -82,10 +87,7 @@ class Editor:
         edge, in_model = self._root, False
         for name, which in edit.steps:
             in_model |= isinstance(node, ModelNode)
-            if node not in self._steps:
-                self._steps[node] = steps_from(node, self._known_as)
-            step = self._known_as(name), which
-            if step not in self._steps[node]:
+            if (found := self._child(node, name, which)) is None:
                 near = suggestion(name, {child.name for child in node.children} - {name})
                 error = self._words.error(f"{node.name!r} has no child {spell_step((name, which))}{near}", edit.at)
                 if not in_model:
@@ -93,9 +95,16 @@ class Editor:
                 # A model may have been exported again since: the rest of the saved work still opens.
                 warnings.warn(f"{error} (the edit is left out)", ModelWarning, stacklevel=2)
                 return None
-            edge = self._steps[node][step]
-            node = edge.node
+            edge, node = found, found.node
         return edge
+
+    def _child(self, node: Node, name: str, which: int) -> Edge | None:
+        for known_as in self._spellings if "\ufffd" in name else self._spellings[:1]:
+            if (node, known_as) not in self._steps:
+                self._steps[node, known_as] = steps_from(node, known_as)
+            if edge := self._steps[node, known_as].get((known_as(name), which)):
+                return edge
+        return None
 
 
 def spell_step(step: Step) -> str:

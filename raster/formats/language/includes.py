@@ -4,13 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from raster.formats.common.clip_names import clip_named
+from raster.formats.language.movements import WrittenNode
 from raster.formats.language.shapes import ShapeNode, repainted
 from raster.options import Color
-from raster.scene.flat import count_nodes
-from raster.scene.graph import Edge, Node
+from raster.scene.clips import Clip
+from raster.scene.graph import Edge, Node, Skin
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene
+from raster.scene.tree import count_nodes
 
 NESTED_FILES = 50
 """Scene files inside one another."""
@@ -26,12 +29,19 @@ class Reference:
     color: Color | None = None
     """What replaces the file's own colours."""
     assets: Path | None = None
+    variant: str | None = None
+    play: str | None = None
+    """Which of its clips is part of the scene's: a name, a number or "none". None is the first."""
+    phase: float = 0.0
 
 
 class ModelNode(Node):
     """The top of a model file's graph."""
 
     reference: Reference
+    clips: list[Clip]
+    playing: Clip | None
+    """The one of its clips that is part of the scene's."""
 
 
 @dataclass
@@ -44,6 +54,12 @@ class Includes:
     sources: dict[Node, Path] = field(default_factory=dict)
     copied: int = 0
 
+    @property
+    def metres_per_unit(self) -> float | None:
+        """That of the files, if they agree."""
+        units = {scene.metres_per_unit for file, scene in self.loaded.items() if not is_scene_file(file.path)}
+        return units.pop() if len(units) == 1 else None
+
     def spend(self, nodes: int) -> None:
         self.copied += nodes
         if self.copied > COPIED_NODES:
@@ -51,7 +67,7 @@ class Includes:
 
     def node(self, name: str, reference: Reference, load: Callable[[Reference], Scene]) -> Node:
         """A node that holds a file, which is read only the first time."""
-        path, file = reference.path, replace(reference, color=None)
+        path, file = reference.path, replace(reference, color=None, play=None, phase=0.0)
         if path in self.reading:
             ring = [*self.reading[self.reading.index(path) :], path]
             raise ValueError(f"a scene file includes itself: {' -> '.join(step.name for step in ring)}")
@@ -60,7 +76,9 @@ class Includes:
         if file not in self.loaded:
             self.loaded[file] = load(file)
         scene = self.loaded[file]
-        top = self._copy(scene.root, reference)
+        if is_scene_file(path) and (reference.variant or reference.play or reference.phase):
+            raise ValueError("variant, play and phase are for a model file, not a scene file")
+        top = self._copy(scene, reference)
         if is_scene_file(path):
             # Its root keeps its name, and the edit above that root needs an edge.
             top = Node(children=[top])
@@ -68,8 +86,9 @@ class Includes:
         top.name, self.sources[top] = name, path
         return top
 
-    def _copy(self, root: Node, reference: Reference) -> Node:
-        originals, color = count_nodes(root), reference.color
+    def _copy(self, scene: Scene, reference: Reference) -> Node:
+        root, color = scene.root, reference.color
+        originals = count_nodes(root)
         self.spend(1 + sum(len(node.edges) for node in originals))
         meshes: dict[Mesh | None, Mesh] = {}
         if color:
@@ -77,18 +96,42 @@ class Includes:
             meshes = {mesh: repainted(mesh, paint) for mesh in {node.mesh for node in originals} if mesh}
         copies: dict[Node, Node] = {}
         for node in originals:
-            parts = node.name, meshes.get(node.mesh, node.mesh), node.transform, map(copies.__getitem__, node.children)
-            if isinstance(node, ShapeNode):
-                copies[node] = ShapeNode(node.name, node.shape.painted(color) if color else node.shape, node.transform)
-            elif isinstance(node, ModelNode) or (node is root and not is_scene_file(reference.path)):
-                copies[node] = top = ModelNode(*parts)
-                own = node.reference if isinstance(node, ModelNode) else reference
-                top.reference = replace(own, color=color or own.color)
-            else:
-                copies[node] = Node(*parts)
-            for original, edge in zip(node.edges, copies[node].edges, strict=True):
-                _copy_edit(original, edge)
+            copies[node] = copy = _bare_copy(node, color, is_top=node is root and not is_scene_file(reference.path))
+            if node.mesh and not copy.mesh:
+                copy.mesh = meshes.get(node.mesh, node.mesh)
+            for edge in node.edges:
+                copy.add(copies[edge.node])
+                _copy_edit(edge, copy.edges[-1])
+        _copy_attachments(copies)
+        for node, copy in copies.items():
+            if isinstance(copy, ModelNode):
+                own, clips = (node.reference, node.clips) if isinstance(node, ModelNode) else (reference, scene.clips)
+                self.spend(sum(len(clip.channels) for clip in clips))
+                copy.reference = replace(own, color=color or own.color)
+                copy.clips = [clip.retargeted(copies) for clip in clips]
+                copy.playing = clip_named(copy.clips, own.play) if own.play or clips else None
         return copies[root]
+
+
+def _bare_copy(node: Node, color: Color | None, is_top: bool) -> Node:
+    if isinstance(node, ShapeNode):
+        return ShapeNode(node.name, node.shape.painted(color) if color else node.shape, node.steps)
+    if isinstance(node, WrittenNode):
+        return WrittenNode(node.name, node.steps)
+    return (ModelNode if is_top or isinstance(node, ModelNode) else Node)(node.name, None, node.transform)
+
+
+def _copy_attachments(copies: dict[Node, Node]) -> None:
+    skins: dict[Skin, Skin] = {}
+    for node, copy in copies.items():
+        if skin := node.skin:
+            if skin not in skins:
+                skins[skin] = Skin([copies.get(joint, joint) for joint in skin.joints], skin.inverse_binds)
+            copy.skin = skins[skin]
+        for name in ("camera", "light", "morph_weights"):
+            if value := getattr(node, name):
+                setattr(copy, name, value)
+        copy.visible = node.visible
 
 
 def _copy_edit(original: Edge, edge: Edge) -> None:

@@ -1,23 +1,23 @@
 """The scene language (docs/scene-language.md): joins a file's statements into a graph."""
 
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from raster.camera.transforms import IDENTITY, transform_points
+from raster.camera.transforms import IDENTITY
 from raster.formats import loading
 from raster.formats.common.source import Source, quoted
+from raster.formats.language.clips import clips_of
 from raster.formats.language.edits import Editor
 from raster.formats.language.includes import Includes, Reference, is_scene_file
 from raster.formats.language.statements import Group, Parser, Statements, Use
 from raster.formats.language.view import apply_window
 from raster.formats.language.words import STATEMENTS, TRANSFORMS, Words
 from raster.options import suggestion
-from raster.scene.flat import count_nodes
 from raster.scene.graph import Node
 from raster.scene.light import Light
 from raster.scene.scene import Scene
+from raster.scene.tree import count_nodes
 
 PLACED_LIGHTS = 256
 """Lights that groups may make out of one, by repeating it."""
@@ -27,12 +27,12 @@ def read(source: Source, includes: Includes | None = None) -> Scene:
     words, shared = Words(source), includes or Includes()
 
     def load(reference: Reference) -> Scene:
-        if not reference.path.is_file():
+        if not (reference.path.is_file() or loading.archive_of(reference.path)):
             raise ValueError(f"there is no file {reference.path}")
+        included = source.naming(reference.path, reference.assets)
+        included.variant = reference.variant
         try:
-            if is_scene_file(reference.path):
-                return read(Source(reference.path, reference.assets), shared)
-            return loading.load(reference.path, assets=reference.assets)
+            return read(included, shared) if is_scene_file(reference.path) else loading.read(included)
         except OSError as error:
             raise ValueError(f"cannot read {reference.path}: {error.strerror}") from None
 
@@ -68,6 +68,8 @@ class _Builder:
             if not scene.flat().tree.meshes:
                 raise ValueError("the scene holds nothing to draw")
             scene.lights = [placed for name in found.lights for placed in self._placed(name, scene)] or None
+            scene.clips = clips_of(list(scene.flat().tree.nodes))
+            scene.metres_per_unit = self._includes.metres_per_unit
         if found.window:
             with self._words.checking(found.window.at):
                 apply_window(found.window, scene)
@@ -126,6 +128,4 @@ class _Builder:
         rows = np.isin(flat.tree.edge, flat.tree.edges_above.get(self._lamps[name], [])) & flat.visible
         if rows.sum() > PLACED_LIGHTS:
             raise ValueError(f"groups make {rows.sum():,} lights of {name!r}, past the limit of {PLACED_LIGHTS}")
-        if light.position:
-            return [replace(light, position=tuple(transform_points(at, light.position))) for at in flat.world[rows]]
-        return [replace(light, direction=tuple(at[:3, :3] @ light.direction)) for at in flat.world[rows]]
+        return list(filter(None, map(light.placed, flat.world[rows])))

@@ -1,6 +1,5 @@
 """The scene language's solids: the clauses that describe one, and the mesh that they stand for."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from raster.arrays import Array, Matrix, frozen
+from raster.arrays import Array
+from raster.formats.language.movements import Step, WrittenNode, read_steps
 from raster.formats.language.words import Words, spell_numbers
 from raster.options import Color
 from raster.scene import primitives
-from raster.scene.graph import Node
 from raster.scene.material import Material, rgba_bytes
 from raster.scene.mesh import Mesh
 
@@ -50,16 +49,16 @@ class Shape:
         return Shape(self.kind, color, tuple(clause for clause in self.clauses if clause[0] != "stripes"))
 
 
-class ShapeNode(Node):
-    def __init__(self, name: str, shape: Shape, transform: Matrix | None) -> None:
-        super().__init__(name, shape_mesh(shape), transform)
+class ShapeNode(WrittenNode):
+    def __init__(self, name: str, shape: Shape, steps: list[Step]) -> None:
+        super().__init__(name, steps, shape_mesh(shape))
         self.shape = shape
 
 
 def read_shape(words: Words, kind: str, name: str) -> ShapeNode:
     """Reads what follows a solid's name."""
     start, color, counts = words.at, words.color(), _SOLIDS[kind][1]
-    clauses, transform = [], words.transform()
+    clauses, steps = [], read_steps(words, [])
     while key := words.clause(*_CLAUSES):
         if key not in counts:
             raise words.error(f"a {kind} takes {', '.join(counts)}, but not {key}")
@@ -67,9 +66,9 @@ def read_shape(words: Words, kind: str, name: str) -> ShapeNode:
         while counts[key] == _POINTS and (words.is_number() or not values):
             values += words.numbers(2, f"each point of the {key}")
         clauses.append((key, tuple(values)))
-        transform = words.transform(transform)
+        read_steps(words, steps)
     with words.checking(start):
-        return ShapeNode(name, Shape(kind, color, tuple(clauses)), transform)
+        return ShapeNode(name, Shape(kind, color, tuple(clauses)), steps)
 
 
 @lru_cache(maxsize=4096)
@@ -84,7 +83,7 @@ def shape_mesh(shape: Shape) -> Mesh:
     x, _, z = geometry.vertices[geometry.faces].mean(axis=1).T
     stripe = np.floor(np.arctan2(x, z) / np.pi % 2 * _whole(count, "stripes")).astype(int) % 2
     colors = rgba_bytes(np.array([shape.color, other]), "a stripe's colour")
-    return repainted(geometry, _material((1, 1, 1), given), frozen(colors[stripe]))
+    return repainted(geometry, _material((1, 1, 1), given), colors[stripe])
 
 
 @lru_cache(maxsize=256)
@@ -127,8 +126,5 @@ def _material(color: Color, given: dict[str, tuple[float, ...]]) -> Material:
 
 def repainted(mesh: Mesh, material: Material, face_colors: Array | None = None) -> Mesh:
     """The same geometry without its own colours, or with these (triangles, 4) bytes in their place."""
-    if mesh.colors is None and mesh.face_colors is None and face_colors is None:
-        return mesh.with_material(material)
-    other = copy.copy(mesh)
-    other.colors, other.face_colors, other.derived = None, face_colors, {}
-    return other.with_material(material)
+    is_plain = mesh.colors is None and mesh.face_colors is None and face_colors is None
+    return (mesh if is_plain else mesh.with_colors(None, face_colors)).with_material(material)

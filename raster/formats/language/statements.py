@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from raster.arrays import Matrix, Vector, unit
 from raster.formats.common.source import quoted
 from raster.formats.language.edits import Edit, read_edit
 from raster.formats.language.includes import Reference
+from raster.formats.language.movements import WrittenNode, read_steps
 from raster.formats.language.shapes import read_shape
 from raster.formats.language.view import Window, read_light, read_look, read_window
 from raster.formats.language.words import FIRST_SHAPES, SHAPES, STATEMENTS, TRANSFORMS, VERSION, Words
@@ -52,6 +52,8 @@ class Parser:
         self._skip_title()
         while words.key:
             start, key = words.at, words.key
+            if words.is_movement():
+                raise words.error(f"only a solid or a group takes {key}: put what is to move in a group", start)
             word = words.take("a statement")
             if key not in STATEMENTS:
                 hint = suggestion(word[:20].lower(), STATEMENTS - {word.lower()})
@@ -112,25 +114,22 @@ class Parser:
         if key == "group":
             node = self._group(shown)
         elif key == "mesh":
-            path = self._path("a file's name")
-            color = words.color() if words.is_number() else None
-            assets = self._path("a folder") if words.clause("assets") else words.source.assets
-            node = self._include(shown, Reference(path, color, assets))
+            node = self._include(shown, self._reference())
         else:
             node = read_shape(words, key, shown)
         self._found.nodes[name] = node
 
-    def _path(self, what: str) -> Path:
-        written = self._words.name(what)
-        path = self._words.source.path.parent / written
-        if not path.exists():
-            path = _as_on_windows(self._words.source.path.parent, written)
-        # The last link stays, for its suffix says what kind of file it is.
-        return path.parent.resolve() / path.name
+    def _reference(self) -> Reference:
+        words = self._words
+        path, given = words.path("a file's name"), dict[str, Any](assets=words.source.assets)
+        color = words.color() if words.is_number() else None
+        while key := words.clause("assets", "variant", "play"):
+            given[key] = words.path("a folder") if key == "assets" else words.name(f"a name after {key}")
+        return Reference(path, color, phase=words.phase(), **given)
 
     def _group(self, name: str) -> Node:
         words = self._words
-        group = Group(Node(name, None, words.transform()), [])
+        group = Group(WrittenNode(name, read_steps(words, [])), [])
         if words.accept("repeat"):
             group.repeat, group.step = words.whole("repeat"), words.transform()
         while not self._ends_children():
@@ -141,6 +140,8 @@ class Parser:
     def _ends_children(self) -> bool:
         words = self._words
         key = words.key
+        if words.is_movement():
+            raise words.error(f"a group's {key} comes before its children, and before any repeat", words.at)
         if key in TRANSFORMS and words.is_number(1):
             raise words.error(f"a group's {key} comes before its children", words.at)
         if key not in words.bare_names:
@@ -149,11 +150,3 @@ class Parser:
         if key in FIRST_SHAPES:
             return words.is_number(2) or words.keys[words.at + 2] == "as"
         return words.keys[words.at + 2] in ("directional", "point") if key == "light" else key in STATEMENTS
-
-
-def _as_on_windows(folder: Path, written: str) -> Path:
-    """The file that a name means where backslashes separate folders and letter case does not count."""
-    for part in Path(written.replace("\\", "/")).parts:
-        alike = [child for child in folder.glob("*") if child.name.lower() == part.lower()]
-        folder = alike[0] if len(alike) == 1 else folder / part
-    return folder

@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from raster.camera.camera import DEFAULT_FOV, Camera
 from raster.camera.framing import framed
-from raster.formats.language.words import Words, spell_name, spell_numbers
+from raster.formats.common.source import note_file
+from raster.formats.language.words import Words, spell_name, spell_numbers, spell_path
 from raster.options import Options, Size, parse_options, parse_size
 from raster.scene.light import Light
 from raster.scene.scene import Scene
@@ -16,6 +18,9 @@ from raster.scene.scene import Scene
 _SWITCH_WORDS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 _NOT_SAVED = ("size", "threads", "outputs")
 """The window holds the size, and the others do not change the picture."""
+_LIGHT_NUMBERS = {"intensity": ("intensity", 1), "range": ("range", 1), "aim": ("aim", 3), "spread": ("cone", 2)}
+"""A clause's field, and how many numbers it takes. "cone" would start a statement."""
+_LIGHT_SWITCHES = {"on-camera": ("on_camera", True), "no-highlights": ("highlights", False), "fades": ("fades", True)}
 
 
 @dataclass
@@ -125,11 +130,12 @@ def read_light(words: Words) -> Light:
     given["color"] = words.numbers(3, "a light's colour")
     if max(given["color"]) > 10:
         raise words.error(f"a light's colour runs from 0 to about 1, not {spell_numbers(given['color'])}")
-    while key := words.clause("intensity", "on-camera", "no-highlights"):
-        if key == "intensity":
-            given[key] = words.number(key)
+    while key := words.clause(*_LIGHT_NUMBERS, *_LIGHT_SWITCHES):
+        if key in _LIGHT_SWITCHES:
+            given[_LIGHT_SWITCHES[key][0]] = _LIGHT_SWITCHES[key][1]
         else:
-            given |= {"on_camera": True} if key == "on-camera" else {"highlights": False}
+            name, count = _LIGHT_NUMBERS[key]
+            given[name] = tuple(words.numbers(count, key)) if count > 1 else words.number(key)
     with words.checking(start):
         return Light(**given)
 
@@ -137,9 +143,10 @@ def read_light(words: Words) -> Light:
 def spell_light(light: Light, name: str) -> str:
     place = f"{'directional' if light.direction else 'point'} {spell_numbers(light.direction or light.position or ())}"
     clauses = [f"light {name} {place}  {spell_numbers(light.color)}"]
-    if light.intensity != 1:
-        clauses.append(f"intensity {spell_numbers([light.intensity])}")
-    return " ".join(clauses + ["on-camera"] * light.on_camera + ["no-highlights"] * (not light.highlights))
+    for key, (field_name, _) in _LIGHT_NUMBERS.items():
+        if (value := getattr(light, field_name)) != getattr(Light, field_name):
+            clauses.append(f"{key} {spell_numbers(np.atleast_1d(value))}")
+    return " ".join(clauses + [key for key, (name, value) in _LIGHT_SWITCHES.items() if getattr(light, name) == value])
 
 
 def read_look(words: Words) -> dict[str, Any]:
@@ -149,6 +156,11 @@ def read_look(words: Words) -> dict[str, Any]:
     if name == "background" and words.is_number(-1):
         words.at -= 1
         value = words.color()
+    if name == "environment" and Path(value).suffix:
+        words.at -= 1
+        with words.checking(start):
+            value = str(path := words.path("an environment"))
+        note_file(path)
     try:
         return parse_options({name: _SWITCH_WORDS.get(str(value).lower(), value)})
     except ValueError as error:
@@ -156,18 +168,20 @@ def read_look(words: Words) -> dict[str, Any]:
         raise words.error(f"{error}{hint}", start) from None
 
 
-def spell_look(options: Options) -> list[str]:
+def spell_look(options: Options, folder: Path) -> list[str]:
     """A statement for every option that shapes the picture, so that other defaults cannot change it."""
-    names = [option.name for option in fields(options) if option.name not in _NOT_SAVED]
-    return [f"look {name} {_spell_value(getattr(options, name))}" for name in names]
+    values = {option.name: getattr(options, option.name) for option in fields(options) if option.name not in _NOT_SAVED}
+    return [f"look {name} {_spell_value(name, value, folder)}" for name, value in values.items() if value is not None]
 
 
-def _spell_value(value: Any) -> str:
+def _spell_value(name: str, value: Any, folder: Path) -> str:
+    if name == "environment" and Path(value).suffix:
+        return spell_path(value, folder)
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, tuple):
         return spell_name(":".join(map(_spell_color, value))) if value else "transparent"
-    return str(value)
+    return spell_name(value) if isinstance(value, str) else str(value)
 
 
 def _spell_color(color: tuple[float, ...]) -> str:

@@ -3,15 +3,18 @@
 import itertools
 import json
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
 from raster.arrays import Matrix
 from raster.camera.transforms import rotate, scale, translate
 from raster.errors import FormatError
+from raster.formats.common.side_files import check_reach
 from raster.formats.common.source import Source, quoted
 from raster.options import Color
 
@@ -20,6 +23,7 @@ FIRST_SHAPES = frozenset({"cube", "sphere", "cylinder", "cone"})
 SHAPES = FIRST_SHAPES | {"torus", "lathe", "prism"}
 STATEMENTS = SHAPES | {"mesh", "light", "group", "window", "version", "up", "look", "edit"}
 TRANSFORMS = frozenset({"translate", "rotate", "scale", "matrix"})
+MOVEMENTS = frozenset({"spin", "swing", "bob", "follow", "keys"})
 _DEFINING = FIRST_SHAPES | {"mesh", "group"}
 _COURSE_WORDS = _DEFINING | {"light", "window", "translate", "rotate", "scale", "lookat", "perspective", "ortho"}
 """These keep their meaning. Any other keyword is only a name in a file that names a node with it, without quotes."""
@@ -103,11 +107,34 @@ class Words:
                 return str(json.loads(word[1:]))
         return word[1:-1].replace('""', '"') if word[0] == '"' else word
 
+    def path(self, what: str) -> Path:
+        """Relative to the file. Where that is confined, nothing is said of a path that it may not reach."""
+        written, folder = self.name(what), self.source.path.parent
+        for spelling in (written, written.replace("\\", "/")):
+            check_reach(self.source, folder / spelling, written)
+        path = folder / written if (folder / written).exists() else _as_on_windows(folder, written)
+        check_reach(self.source, path, written)
+        # The last link stays, for its suffix says what kind of file it is.
+        return path.parent.resolve() / path.name
+
     def is_number(self, ahead: int = 0) -> bool:
         try:
             return math.isfinite(float(self.written[self.at + ahead]))
         except (ValueError, IndexError):
             return False
+
+    def is_before_number(self, keywords: Iterable[str]) -> bool:
+        """For words that version 1 left free as names. A child's name is never followed by a number."""
+        if not self.is_number(1) or self.written[self.at + 1].lower() in self.bare_names:
+            return False
+        return self.written[self.at].lower() in keywords
+
+    def is_movement(self) -> bool:
+        return self.is_before_number(MOVEMENTS)
+
+    def phase(self) -> float:
+        """The share of its cycle that something has gone through at time 0, if that comes next."""
+        return self.number("phase") % 1 if self.is_before_number(["phase"]) and self.clause("phase") else 0.0
 
     def numbers(self, count: int, what: str) -> list[float]:
         try:
@@ -154,6 +181,21 @@ class Words:
                 matrix = (translate if key == "translate" else scale)(*self.numbers(3, key))
             earlier = matrix if earlier is None else earlier @ matrix
         return earlier
+
+
+def _as_on_windows(folder: Path, written: str) -> Path:
+    """The file that a name means where backslashes separate folders and letter case does not count."""
+    for part in Path(written.replace("\\", "/")).parts:
+        alike = [child for child in folder.glob("*") if child.name.lower() == part.lower()]
+        folder = alike[0] if len(alike) == 1 else folder / part
+    return folder
+
+
+def spell_path(path: Path, folder: Path) -> str:
+    """Relative if the two share more than the file system's root, so that they can move together."""
+    whole = Path(path).absolute().parent.resolve() / Path(path).name
+    near = whole.parts[:2] == folder.parts[:2]
+    return spell_name((Path(os.path.relpath(whole, folder)) if near else whole).as_posix())
 
 
 def spell_name(name: str) -> str:

@@ -1,16 +1,17 @@
 """Saves a loaded scene, with its edits and its view, in the scene language. Model files are named, not copied."""
 
 import hashlib
-import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from raster.camera.camera import Camera
 from raster.formats.language.edits import spell_edit, spell_step, steps_from
 from raster.formats.language.includes import ModelNode, Reference, is_scene_file
+from raster.formats.language.movements import spell_steps
 from raster.formats.language.shapes import ShapeNode
 from raster.formats.language.view import spell_light, spell_look, spell_window
-from raster.formats.language.words import VERSION, spell_name, spell_numbers, spell_transform
+from raster.formats.language.words import VERSION, spell_name, spell_numbers, spell_path
 from raster.options import Options
 from raster.scene.graph import Node
 from raster.scene.scene import Scene
@@ -18,13 +19,16 @@ from raster.scene.scene import Scene
 _HEADING = "# Saved by Zoetrope, which saves over this file only while it is unchanged. Checksum "
 
 
-def scene_text(scene: Scene, camera: Camera, options: Options, folder: Path, assets: Path | None = None) -> str:
-    """The text of a scene file for `folder` that gives the same picture. `assets` is what `load` was given.
+def scene_text(
+    scene: Scene, camera: Camera, options: Options, folder: Path, assets: Path | None = None, variant: str | None = None
+) -> str:
+    """The text of a scene file for `folder` that gives the same picture. `assets` and `variant` are `load`'s.
 
     Raises ValueError if the scene holds a mesh that came from no file.
     """
-    graph = _Graph(scene, Path(folder).resolve(), assets)
-    lines = [f"version {VERSION}", f"up {spell_numbers(scene.up)}", *spell_look(options), ""]
+    folder = Path(folder).resolve()
+    graph = _Graph(scene, folder, Reference(folder, None, assets, variant))
+    lines = [f"version {VERSION}", f"up {spell_numbers(scene.up)}", *spell_look(options, folder), ""]
     lines += [spell_light(light, f"light_{index + 1}") for index, light in enumerate(scene.lights or ())]
     lines += [*map(graph.definition, graph.labels), "", *graph.edits()]
     body = "\n".join([*lines, spell_window(camera, options.size, graph.labels[scene.root]), ""])
@@ -50,8 +54,8 @@ class _Graph:
     Other scene files are written out in full, so that a saved scene never depends on one that it may replace.
     """
 
-    def __init__(self, scene: Scene, folder: Path, assets: Path | None) -> None:
-        self._scene, self._folder, self._assets = scene, folder, assets
+    def __init__(self, scene: Scene, folder: Path, opened_as: Reference) -> None:
+        self._scene, self._folder, self._opened_as = scene, folder, opened_as
         self._references: dict[Node, Reference] = {}
         self.labels: dict[Node, str] = {}
         """What statements call each node, already spelt: its name, or a made-up one where that is taken."""
@@ -64,7 +68,7 @@ class _Graph:
             if isinstance(node, ModelNode):
                 self._references[node] = node.reference
             elif path and not is_scene_file(path):
-                self._references[node] = Reference(path, None, self._assets)
+                self._references[node] = replace(self._opened_as, path=path)
             else:
                 fresh = [child for child in dict.fromkeys(node.children) if child not in seen]
                 seen.update(fresh)
@@ -85,21 +89,23 @@ class _Graph:
         label, name = self.labels[node], spell_name(node.name)
         named = label if label == name else f"{label} as {name}"
         if reference := self._references.get(node):
-            clauses = [spell_numbers(reference.color)] if reference.color else []
-            clauses += [f"assets {self._relative(reference.assets)}"] if reference.assets else []
-            return " ".join(["mesh", named, self._relative(reference.path), *clauses])
-        placed = spell_transform(node.transform)
+            return " ".join(["mesh", named, *self._spell_reference(reference)])
+        placed = spell_steps(node)
         if isinstance(node, ShapeNode) and not node.edges:
             return " ".join([node.shape.kind, named, *node.shape.spelt(), *placed])
         if node.mesh:
             raise ValueError(f"cannot save {node.name!r}: its mesh came from no file that a scene could name")
         return " ".join(["group", named, *placed, *(self.labels[edge.node] for edge in node.edges)])
 
-    def _relative(self, path: Path) -> str:
-        """Relative if the two share more than the file system's root, so that they can move together."""
-        whole = Path(path).absolute().parent.resolve() / Path(path).name
-        near = whole.parts[:2] == self._folder.parts[:2]
-        return spell_name((Path(os.path.relpath(whole, self._folder)) if near else whole).as_posix())
+    def _spell_reference(self, reference: Reference) -> Iterator[str]:
+        yield spell_path(reference.path, self._folder)
+        if reference.color:
+            yield spell_numbers(reference.color)
+        if reference.assets:
+            yield f"assets {spell_path(reference.assets, self._folder)}"
+        yield from (f"{key} {spell_name(name)}" for key in ("variant", "play") if (name := getattr(reference, key)))
+        if reference.phase:
+            yield f"phase {spell_numbers([reference.phase])}"
 
     def edits(self) -> Iterator[str]:
         if change := spell_edit(self._scene.root_edge):

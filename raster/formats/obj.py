@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,17 +10,20 @@ from raster.arrays import Array
 from raster.formats.common.colors import is_filler, partial_colors
 from raster.formats.common.corners import as_indices, bad_index, face_at, segments, split_seams
 from raster.formats.common.numbers import byte_classes
-from raster.formats.common.parts import Faces, Vertices, compacted, meshes_of, node_of
+from raster.formats.common.parts import Faces, Vertices, compacted, mesh_for_each, meshes_of, node_of
 from raster.formats.common.source import Source
 from raster.formats.common.table import Table, key, scan
 from raster.formats.mtl import Library
 from raster.scene.graph import Node
+from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene
 
 _CLASSES = byte_classes(slashes=b"/")
 _STATED_FACES = re.compile(rb"(?im)^#[ \t]*(?:faces:? *(\d{1,12})|(\d{1,12}) (?:faces|triangles))")
 _POLYPAINT = re.compile(rb"#MRGB[ \t]+((?:[0-9a-fA-F]{8})++)")
+_MANY_PARTS, _SMALL_PART = 50, 300
+"""With this many parts, those of fewer faces than this are made together."""
 _Part = tuple[str, str, str]
 """The names of an object, a group and a material."""
 
@@ -81,8 +85,8 @@ class _Reader:
         """The distinct parts, and the one in force at the start and after each statement."""
         owner = group = material = ""
         parts, after = {(owner, group, material): 0}, [0]
-        for row in self.statements.tolist():
-            word, name = self.table.keys[row], self.table.argument(row)
+        for row, word in zip(self.statements.tolist(), self.table.keys[self.statements].tolist(), strict=True):
+            name = self.table.argument(row)
             if word == key("o"):
                 owner, group = name, ""
             elif word == key("g"):
@@ -146,10 +150,32 @@ class _Reader:
         widths = {word.count("/") - word.endswith("/") for word in self.table.line(rows[-1]).split()[1:]}
         if self.table.is_cut(rows[-1]) and (sides[-1] < 3 or len(widths) > 1):
             raise self.table.fault(rows[-1], "a face needs three whole corners")
-        parts = self._part_of(rows)
-        for part, faces, places in Faces(corners, sides).grouped(parts):
+        parts, made = self._part_of(rows), {}
+        keys = self._batched(parts, sides, uv, normals)
+        for batch, faces, places in Faces(corners, sides).grouped(keys):
             labels = (None if label is None or label[places].max() < 0 else label[places] for label in (uv, normals))
-            self._add(part, *self._dressed(*compacted(self.vertices, faces), *labels))
+            vertices, faces = self._dressed(*compacted(self.vertices, faces), *labels)
+            if batch >= 0:
+                made[batch] = self._meshes(batch, vertices, faces)
+            else:
+                material_of = partial(self._material, mapped=vertices.uv is not None)
+                meshes = mesh_for_each(vertices, faces, parts[keys == batch], material_of)
+                made |= {part: [mesh] for part, mesh in meshes.items()}
+        for part in sorted(made):
+            self._add(part, made[part])
+
+    def _batched(self, parts: Array, sides: Array, *labels: Array | None) -> Array:
+        """Each face's part, or a negative number that small parts share where they have the same kinds of data."""
+        if len(self.parts) < _MANY_PARTS or self.vertices.colors is not None:
+            return parts
+        is_small = np.bincount(parts, np.where(sides < 3, _SMALL_PART, 1)) < _SMALL_PART
+        if not (is_small.any() and np.isfinite(self.vertices.positions).all()):
+            return parts
+        batches = np.full(len(is_small), -1)
+        for bit, label in enumerate(labels):
+            if label is not None:
+                batches -= (np.bincount(np.repeat(parts, sides), label >= 0) > 0) << bit
+        return np.where(is_small[parts], batches[parts], parts)
 
     def _dressed(
         self, vertices: Vertices, faces: Faces, uv: Array | None, normals: Array | None
@@ -172,21 +198,26 @@ class _Reader:
         sides, corners, _, _ = self._corners(rows)
         for part, faces, _ in Faces(corners, sides).grouped(self._part_of(rows)):
             pieces = segments(faces.corners, faces.sides) if joined else faces.corners[:, None]
-            self._add(part, *compacted(self.vertices, Faces.alike(pieces)))
+            self._add(part, self._meshes(part, *compacted(self.vertices, Faces.alike(pieces))))
 
-    def _add(self, part: int, vertices: Vertices, faces: Faces) -> None:
+    def _add(self, part: int, meshes: list[Mesh]) -> None:
+        self.meshes.setdefault(self.parts[part][:2], []).extend(meshes)
+
+    def _material(self, part: int, mapped: bool) -> Material | None:
+        return self.library.material(self.parts[part][2], mapped)
+
+    def _meshes(self, part: int, vertices: Vertices, faces: Faces) -> list[Mesh]:
         """Exporters give a part's colours more than once, so they do not multiply.
 
         A texture comes first, then the vertices' colours unless those only fill their place, and then the material's.
         """
-        owner, group, name = self.parts[part]
-        material = self.library.material(name, mapped=vertices.uv is not None)
+        material = self._material(part, mapped=vertices.uv is not None)
         if material and vertices.colors is not None:
             if material.texture or is_filler(vertices.colors.take(faces.corners, axis=0)):
                 vertices = replace(vertices, colors=None)
             else:
                 material = replace(material, color=(1, 1, 1, material.color[3]))
-        self.meshes.setdefault((owner, group), []).extend(meshes_of(vertices, faces, material))
+        return meshes_of(vertices, faces, material)
 
     def _check_curves(self) -> None:
         table, source = self.table, self.table.source

@@ -1,17 +1,20 @@
 """From the arrays that a reader has gathered to meshes and nodes."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from raster.arrays import Array, ranges
+from raster.caching import cached
 from raster.formats.common.budget import NODE_BYTES, Budget
 from raster.formats.common.colors import is_filler
+from raster.formats.common.corners import split_seams
 from raster.formats.common.source import printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
+from raster.scene.packs import unpacked
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,7 @@ class Vertices:
     tangents: Array | None = None
 
     def take(self, rows: Array | slice) -> "Vertices":
-        arrays = (getattr(self, field.name) for field in fields(self))
-        return Vertices(*(None if array is None else _rows(array, rows) for array in arrays))  # type: ignore[arg-type]
+        return Vertices(*[None if array is None else _rows(array, rows) for array in vars(self).values()])  # type: ignore[arg-type]
 
 
 def _rows(array: Array, rows: Array | slice) -> Array:
@@ -56,12 +58,20 @@ class Faces:
         if len(keys) and keys.min() == keys.max():
             yield int(keys[0]), self, slice(None)
             return
-        starts, order = np.cumsum(self.sides) - self.sides, np.argsort(keys, kind="stable")
+        order = np.argsort(keys, kind="stable")
         distinct, firsts = np.unique(keys[order], return_index=True)
         for key, rows in zip(distinct.tolist(), np.split(order, firsts)[1:], strict=True):
-            places = ranges(starts[rows], self.sides[rows])
-            colors = None if self.colors is None else self.colors[rows]
-            yield key, Faces(self.corners[places], self.sides[rows], colors), places
+            yield key, *self.take(rows)
+
+    def take(self, rows: Array) -> tuple["Faces", Array]:
+        """These faces, and where their corners are in `corners`."""
+        places = ranges(self._starts[rows], self.sides[rows])
+        return Faces(self.corners[places], self.sides[rows], None if self.colors is None else self.colors[rows]), places
+
+    @cached
+    def _starts(self) -> Array:
+        starts: Array = np.cumsum(self.sides) - self.sides
+        return starts
 
 
 def meshes_of(
@@ -100,6 +110,27 @@ def meshes_of(
         for width, part, _ in reversed(list(faces.grouped(np.minimum(faces.sides, 3))))
         if width
     ]
+
+
+def mesh_for_each(
+    vertices: Vertices, faces: Faces, owners: Array, material_of: Callable[[int], Material | None]
+) -> dict[int, Mesh]:
+    """For thousands of small parts at once. `owners` gives each face's. All are polygons, with finite corners."""
+    order = np.argsort(owners, kind="stable")
+    faces, owners = faces.take(order)[0], owners[order]
+    distinct, face_starts = np.unique(owners, return_index=True)
+    # Each part gets its own run of vertices.
+    corner_owners = np.repeat(owners, faces.sides)
+    corners, originals, witness = split_seams(faces.corners, len(vertices.positions), [corner_owners])
+    used = np.flatnonzero(np.bincount(corners))
+    used = used[np.argsort(corner_owners[witness[used]], kind="stable")]
+    numbers = np.zeros(len(originals), np.int32)
+    numbers[used] = np.arange(len(used))
+    vertex_starts = np.append(np.searchsorted(corner_owners[witness[used]], distinct), len(used))
+    (whole,) = meshes_of(vertices.take(originals[used]), replace(faces, corners=numbers[corners]))
+    materials = [material_of(owner) or whole.material for owner in distinct.tolist()]
+    meshes = unpacked(whole, vertex_starts, np.append(face_starts, len(owners)), materials)
+    return dict(zip(distinct.tolist(), meshes, strict=True))
 
 
 def node_of(name: str, meshes: Sequence[Mesh]) -> Node:

@@ -35,7 +35,7 @@ class Package:
 
     def member(self, name: str, data: bytes | None = None) -> Source:
         """One whose messages name both the archive and the member."""
-        member = Source(f"{self.source.path}: {normal_name(name)}", data=self.read(name) if data is None else data)
+        member = Source(f"{self.source.label}: {normal_name(name)}", data=self.read(name) if data is None else data)
         member.budget = self.source.budget
         return member
 

@@ -159,3 +159,32 @@ def test_zbrushs_polypaint(opened, text):
 def test_polypaint_belongs_to_the_vertices_just_before_it(opened):
     (mesh,) = w.meshes(opened("a.obj", f"{CORNERS}#MRGB ffff0000\nf 1 2 3 4\n"))
     assert mesh.colors[:, :3].tolist() == [w.WHITE, w.WHITE, w.WHITE, w.RED]
+
+
+def test_small_parts_that_are_made_together_are_as_if_made_apart(opened, monkeypatch):
+    rng = np.random.default_rng(0)
+    text = (
+        "mtllib a.mtl\n" + UV + "vn 0 0 1\nvn 0 1 0\n" + "".join(f"v {x} {y} {z}\n" for x, y, z in rng.random((40, 3)))
+    )
+    for part in rng.integers(0, 70, 300):
+        spelling = ("{0}", "{0}/{1}", "{0}//{2}", "{0}/{1}/{2}")[part % 4]
+        corners = rng.permutation(40)[: rng.choice([2, 3, 4, 5], p=[0.02, 0.48, 0.4, 0.1])] + 1
+        face = " ".join(spelling.format(corner, *rng.integers(1, 3, 2)) for corner in corners)
+        text += f"g {part}\nusemtl {part % 3}\nf {face}\n"
+    side = {"a.mtl": "".join(f"newmtl {number}\nmap_Kd a.png\n" for number in range(3)), "a.png": w.image()}
+
+    def contents():
+        scene = opened("a.obj", text, side)
+        arrays = ((mesh, (mesh.vertices, mesh.uv, mesh.normals)) for mesh in w.meshes(scene))
+        return w.paths(scene), [
+            (
+                mesh.material.name,
+                bool(mesh.material.texture),
+                [each is None or each[mesh.faces].tolist() for each in own],
+            )
+            for mesh, own in arrays
+        ]
+
+    together = contents()
+    monkeypatch.setattr("raster.formats.obj._MANY_PARTS", 999)
+    assert together == contents()

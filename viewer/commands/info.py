@@ -4,27 +4,23 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import raster
 from raster.camera.camera import Camera
 from raster.formats.common.source import printable
 from raster.scene.flat import Flat
-from raster.scene.material import MAPS, Material
+from raster.scene.material import MAPS
 from raster.scene.scene import Scene
+from raster.scene.solidity import solidity
 
 VERSION = 1
 """Of the JSON's layout."""
 
 _SHOWN_LINES = 200
 """Of each list for people. The JSON has everything."""
-
-
-def print_info(files: Sequence[Path], assets: Path | None, as_json: bool) -> None:
-    print_scene(raster.load(list(files), assets=assets), files, as_json)
+_FAULTS = {"open_edges": "open edge", "non_manifold_edges": "non-manifold edge", "reversed_faces": "reversed face"}
 
 
 def print_scene(scene: Scene, files: Sequence[object], as_json: bool) -> None:
@@ -34,23 +30,33 @@ def print_scene(scene: Scene, files: Sequence[object], as_json: bool) -> None:
 
 def _facts(scene: Scene, most_nodes: int | None) -> dict[str, Any]:
     summary, flat = scene.summary(), scene.flat()
-    uses: Counter[Material] = Counter()
-    for mesh, count in enumerate(np.bincount(flat.tree.mesh[flat.shown()]).tolist()):
-        uses[flat.tree.meshes[mesh].material] += count
+    solid = solidity(flat)
     return asdict(summary) | {
         "meshes": len(flat.tree.meshes),
         "bounds": summary.bounds.tolist(),
         "dimensions": (summary.bounds[1] - summary.bounds[0]).tolist(),
         "up": scene.up.tolist(),
-        "materials": [_material(material, count) for material, count in uses.items() if count],
+        "metres_per_unit": scene.metres_per_unit,
+        **{name: getattr(solid, name) for name in ("watertight", "volume", "shells", *_FAULTS)},
+        "materials": _materials(flat),
+        "variants": scene.variants,
+        "clips": [{"name": clip.name, "start": clip.start, "end": clip.end} for clip in scene.clips],
         "cameras": [_camera(camera) for camera in scene.cameras],
         "nodes": list(_nodes(flat, most_nodes)),
     }
 
 
-def _material(material: Material, objects: int) -> dict[str, Any]:
-    maps = {name: list(image.picture.size) for name in MAPS if (image := getattr(material, name))}
-    return {"name": material.name, "color": list(material.color), "maps": maps, "objects": objects}
+def _materials(flat: Flat) -> list[dict[str, Any]]:
+    """Those that would be listed alike are listed once."""
+    uses: Counter[tuple[Any, ...]] = Counter()
+    for mesh, count in zip(flat.tree.meshes, np.bincount(flat.tree.mesh[flat.shown()]).tolist(), strict=False):
+        maps = tuple((name, texture.picture.size) for name in MAPS if (texture := getattr(mesh.material, name)))
+        uses[mesh.material.name, mesh.material.color, maps] += count
+    return [
+        {"name": name, "color": color, "maps": dict(maps), "objects": count}
+        for (name, color, maps), count in uses.items()
+        if count
+    ]
 
 
 def _camera(camera: Camera) -> dict[str, Any]:
@@ -76,10 +82,23 @@ def _lines(facts: dict[str, Any], node_count: int) -> Iterator[str]:
     yield f"  dimensions  {' x '.join(f'{side:.6g}' for side in facts['dimensions'])}"
     yield f"  bounds      {_point(facts['bounds'][0])} to {_point(facts['bounds'][1])}"
     yield f"  area        {facts['area']:.6g}"
+    yield from _solidity_lines(facts) if facts["triangles"] else ()
     yield f"  up          {_point(facts['up'])}"
+    if facts["metres_per_unit"]:
+        yield f"  unit        {facts['metres_per_unit']:.6g} m"
     yield from _section("materials", list(map(_material_line, facts["materials"])), len(facts["materials"]))
+    yield from _section("variants", facts["variants"], len(facts["variants"]))
+    yield from _section("clips", [_clip_line(*each) for each in enumerate(facts["clips"])], len(facts["clips"]))
     yield from _section("cameras", [_camera_line(*each) for each in enumerate(facts["cameras"])], len(facts["cameras"]))
     yield from _section("nodes", list(map(_node_line, facts["nodes"])), node_count)
+
+
+def _solidity_lines(facts: dict[str, Any]) -> Iterator[str]:
+    if facts["watertight"]:
+        yield f"  volume      {facts['volume']:.6g}"
+    faults = [f"{facts[name]:,} {words}{'s' * (facts[name] > 1)}" for name, words in _FAULTS.items() if facts[name]]
+    yield f"  watertight  {'yes' if facts['watertight'] else 'no'}" + (f", with {', '.join(faults)}" if faults else "")
+    yield f"  shells      {facts['shells']:,}"
 
 
 def _section(title: str, lines: list[str], count: int) -> Iterator[str]:
@@ -98,6 +117,10 @@ def _material_line(material: dict[str, Any]) -> str:
     color = bytes(round(255 * part) for part in material["color"][: 3 if material["color"][3] == 1 else 4]).hex()
     maps = [f"{name.replace('_', ' ')} {width}x{height}" for name, (width, height) in material["maps"].items()]
     return "  ".join([material["name"] or "(unnamed)", f"#{color}", *maps])
+
+
+def _clip_line(number: int, clip: dict[str, Any]) -> str:
+    return f"{number}  {clip['name'] or '(unnamed)'}  {clip['start']:.4g} to {clip['end']:.4g} s"
 
 
 def _camera_line(number: int, camera: dict[str, Any]) -> str:

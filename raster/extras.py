@@ -3,11 +3,15 @@
 from importlib.util import find_spec
 
 EXTRAS = {
+    "cad": {"cascadio": "cascadio"},
     "cluster": {"distributed": "distributed"},
     "draco": {"DracoPy": "DracoPy"},
     "exr": {"OpenEXR": "OpenEXR"},
+    "ifc": {"ifclite_geom": "ifclite-geom"},
     "meshopt": {"meshopt": "meshopt"},
     "mp4": {"imageio_ffmpeg": "imageio-ffmpeg"},
+    "rhino": {"rhino3dm": "rhino3dm"},
+    "scans": {"cramjam": "cramjam", "lazrs": "lazrs"},
 }
 """Each extra of pyproject.toml: its modules, and the package that holds each."""
 

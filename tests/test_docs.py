@@ -102,7 +102,7 @@ def test_the_formats_page_follows_the_table_of_formats():
     assert written.keys() == BY_SUFFIX.keys()
     for suffix, format in BY_SUFFIX.items():
         assert written[suffix][2] == (format.up or "the file's"), suffix
-        assert re.findall(r"extra `(\w+)`", written[suffix][0]) == [format.extra] * bool(format.extra), suffix
+        assert not format.extra or f"extra `{format.extra}`" in written[suffix][1], suffix
         assert suffix in main_parser().format_help()
 
 

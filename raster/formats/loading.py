@@ -77,6 +77,10 @@ def _read_model(source: Source) -> Scene:
     if format.up and tuple(scene.up) == _AXES["+Y"]:
         scene.up = _AXES[format.up]
     _check(scene, source)
+    if format is not SCENE and any(mesh.kind == "points" for mesh in scene.flat().tree.meshes):
+        from raster.formats.common.clouds import color_by_height
+
+        color_by_height(scene)
     return scene
 
 

@@ -14,7 +14,6 @@ _NO_MODELS = (
     (rb"BLENDER", "a Blender file"),
     (rb"Rar!|7z\xbc\xaf", "a RAR or 7z archive"),
     (rb"\x00\x05\x16\x07", "a note that macOS keeps beside the file of the same name without its ._"),
-    (rb"ISO-10303-21", "a STEP file"),
     (rb"(?i)\s*ncols\s+\d+\s+nrows", "an Esri grid of heights"),
 )
 
@@ -41,7 +40,11 @@ def mislabelled(source: Source) -> FormatError | None:
         return None
     kind = f"{format.name}, whose names end in {' or '.join(format.suffixes)}" if format else _foreign_kind(start)
     for archive, (pattern, name) in _ARCHIVES.items():
-        is_expected = suffix == archive or (own and own.signature and own.signature.startswith(pattern))
+        is_expected = (
+            suffix == archive
+            or (suffix, archive) == (".spz", GZIP)
+            or (own and own.signature and own.signature.startswith(pattern))
+        )
         if not is_expected and re.match(pattern, start):
             kind = kind or name
     return source.error(f"despite its name, this is {kind}") if kind else None

@@ -7,7 +7,7 @@ import zipfile
 
 import numpy as np
 
-from tests.raster.formats import fbx_writer
+from tests.raster.formats import fbx_writer, scan_samples
 from tests.raster.formats import writers as w
 
 _MTL = """newmtl red paint\nKd 1 0 0\nKs .5 .5 .5\nNs 30\nd 0.5\nillum 2\nKe 0 0 .1
@@ -130,6 +130,7 @@ _BY_SUFFIX = {
     "dae": _colladas(),
     "fbx": [fbx_writer.sample(w.image(zoom=1), **form) for form in fbx_writer.FORMS.values()],
     "scene": [_SCENE],
+    **scan_samples.BY_SUFFIX,
 }
 SAMPLES = {kind: [x.encode() if isinstance(x, str) else x for x in files] for kind, files in _BY_SUFFIX.items()}
 
@@ -145,6 +146,8 @@ def damaged(data, rng, damage=None):
         end = 20 + struct.unpack_from("<I", data, 12)[0]
         text, binary = data[20:end], data[end + 8 :]
         return w.glb(damage(text), binary) if rng.random() < 0.8 else w.glb(text, damage(binary))
+    if data[:8] == b"ASTM-E57" and rng.random() < 0.95:
+        return scan_samples.damaged_e57(data, damage)
     if (members := _members(data)) and rng.random() < 0.9:
         (name,) = rng.choices(list(members), [1 + 4 * name.endswith(".model") for name in members])
         return w.archive(members | {name: damage(members[name])})

@@ -21,7 +21,7 @@ from tests.raster.formats.samples import SAMPLES, SIDE_FILES, damaged
 _COMPILE = """from raster.formats import ply, threemf
 from raster.formats.common import table
 from raster.formats.fbx import index
-for kernel in (table._scan, ply.body._walk, threemf.package._read_attributes): kernel.address
+for kernel in (table._scan, ply.body._walk, threemf.part._read_lists): kernel.address
 for kernel in (index.index_binary, index.index_text, index.read_text_array): kernel.address"""
 
 

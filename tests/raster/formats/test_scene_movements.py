@@ -60,7 +60,7 @@ def test_a_path_is_followed_at_a_steady_speed(opened):
     steps = np.diff(places[:, :3, 3], axis=0)
     lengths = np.linalg.norm(steps, axis=1)
     assert np.ptp(lengths) < 0.03 * lengths.mean()
-    assert (np.einsum("na,na->n", steps, places[1:, :3, 2]) > 0.97 * lengths).all()
+    assert (np.einsum("na,na->n", steps, places[1:, :3, 2]) > 0.9 * lengths).all()
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from raster.arrays import Array
 def as_indices(values: Array, count: int) -> tuple[Array, int | None]:
     """Numbers → int32, and the position of the first that is not a whole number from 0 to `count` − 1, if any is."""
     indices = values.astype(np.int32, order="C", copy=False)
-    exact = values.dtype == np.int32 or np.array_equal(indices, values)
+    exact = np.can_cast(values.dtype, np.int32) or np.array_equal(indices, values)
     if exact and (not indices.size or indices.view(np.uint32).max() < count):
         return indices, None
     return indices, int(np.argmax((indices != values) | (indices < 0) | (indices >= count)))

@@ -28,6 +28,7 @@ _EXTENSIONS = (
 )
 _OF_LOOKS = re.compile(r"_(materials|texture|lights|xmp)(_|$)")
 """Extensions that leave the geometry alone. The model is worth showing without one, even if it is required."""
+_NUMBERS = (int, float)
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
@@ -40,9 +41,7 @@ def extension(item: Json, name: str) -> Json | None:
 def whole(item: Json, name: str, default: int | None = None) -> int:
     """A count, a size or an offset."""
     value = item[name] if default is None else item.get(name, default)
-    if type(value) is int and value >= 0:
-        return value
-    if not (isinstance(value, int | float) and value >= 0 and value % 1 == 0):
+    if not (type(value) in _NUMBERS and value >= 0 and value % 1 == 0):
         raise ValueError(f"its {name} must be a whole number, not {quoted(value)}")
     return int(value)
 
@@ -66,8 +65,8 @@ class Document:
         self._accessors: dict[int, Array] = {}
 
     def item(self, kind: str, index: Any) -> Json:
-        items = self.json.get(kind, [])
-        if not (isinstance(index, int | float) and 0 <= index < len(items) and index % 1 == 0):
+        items = self.json.get(kind, ())
+        if not (type(index) in _NUMBERS and 0 <= index < len(items) and index % 1 == 0):
             raise ValueError(f"it names {kind}[{json.dumps(index)[:40]}], but there are {len(items)}, numbered from 0")
         found: Json = items[int(index)]
         return found
@@ -82,7 +81,7 @@ class Document:
         view = self.item("bufferViews", index)
         if index not in self._views:
             with self.source.place(f"bufferViews[{index}]"):
-                self._views[index] = self._decompressed(view) or self._slice(view)
+                self._views[index] = ("extensions" in view and self._decompressed(view)) or self._slice(view)
         return self._views[index]
 
     def _slice(self, view: Json) -> memoryview:

@@ -111,7 +111,9 @@ class _Builder:
         painted = painted_filaments(brushed, len(corners))
 
         def piece(name: str, rows: slice, volume: Volume) -> Node:
-            own, faces = compacted(vertices, Faces.alike(corners[rows]))
+            own, faces = vertices, Faces.alike(corners[rows])
+            if len(faces.sides) < len(corners):
+                own, faces = compacted(own, faces)
             if (properties.size and properties.max() > MISSING) or "pid" in element.attrib:
                 return node_of(name, self.properties.meshes(part, element, own, faces, properties[rows]))
             strokes = None if painted is None else painted[rows]

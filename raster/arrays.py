@@ -1,6 +1,7 @@
 """Array types, and the checks that turn what people pass into them."""
 
 import contextlib
+import math
 import reprlib
 from typing import Any
 
@@ -15,7 +16,7 @@ Matrix = NDArray[np.float64]
 
 
 def frozen(array: Array) -> Array:
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 
@@ -50,6 +51,11 @@ def finite(value: ArrayLike, shape: tuple[int, ...], what: str) -> NDArray[np.fl
     if not np.isfinite(array).all():
         raise ValueError(f"{what} must be finite, not {array.tolist()}")
     return frozen(array)
+
+
+def number(value: Any, what: str) -> float:
+    """One that is finite, or a ValueError that names `what`."""
+    return value if type(value) is float and math.isfinite(value) else float(finite(value, (), what))
 
 
 def coordinates(value: ArrayLike, width: int, what: str) -> NDArray[np.float64]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from raster.arrays import Array, frozen
 from raster.caching import cached
+from raster.scene.extents import used_by
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 
@@ -50,8 +51,7 @@ class Pack:
         """(meshes, 2, 3), as `Mesh.bounds`."""
         if len(self.meshes) == 1:
             return self.meshes[0].bounds[None]
-        is_used = np.zeros(self.vertex_starts[-1], bool)
-        is_used[self.faces.ravel().astype(np.intp)] = True
+        is_used = used_by(self.faces, self.vertex_starts[-1])
         axes = np.ascontiguousarray(self.joined("vertices").T)
         if not is_used.all():
             axes[:, ~is_used] = np.nan

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from raster.arrays import Array, Vector, finite
+from raster.arrays import Array, Vector, finite, number
 from raster.caching import memoized
 from raster.camera.camera import DEFAULT_FOV, Camera
 from raster.camera.framing import DEFAULT_VIEW, ViewName, facing, fitted
@@ -55,7 +55,7 @@ class Viewable:
         raise NotImplementedError
 
     def _pose_with(self, clip: Clip | int | str | None, seconds: float, node: Node | str | None) -> Pose:
-        moment = None if clip is None else find_clip(self.clips, clip), float(finite(seconds, (), "a pose's seconds"))
+        moment = None if clip is None else find_clip(self.clips, clip), number(seconds, "a pose's seconds")
         if node is None:
             return {} if clip is None else {None: moment}
         tree = self._at_rest().tree

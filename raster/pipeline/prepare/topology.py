@@ -52,12 +52,16 @@ def find_topology(
     Unless it `keeps_normals`, the meshes' own only tell where it is sharp.
     """
     first, points, faces = pack.meshes[0], positions.points, pack.faces
+    # The mesh checked its faces, but may have adopted them as a view of an array that can still be written to.
+    faces = faces.copy() if will_change else faces
+    if faces.view(np.uint32).max() >= len(points) - 1:
+        raise ValueError("a mesh's faces were overwritten after it was made")
     curve = _start(threads, partial(morton_curve, positions, faces, pack.face_starts))
     given = None if first.normals is None else pack.joined("normals")
     if first.kind != "triangles":
         normals = normals_of(pack, given if keeps_normals else None, None, NO_ROWS, threads)
         clusters = cut_clusters(curve(), faces, NO_ROWS, normals, faces.ravel())
-        return Topology(None, clusters, _outline(pack, clusters), np.zeros(len(pack.meshes), bool)), normals
+        return Topology(None, clusters, _outline(pack, faces, clusters), np.zeros(len(pack.meshes), bool)), normals
     leaders = weld(points[:-1], pack.vertex_starts)
     welded = leaders.take(faces)
     is_closed = _start(threads, partial(are_solid, points, welded, pack.face_starts))
@@ -80,7 +84,7 @@ def find_topology(
     # Vertices at one place are drawn as one, unless they differ in something else or may come apart.
     may_differ = will_change or any(each is not None for each in (first.uv, first.uv2, first.colors, first.tangents))
     clusters = cut_clusters(curve(), faces if may_differ else welded, of_faces, normals, normal_of_corner)
-    return Topology(fans, clusters, _outline(pack, clusters), is_closed()), normals
+    return Topology(fans, clusters, _outline(pack, faces, clusters), is_closed()), normals
 
 
 def normals_of(pack: Pack, given: Array | None, fans: Fans | None, of_faces: Array, threads: int) -> Array:
@@ -91,9 +95,9 @@ def normals_of(pack: Pack, given: Array | None, fans: Fans | None, of_faces: Arr
     return np.concatenate([*(rows[: fans.count, :3] for rows in computed if fans), given, given[:1]])
 
 
-def _outline(pack: Pack, clusters: Clusters) -> Outline:
+def _outline(pack: Pack, faces: Array, clusters: Clusters) -> Outline:
     polygons = None if pack.meshes[0].polygons is None else pack.joined("polygons")
-    return Outline(pack.faces, pack.face_starts, polygons, clusters.faces)
+    return Outline(faces, pack.face_starts, polygons, clusters.faces)
 
 
 def _start(threads: int, task: Callable[[], Any]) -> Callable[[], Any]:

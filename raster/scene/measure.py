@@ -1,5 +1,6 @@
 """Sizes and counts of a flattened scene."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from raster.arrays import Array, cross, frozen
 from raster.caching import memoized
 from raster.scene.flat import BLOCK, Flat
 from raster.scene.mesh import Mesh
+from raster.scene.packs import Pack, packs_of
 
 _AXES = np.vstack([-np.eye(3), np.eye(3)])
 _CORNERS = np.indices((2, 2, 2)).reshape(3, 8)
@@ -122,11 +124,29 @@ def _area(flat: Flat, ids: Array) -> float:
     forms = (cofactors.transpose(0, 2, 1) @ cofactors).reshape(-1, 9)
     factors = np.abs(forms).max(axis=1)
     forms = (forms / np.where(factors, factors, 1)[:, None]).round(12) + 0.0
-    total = 0.0
-    for mesh, group in _by_mesh(flat, ids):
+    factors, is_similar = np.sqrt(factors), (forms == np.eye(3).ravel()).all(axis=1)
+    weights = np.bincount(flat.mesh[ids[is_similar]], factors[is_similar])
+    used = [index for index in np.flatnonzero(weights).tolist() if flat.meshes[index].kind == "triangles"]
+    weights = weights[used]
+    total = sum(float(_areas(pack) @ weights[members]) for members, pack in packs_of([flat.meshes[at] for at in used]))
+    forms, factors = forms[~is_similar], factors[~is_similar]
+    for mesh, group in _by_mesh(flat, ids[~is_similar]):
         if mesh.kind == "triangles":
-            total += _mesh_area(mesh, forms[group], np.sqrt(factors[group]))
-    return total
+            total += _mesh_area(mesh, forms[group], factors[group])
+    return float(total)
+
+
+def _areas(pack: Pack) -> Array:
+    sizes = [np.sqrt((normals * normals).sum(axis=0)) for normals in _normals(pack.joined("vertices"), pack.faces)]
+    areas: Array = np.add.reduceat(np.concatenate(sizes), pack.face_starts[:-1]) / 2
+    return areas
+
+
+def _normals(vertices: Array, faces: Array, step: int = _CHUNK // 4) -> Iterator[Array]:
+    """(3, step) at a time, each twice its triangle's area long."""
+    for start in range(0, len(faces), step):
+        a, b, c = vertices.take(faces[start : start + step].T, axis=0).astype(np.float64)
+        yield cross((b - a).T, (c - a).T)
 
 
 def _mesh_area(mesh: Mesh, forms: Array, weights: Array) -> float:
@@ -135,10 +155,7 @@ def _mesh_area(mesh: Mesh, forms: Array, weights: Array) -> float:
         _, first, which = np.unique(forms.view(f"V{forms[0].nbytes}"), return_index=True, return_inverse=True)
         forms, weights = forms[first], np.bincount(which.ravel(), weights)
     total = 0.0
-    step = max(64, _CHUNK // len(forms))
-    for start in range(0, len(mesh.faces), step):
-        a, b, c = mesh.vertices[mesh.faces[start : start + step].T].astype(np.float64)
-        normals = cross((b - a).T, (c - a).T)
+    for normals in _normals(mesh.vertices, mesh.faces, max(64, _CHUNK // len(forms))):
         squares = forms @ (normals[:, None] * normals).reshape(9, -1)
         total += float(np.sqrt(np.maximum(squares, 0)).sum(axis=1) @ weights) / 2
     return total

@@ -9,7 +9,6 @@ from raster.jit.kernel import device, kernel
 from raster.jit.types import F64, I32, I64, LANES, U8, F32x2, F64x2, I32x2, U8x2
 from raster.pipeline.prepare.positions import Positions
 from raster.pipeline.prepare.record import CLUSTER_PRIMITIVES, CLUSTER_VERTICES
-from raster.pipeline.prepare.triples import dot, vector_at
 
 _FEW_FACES = 20_000
 """A mesh with fewer is likely to be large in the picture, or one of many, and is better culled in smaller clusters."""
@@ -105,7 +104,8 @@ def _find_turned(of_faces: F32x2, normals: F32x2, normal_of_corner: I32, is_turn
     for face in range(len(is_turned)):
         agreement = 0.0
         for corner in range(3 * face, 3 * face + 3):
-            agreement += dot(vector_at(normals, normal_of_corner[corner]), vector_at(of_faces, face))
+            for axis in range(3):
+                agreement += np.float64(normals[normal_of_corner[corner], axis]) * of_faces[face, axis]
         is_turned[face] = agreement < 0
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from raster.arrays import Array
 from raster.jit.kernel import device, kernel
 from raster.jit.types import F32, I32, LANES, F32x2, I32x2
-from raster.pipeline.prepare.triples import add_scaled, dot, vector_at
 
 _NEIGHBOURS = 32
 """Faces that a corner is compared with, a bit for each, so that the hub of a huge fan does not take quadratic time."""
@@ -58,14 +57,17 @@ def _sort_corners(corners: I32, angles: F32x2, ends: I32, by_vertex: I32, faces:
 @device
 def _is_smooth(faces: I32, angles: F32, normals: F32x2, start: int, end: int, least_cosine: float) -> bool:
     """Whether all these faces are near their mean, and that is more than what is left when they cancel."""
-    mean, weight = (0.0, 0.0, 0.0), 0.0
+    x = y = z = weight = 0.0
     for at in range(start, end):
-        mean = add_scaled(mean, vector_at(normals, faces[at]), np.float64(angles[at]))
-        weight += normals[faces[at], 3] * np.float64(angles[at])
-    length = math.sqrt(dot(mean, mean))
+        face, angle = faces[at], np.float64(angles[at])
+        x, y, z = x + normals[face, 0] * angle, y + normals[face, 1] * angle, z + normals[face, 2] * angle
+        weight += normals[face, 3] * angle
+    length = math.sqrt(x * x + y * y + z * z)
     is_smooth = length >= 1e-3 * weight
     for at in range(start, end):
-        is_smooth &= dot(vector_at(normals, faces[at]), mean) >= least_cosine * length * normals[faces[at], 3]
+        face = faces[at]
+        product = normals[face, 0] * x + normals[face, 1] * y + normals[face, 2] * z
+        is_smooth &= product >= least_cosine * length * normals[face, 3]
     return is_smooth
 
 
@@ -74,8 +76,9 @@ def _members(faces: I32, normals: F32x2, own: int, start: int, end: int, least_c
     """A bit for each of these faces that is within the crease angle of `own`."""
     near, acute, has_opposite = 0, 0, False
     for at in range(start, end):
-        product = dot(vector_at(normals, faces[at]), vector_at(normals, own))
-        lengths = np.float64(normals[faces[at], 3]) * normals[own, 3]
+        product, lengths = 0.0, np.float64(normals[faces[at], 3]) * normals[own, 3]
+        for axis in range(3):
+            product += np.float64(normals[faces[at], axis]) * normals[own, axis]
         near |= (product >= least_cosine * lengths) << (at - start)
         acute |= (product >= 1e-3 * lengths) << (at - start)
         has_opposite |= product < _OPPOSITE * lengths

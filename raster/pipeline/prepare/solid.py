@@ -5,13 +5,14 @@ import numpy as np
 from raster.arrays import Array
 from raster.jit.kernel import device, kernel
 from raster.jit.types import F64, I32, I64, U8, F32x2, I32x2
-from raster.pipeline.prepare.triples import Vector, add_scaled, dot, vector_at
 
 
-def are_solid(points: Array, welded: Array, face_starts: Array) -> Array:
-    """For each mesh of a pack."""
+def are_solid(points: Array, welded: Array, normals: Array, face_starts: Array) -> Array:
+    """For each mesh of a pack. `normals` are as long as their faces are large."""
     solid = np.zeros(len(face_starts) - 1, np.uint8)
-    _find_solids(points, welded, face_starts, np.arange(len(points), dtype=np.int32), np.zeros(len(points)), solid)
+    _find_solids(
+        points, welded, normals, face_starts, np.arange(len(points), dtype=np.int32), np.zeros(len(points)), solid
+    )
     return solid
 
 
@@ -32,20 +33,17 @@ def _shell_of(parents: I32, vertex: int) -> int:
     return vertex
 
 
-@device
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
 @kernel
-def _find_solids(points: F32x2, faces: I32x2, face_starts: I64, parents: I32, volumes: F64, solid: U8) -> None:
+def _find_solids(
+    points: F32x2, faces: I32x2, normals: F32x2, face_starts: I64, parents: I32, volumes: F64, solid: U8
+) -> None:
     for mesh in range(len(solid)):
         start, end = face_starts[mesh], face_starts[mesh + 1]
         # Closed: each edge is crossed as often one way as the other.
         balance = 0
         for face in range(start, end):
-            a, b, c = faces[face, 0] + 0, faces[face, 1] + 0, faces[face, 2] + 0
-            balance += _signed_hash(a, b) + _signed_hash(b, c) + _signed_hash(c, a)
+            for side in range(3):
+                balance += _signed_hash(faces[face, side] + 0, faces[face, (side + 1) % 3] + 0)
         if balance:
             continue
         # Join the vertices into shells, each named by its lowest.
@@ -53,15 +51,11 @@ def _find_solids(points: F32x2, faces: I32x2, face_starts: I64, parents: I32, vo
             for side in range(1, 3):
                 one, other = _shell_of(parents, faces[face, side]), _shell_of(parents, faces[face, 0])
                 parents[max(one, other)] = min(one, other)
-        # Outward: each shell's signed tetrahedra add up to a positive volume.
-        lowest, highest = len(points), 0
+        # Outward: each shell encloses a positive volume, by the divergence theorem.
         for face in range(start, end):
             shell = _shell_of(parents, faces[face, 0])
-            apex = vector_at(points, shell)
-            p = add_scaled(vector_at(points, faces[face, 0]), apex, -1.0)
-            q = add_scaled(vector_at(points, faces[face, 1]), apex, -1.0)
-            volumes[shell] += dot(_cross(p, q), add_scaled(vector_at(points, faces[face, 2]), apex, -1.0))
-            lowest, highest = min(lowest, shell), max(highest, shell)
+            for axis in range(3):
+                volumes[shell] += normals[face, axis] * (points[faces[face, 0], axis] - points[shell, axis])
         solid[mesh] = 1
-        for shell in range(lowest, highest + 1):
-            solid[mesh] &= volumes[shell] >= 0
+        for face in range(start, end):
+            solid[mesh] &= volumes[_shell_of(parents, faces[face, 0])] >= 0

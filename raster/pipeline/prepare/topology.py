@@ -47,44 +47,36 @@ class Topology:
 def find_topology(
     pack: Pack, positions: Positions, threads: int, *, will_change: bool, keeps_normals: bool = True
 ) -> tuple[Topology, Array]:
-    """And the normals of this pose, as `normals_of` gives them.
-
-    Unless it `keeps_normals`, the meshes' own only tell where it is sharp.
-    """
-    first, points, faces = pack.meshes[0], positions.points, pack.faces
-    # The mesh checked its faces, but may have adopted them as a view of an array that can still be written to.
-    faces = faces.copy() if will_change else faces
-    if faces.view(np.uint32).max() >= len(points) - 1:
-        raise ValueError("a mesh's faces were overwritten after it was made")
+    """And this pose's normals, as `normals_of` gives them. Unless it `keeps_normals`, they only tell its creases."""
+    one, points = pack.meshes[0], positions.points
+    faces = _rechecked(pack.faces.copy() if will_change else pack.faces, len(points) - 1)
     curve = _start(threads, partial(morton_curve, positions, faces, pack.face_starts))
-    given = None if first.normals is None else pack.joined("normals")
-    if first.kind != "triangles":
-        normals = normals_of(pack, given if keeps_normals else None, None, NO_ROWS, threads)
-        clusters = cut_clusters(curve(), faces, NO_ROWS, normals, faces.ravel())
-        return Topology(None, clusters, _outline(pack, faces, clusters), np.zeros(len(pack.meshes), bool)), normals
-    leaders = weld(points[:-1], pack.vertex_starts)
-    welded = leaders.take(faces)
-    is_closed = _start(threads, partial(are_solid, points, welded, pack.face_starts))
-    is_usable = None if given is None else _are_usable(given)
-    fans, normal_of_corner = None, faces.ravel()
-    if is_usable is not None and is_usable.all() and keeps_normals:
-        of_faces = face_normals(points, welded, threads)
-    else:
-        corners, crease = welded.ravel(), first.crease_angle
-        if given is not None and is_usable is not None and is_usable.all():
-            corners, crease = _split_by_normal(leaders, given).take(faces).ravel(), 180
-        of_faces = face_normals(points, welded, threads, angles := rows_of_four(len(faces)))
-        fans, fan_of_corner = find_fans(corners, len(points), of_faces, angles, crease)
-        if is_usable is not None and keeps_normals:
-            fan_of_corner = np.where(
-                is_usable[normal_of_corner], normal_of_corner + np.int32(fans.count), fan_of_corner
-            )
-        normal_of_corner = fan_of_corner
+    given = None if one.normals is None else pack.joined("normals")
+    drawn, fans, normal_of_corner, of_faces = faces, None, faces.ravel(), NO_ROWS
+    is_closed: Callable[[], Array] = partial(np.zeros, len(pack.meshes), bool)
+    if one.kind == "triangles":
+        leaders = weld(points[:-1], pack.vertex_starts)
+        welded = leaders.take(faces)
+        is_usable = np.zeros(1, bool) if given is None else _are_usable(given)
+        angles = NO_ROWS if keeps_normals and is_usable.all() else rows_of_four(len(faces))
+        of_faces = face_normals(points, welded, threads, angles)
+        is_closed = _start(threads, partial(are_solid, points, welded, of_faces, pack.face_starts))
+        if len(angles):
+            corners, crease = welded, one.crease_angle
+            if given is not None and is_usable.all():
+                corners, crease = _split_by_normal(leaders, given).take(faces), 180
+            fans, normal_of_corner = find_fans(corners.ravel(), len(points), of_faces, angles, crease)
+            if keeps_normals and is_usable.any():
+                normal_of_corner = np.where(is_usable[faces.ravel()], faces.ravel() + fans.count, normal_of_corner)
+        # Vertices at one place are drawn as one, unless they may come apart or differ in something else.
+        if not will_change and all(each is None for each in (one.uv, one.uv2, one.colors, one.tangents)):
+            drawn = welded
     normals = normals_of(pack, given if keeps_normals else None, fans, of_faces, threads)
-    # Vertices at one place are drawn as one, unless they differ in something else or may come apart.
-    may_differ = will_change or any(each is not None for each in (first.uv, first.uv2, first.colors, first.tangents))
-    clusters = cut_clusters(curve(), faces if may_differ else welded, of_faces, normals, normal_of_corner)
-    return Topology(fans, clusters, _outline(pack, faces, clusters), is_closed()), normals
+    clusters = cut_clusters(curve(), drawn, of_faces, normals, normal_of_corner)
+    outline = Outline(
+        faces, pack.face_starts, None if one.polygons is None else pack.joined("polygons"), clusters.faces
+    )
+    return Topology(fans, clusters, outline, is_closed()), normals
 
 
 def normals_of(pack: Pack, given: Array | None, fans: Fans | None, of_faces: Array, threads: int) -> Array:
@@ -95,9 +87,11 @@ def normals_of(pack: Pack, given: Array | None, fans: Fans | None, of_faces: Arr
     return np.concatenate([*(rows[: fans.count, :3] for rows in computed if fans), given, given[:1]])
 
 
-def _outline(pack: Pack, faces: Array, clusters: Clusters) -> Outline:
-    polygons = None if pack.meshes[0].polygons is None else pack.joined("polygons")
-    return Outline(faces, pack.face_starts, polygons, clusters.faces)
+def _rechecked(faces: Array, vertex_count: int) -> Array:
+    """A mesh may have adopted them as a view of an array that can still be written to."""
+    if faces.view(np.uint32).max() >= vertex_count:
+        raise ValueError("a mesh's faces were overwritten after it was made")
+    return faces
 
 
 def _start(threads: int, task: Callable[[], Any]) -> Callable[[], Any]:

@@ -1,34 +1,13 @@
-"""Arithmetic on 3-vectors for the kernels that prepare meshes: one at a time as tuples, or eight as a `Triple`."""
+"""Arithmetic on eight 3-vectors at once, for the kernels that prepare meshes."""
 
 from typing import Any
 
-import numpy as np
-
-from raster.jit.kernel import device
 from raster.jit.lanes import Floats, Ints, Triple, inline
 from raster.jit.memory import gather_rows
 from raster.jit.simd import bits_of, cross, from_bits, maximum, normalized, select
-from raster.jit.types import F32x2
 
-Vector = tuple[float, float, float]
 _ROUNDING = 4e-7
 """Of a float32 cross product, as a share of the product of its factors' sizes."""
-
-
-@device
-def vector_at(array: F32x2, index: int) -> Vector:
-    at = np.uint64(index)
-    return np.float64(array[at, 0]), np.float64(array[at, 1]), np.float64(array[at, 2])
-
-
-@device
-def add_scaled(a: Vector, b: Vector, scale: float) -> Vector:
-    return a[0] + b[0] * scale, a[1] + b[1] * scale, a[2] + b[2] * scale
-
-
-@device
-def dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @inline

@@ -1,0 +1,107 @@
+"""Meshes that change on every frame beside the same ones at rest, animated files, and scenes of many distinct parts."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import raster
+from benchmarks.meshes import torus, torus_knot
+from raster.camera.transforms import translate
+
+ANIMATED = Path(__file__).parents[2] / "shared/animated/khronos"
+FRAMES = 24
+PARTS = 20_000
+
+
+def milliseconds(*painters):
+    """The median frame of each. They take turns, and each is given the frame's number."""
+    times = np.empty((FRAMES + 2, len(painters)))
+    for step, column in np.ndindex(times.shape):
+        start = time.perf_counter()
+        painters[column](step)
+        times[step, column] = time.perf_counter() - start
+    return 1000 * np.median(times[2:], axis=0)
+
+
+def painter(scene, size, change=lambda step: None, **options):
+    renderer, camera = raster.Renderer(size, **options), scene.default_camera(size)
+    frame = renderer.render(scene, camera)
+
+    def paint(step):
+        change(step)
+        renderer.render(scene, camera, out=frame)
+
+    return paint
+
+
+def new_vertices():
+    print("| triangles | samples | still, ms | new vertices, ms | ratio | new colours, ms |\n|--:|--:|--:|--:|--:|--:|")
+    for triangles in (13_000, 100_000, 1_000_000):
+        knot = torus_knot(triangles)
+        mesh = raster.Mesh(knot.vertices, knot.faces)
+        poses = [mesh.vertices + 0.05 * np.sin(3 * mesh.vertices[:, ::-1] + phase) for phase in range(3)]
+        colors = [np.roll(127 + 127 * knot.normals, shift, axis=1).astype(np.uint8) for shift in range(3)]
+        for samples in (4, 1):
+            still, moving, painted = milliseconds(
+                _changing(mesh, samples, lambda step, mesh=mesh: mesh),
+                _changing(mesh, samples, lambda step, mesh=mesh, poses=poses: mesh.with_vertices(poses[step % 3])),
+                _changing(mesh, samples, lambda step, mesh=mesh, colors=colors: mesh.with_colors(colors[step % 3])),
+            )
+            print(f"| {triangles:,} | {samples} | {still:.1f} | {moving:.1f} | {moving / still:.2f}× | {painted:.1f} |")
+
+
+def _changing(mesh, samples, changed):
+    scene = raster.Scene()
+    node = scene.add(mesh)
+    return painter(scene, (1920, 1080), lambda step: setattr(node, "mesh", changed(step)), samples=samples)
+
+
+def foxes():
+    fox, crowd = raster.load(ANIMATED / "Fox.glb"), raster.Scene()
+    for number in range(100):
+        crowd.add(fox, translate(number % 10 * 80, 0, number // 10 * 170), time_offset=0.037 * number)
+    return crowd
+
+
+def playing():
+    print("\n| at 1280×800 | at rest, fps | playing, fps |\n|---|--:|--:|")
+    for name, make in {"BrainStem": lambda: raster.load(ANIMATED / "BrainStem.glb"), "100 of Fox": foxes}.items():
+        scene = make()
+        at_rest = painter(scene.snapshot(), (1280, 800))
+        rates = 1000 / milliseconds(at_rest, painter(scene, (1280, 800), lambda step, s=scene: s.pose(0, step / 30)))
+        print(f"| {name} | {rates[0]:.0f} | {rates[1]:.0f} |")
+
+
+def draw_parts(are_apart):
+    ring, scene = torus(6, 4), raster.Scene()
+    places = np.indices((50, 20, 20)).reshape(3, -1).T[:PARTS].astype(np.float32)
+    vertices = ring.vertices * np.linspace(0.5, 1, PARTS, dtype=np.float32)[:, None, None] + places[:, None]
+    if are_apart:
+        for part in vertices:
+            scene.add(raster.Mesh(part, ring.faces))
+    else:
+        faces = ring.faces + len(ring.vertices) * np.arange(PARTS)[:, None, None]
+        scene.add(raster.Mesh(vertices.reshape(-1, 3), faces.reshape(-1, 3)))
+    raster.render(scene)
+
+
+def many_parts():
+    def seconds(are_apart):
+        start = time.perf_counter()
+        code = f"from benchmarks.deforming import draw_parts; draw_parts({are_apart})"
+        subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[1])
+        return time.perf_counter() - start
+
+    whole, apart = np.min([[seconds(False), seconds(True)] for _ in range(3)], axis=0)
+    print(f"\n| {PARTS:,} parts of 48 triangles, start to exit | as one mesh | ratio |\n|--:|--:|--:|")
+    print(f"| {apart:.2f} s | {whole:.2f} s | {apart / whole:.1f}× |")
+
+
+def main():
+    new_vertices()
+    if ANIMATED.exists():
+        playing()
+    many_parts()

@@ -1,13 +1,13 @@
 """What can be asked of a scene, and one moment of it that stays as it is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from raster.arrays import Array, Vector, finite, number
+from raster.arrays import Array, Matrix, Vector, finite, number
 from raster.caching import memoized
 from raster.camera.camera import DEFAULT_FOV, Camera
 from raster.camera.framing import DEFAULT_VIEW, ViewName, facing, fitted
@@ -17,9 +17,13 @@ from raster.scene import measure
 from raster.scene.clips import Clip, Pose, find_clip
 from raster.scene.flat import Flat
 from raster.scene.graph import Edge, Node, NodePath
+from raster.scene.instance import Instance
 from raster.scene.light import Light
 from raster.scene.subject import subject_support, with_shadows
 from raster.scene.viewpoints import placed_camera
+
+Place = NodePath | Node | str | None
+"""One instance, the first of a node or of a name, or with None the root."""
 
 
 class Viewable:
@@ -80,15 +84,26 @@ class Viewable:
         tree = self._at_rest().tree
         return tree.node_at(tree.rows_of(name)[0])
 
+    def walk(self, under: Place = None) -> Iterator[Instance]:
+        """Each instance of each node, hidden or not, depth first: of the whole scene, or at and below one."""
+        flat = self.flat()
+        top = _row(flat, under)
+        return (Instance(flat, row) for row in range(top, top + flat.tree.size[top]))
+
+    def world_transform(self, place: Place) -> Matrix:
+        """From a node's space to the world, in the pose."""
+        flat = self.flat()
+        return Instance(flat, _row(flat, place)).world_transform
+
     def summary(self) -> measure.Summary:
         return measure.summarize(self.flat())
 
-    def bounds(self, path: NodePath | Node | None = None) -> Array:
-        """(2, 3): the world-space box around what is visible: all of it, one instance, or a node's first instance."""
+    def bounds(self, path: Place = None) -> Array:
+        """(2, 3): the world-space box around what is visible: all of it, or at and below one place."""
         flat = self.flat()
         return measure.bounds(flat, _row(flat, path))
 
-    def support(self, directions: Array, path: NodePath | Node | None = None) -> Array:
+    def support(self, directions: Array, path: Place = None) -> Array:
         """(k, 3) → (k,): how far the scene, or one instance, reaches along each direction, for framing it."""
         flat = self.flat()
         return subject_support(flat, directions, _row(flat, path))
@@ -202,7 +217,7 @@ def _framing(
     return fitted(camera, with_shadows(support, lights, upward, camera) if has_ground else support, size)
 
 
-def _row(flat: Flat, path: NodePath | Node | None) -> int:
-    if isinstance(path, Node):
+def _row(flat: Flat, path: Place) -> int:
+    if isinstance(path, Node | str):
         return int(flat.tree.rows_of(path)[0])
     return flat.tree.row(path) if path else 0

@@ -53,7 +53,7 @@ def morton_curve(positions: Positions, faces: Array, face_starts: Array) -> Curv
 
 
 def cut_clusters(curve: Curve, faces: Array, of_faces: Array, normals: Array, normal_of_corner: Array) -> Clusters:
-    """`of_faces` has the faces' normals if they are triangles, and each corner takes a row of `normals`."""
+    """Each corner takes a row of `normals`. `of_faces` has the faces' own, if those may oppose them."""
     count, meshes = len(faces), len(curve.longest)
     is_turned = np.zeros(count, np.uint8)
     if len(of_faces):

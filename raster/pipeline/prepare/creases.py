@@ -100,7 +100,7 @@ def _group(
             if not is_smooth:
                 low = at - (at - start) % _NEIGHBOURS
                 high = min(low + _NEIGHBOURS, end)
-                members = np.int32(_members(faces, normals, faces[at], low, high, least_cosine)) + 0
+                members = int(np.int32(_members(faces, normals, faces[at], low, high, least_cosine)))
             # Corners that find the same faces share a fan.
             fan = max(first_fan, count - _RECENT_FANS)
             while fan < count and (spans[fan, 0] != low or spans[fan, 2] != members):

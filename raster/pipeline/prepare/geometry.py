@@ -115,7 +115,7 @@ def geometry_of(mesh: Mesh) -> Geometry:
     from raster.pipeline.scan.strokes import scan_lines, scan_points
     from raster.pipeline.scan.triangles import scan_triangles
 
-    geometry = mesh.derived[Geometry] = Geometry()
+    geometry = Geometry()
     for name, value in zip(Geometry.fields, _geometries([mesh], 0).table.rows[0], strict=True):
         vars(geometry)["_row"][name] = value
     geometry.scan = [scan_points, scan_lines, scan_triangles][geometry.sides - 1].address

@@ -72,7 +72,8 @@ def find_topology(
         if not will_change and all(each is None for each in (one.uv, one.uv2, one.colors, one.tangents)):
             drawn = welded
     normals = normals_of(pack, given if keeps_normals else None, fans, of_faces, threads)
-    clusters = cut_clusters(curve(), drawn, of_faces, normals, normal_of_corner)
+    may_oppose = given is not None or one.crease_angle > 90
+    clusters = cut_clusters(curve(), drawn, of_faces if may_oppose else NO_ROWS, normals, normal_of_corner)
     outline = Outline(
         faces, pack.face_starts, None if one.polygons is None else pack.joined("polygons"), clusters.faces
     )

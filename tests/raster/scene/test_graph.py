@@ -179,3 +179,37 @@ def test_a_mistake_names_its_cause_and_changes_nothing(mistake, message):
     with pytest.raises((TypeError, ValueError, AttributeError), match=message):
         mistake(scene)
     assert scene.summary().objects == 0
+
+
+def test_walking_gives_each_instance_with_its_place_in_the_world():
+    scene = raster.Scene()
+    cart = scene.add(None, translate(0, 5, 0), "cart")
+    wheel = cart.add(cube(), translate(1, 0, 0), "wheel")
+    scene.add(wheel)
+    cart.visible = False
+    assert [(each.path[1:], each.id, each.visible, *each.world_transform[:2, 3]) for each in scene.walk()] == [
+        ((), None, True, 0, 0),
+        (("cart",), None, False, 0, 5),
+        (("cart", "wheel"), 0, False, 1, 5),
+        (("wheel",), 1, True, 1, 0),
+    ]
+    assert [(each.node, each.mesh) for each in scene.walk("cart")] == [(cart, None), (wheel, wheel.mesh)]
+    assert (scene.world_transform(wheel) == translate(1, 5, 0)).all()
+
+
+def test_up_may_be_named():
+    assert [raster.Scene(up=name).up.tolist() for name in ("z", "-Y", "+x")] == [[0, 0, 1], [0, -1, 0], [1, 0, 0]]
+    with pytest.raises(ValueError, match="an axis such as"):
+        raster.Scene().up = "north"
+
+
+def test_many_meshes_measure_as_each_does_alone():
+    rng, scene = np.random.default_rng(3), raster.Scene()
+    for number in range(40):
+        # Some vertices are not used.
+        mesh = raster.Mesh(rng.normal(size=(9, 3)), rng.integers(0, 9, (3, 3)))
+        scene.add(mesh, rotate(9 * number, (1, 2, 3)) @ np.diag([2, 2 + number % 2, 2, 1]))
+    corners = [each.mesh.vertices[each.mesh.faces] @ each.world_transform[:3, :3].T for each in list(scene.walk())[1:]]
+    a, b, c = np.concatenate(corners).transpose(1, 0, 2)
+    assert scene.summary().area == pytest.approx(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
+    assert scene.bounds() == pytest.approx(np.array([np.min([a, b, c], axis=(0, 1)), np.max([a, b, c], axis=(0, 1))]))

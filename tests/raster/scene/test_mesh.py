@@ -151,3 +151,40 @@ def test_a_colour_is_numbers_or_a_name(color):
 def test_a_bad_material_or_light_names_the_cause(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ([3, 0, 1, 2, 3, 0, 2, 3], [[0, 1, 2], [0, 2, 3]]),
+        ([[3, 0, 1, 2], [3, 0, 2, 3]], [[0, 1, 2], [0, 2, 3]]),
+        ([3, 0, 1, 2, 4, 0, 1, 2, 3], [[0, 1, 2], [0, 1, 2], [0, 2, 3]]),
+        ([[4, 0, 1, 2, 3]], [[0, 1, 2], [0, 2, 3]]),
+        ([[2, 0, 1], [2, 1, 2]], [[0, 1], [1, 2]]),
+        # These only start at that vertex.
+        ([[3, 0, 1, 2]], [[3, 0, 1], [3, 1, 2]]),
+        ([[2, 0, 1], [2, 3, 0]], [[2, 0, 1], [2, 3, 0]]),
+    ],
+)
+def test_faces_may_be_padded_as_in_vtk(given, expected):
+    assert raster.Mesh(VERTICES, np.array(given)).faces.tolist() == expected
+
+
+def test_a_copy_cannot_be_repainted_behind_the_kernels_back():
+    copied = square().with_material(raster.Material("red"))
+    with pytest.raises(AttributeError, match="with_colors"):
+        copied.colors = np.ones((4, 3))
+    with pytest.raises(AttributeError, match="cannot lose"):
+        del copied.uv
+    faces = np.array(FACES, np.int32)
+    adopter = raster.Mesh(VERTICES, faces[:], copy=False)
+    assert adopter.bounds.any()
+    faces[0] = 10**9
+    with pytest.raises(ValueError, match="overwritten"):
+        raster.render(adopter)
+
+
+def test_faces_come_back_with_their_vertices():
+    with pytest.warns(raster.ModelWarning, match="1 triangle"):
+        holed = raster.Mesh(VERTICES, FACES).with_vertices([*VERTICES[:3], [np.nan] * 3])
+    assert (holed.faces.tolist(), holed.with_vertices(VERTICES).faces.tolist()) == (FACES[:1], FACES)

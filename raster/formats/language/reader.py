@@ -6,6 +6,7 @@ import numpy as np
 
 from raster.camera.transforms import IDENTITY
 from raster.formats import loading
+from raster.formats.common.shelves import archive_of
 from raster.formats.common.source import Source, quoted
 from raster.formats.language.clips import clips_of
 from raster.formats.language.edits import Editor
@@ -27,7 +28,7 @@ def read(source: Source, includes: Includes | None = None) -> Scene:
     words, shared = Words(source), includes or Includes()
 
     def load(reference: Reference) -> Scene:
-        if not (reference.path.is_file() or loading.archive_of(reference.path)):
+        if not (reference.path.is_file() or archive_of(reference.path)):
             raise ValueError(f"there is no file {reference.path}")
         included = source.naming(reference.path, reference.assets)
         included.variant = reference.variant

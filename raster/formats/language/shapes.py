@@ -12,8 +12,9 @@ from raster.formats.language.movements import Step, WrittenNode, read_steps
 from raster.formats.language.words import Words, spell_numbers
 from raster.options import Color
 from raster.scene import primitives
-from raster.scene.material import Material, rgba_bytes
+from raster.scene.material import Material
 from raster.scene.mesh import Mesh
+from raster.scene.picture import rgba_bytes
 
 Clause = tuple[str, tuple[float, ...]]
 

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from raster.scene.graph import Node as Node
     from raster.scene.light import Light as Light
     from raster.scene.material import Material as Material
-    from raster.scene.material import Texture as Texture
     from raster.scene.mesh import Mesh as Mesh
     from raster.scene.scene import Scene as Scene
+    from raster.scene.texture import Texture as Texture
     from raster.still import render as render
 
 # Names are imported on first use, so that `zoetrope --help` does not wait for numpy.
@@ -36,7 +36,7 @@ _HOMES = {
     "Node": "scene.graph",
     "Renderer": "pipeline.renderer",
     "Scene": "scene.scene",
-    "Texture": "scene.material",
+    "Texture": "scene.texture",
     "load": "formats.loading",
     "pick": "pipeline.picking",
     "record": "recording",

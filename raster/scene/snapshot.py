@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from numpy.typing import ArrayLike
 
@@ -21,6 +21,9 @@ from raster.scene.instance import Instance
 from raster.scene.light import Light
 from raster.scene.subject import subject_support, with_shadows
 from raster.scene.viewpoints import placed_camera
+
+if TYPE_CHECKING:
+    from raster.scene.solidity import Solidity
 
 Place = NodePath | Node | str | None
 """One instance, the first of a node or of a name, or with None the root."""
@@ -97,6 +100,12 @@ class Viewable:
 
     def summary(self) -> measure.Summary:
         return measure.summarize(self.flat())
+
+    def solidity(self) -> "Solidity":
+        """Whether what is visible is watertight, what it encloses, and where it is not."""
+        from raster.scene.solidity import solidity
+
+        return solidity(self.flat())
 
     def bounds(self, path: Place = None) -> Array:
         """(2, 3): the world-space box around what is visible: all of it, or at and below one place."""

@@ -1,6 +1,7 @@
 """Loading, after imports: four formats beside trimesh and VTK and at ten times the size, then every other reader."""
 
 import base64
+import gzip
 import io
 import json
 import struct
@@ -125,6 +126,16 @@ def _threemf(vertices: Array, faces: Array) -> Iterator[bytes]:
     yield stream.getvalue()
 
 
+def _zip(vertices: Array, faces: Array) -> Iterator[bytes]:
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("source/knot.obj", b"".join(_obj(vertices, faces)))
+    yield stream.getvalue()
+
+
+def _gzip(vertices: Array, faces: Array) -> Iterator[bytes]:
+    yield gzip.compress(b"".join(_ply(vertices, faces)), compresslevel=1)
+
+
 def _collada(vertices: Array, faces: Array) -> Iterator[bytes]:
     yield b'<COLLADA><library_geometries><geometry><mesh><source id="places"><float_array>'
     yield from _lines(b"%.6f %.6f %.6f ", vertices)
@@ -164,6 +175,8 @@ _OTHERS = {
     "XYZ": (".xyz", _xyz, TRIANGLES),
     "3MF": (".3mf", _threemf, TRIANGLES),
     "COLLADA": (".dae", _collada, TRIANGLES),
+    "OBJ in a ZIP": (".zip", _zip, TRIANGLES),
+    "binary PLY in gzip": (".ply.gz", _gzip, TRIANGLES),
     "indexed .dat": (".dat", _indexed, TRIANGLES // 10),
     "format c .dat": (".dat", _format_c, TRIANGLES // 10),
     ".asc": (".asc", _asc, TRIANGLES // 10),

@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import logging
 import pickle
 import time
 from collections import Counter, deque
@@ -31,6 +32,8 @@ def run_on_cluster(tasks: list[Task], recipe: Recipe, seconds: float, address: s
         import distributed
     except ImportError:
         raise ImportError(how_to_install("cluster", "--cluster")) from None
+    # It warns of losses that it or we then make good.
+    logging.getLogger("distributed.client").setLevel(logging.ERROR)
     try:
         client: Any = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except OSError:

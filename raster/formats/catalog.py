@@ -1,7 +1,6 @@
 """The one table of formats. Loading, batches, the help and the docs all follow it, so it imports nothing heavy."""
 
 import os
-import re
 from typing import NamedTuple
 
 
@@ -16,7 +15,11 @@ class Format(NamedTuple):
     """The key in `EXTRAS` of what must be installed first."""
     signature: bytes | None = None
     """A pattern for how its files start, to know one that has no name or a wrong one."""
+    packing: str | None = None
+    """ZIP or GZIP, if its files may be such archives."""
 
+
+ZIP, GZIP = ".zip", ".gz"
 
 # Of several formats in an archive the earliest here is opened, so those that keep the most come first.
 FORMATS = (
@@ -30,13 +33,20 @@ FORMATS = (
     ),
     Format("COLLADA", (".dae",), "collada", None, signature=rb".{0,200}<COLLADA"),
     Format("OBJ", (".obj",), "obj", signature=rb"(.*[\r\n])?(v[ \t]+[-\d.]+[ \t]+[-\d.]+|mtllib)[ \t]"),
-    Format("3MF", (".3mf",), "threemf", "+Z", signature=rb"PK\x03\x04.{26}(3D/\w+\.model|_rels/|\[Content_Types\])"),
+    Format(
+        "3MF",
+        (".3mf",),
+        "threemf",
+        "+Z",
+        signature=rb"PK\x03\x04.{26}(3D/\w+\.model|_rels/|\[Content_Types\])",
+        packing=ZIP,
+    ),
     Format("STEP", (".step", ".stp"), "cad.step", "+Z", "cad", rb"\s*ISO-10303-21(?!.*FILE_SCHEMA\W*IFC)"),
     Format("IFC", (".ifc",), "ifc", "+Z", "ifc", rb"\s*ISO-10303-21.*FILE_SCHEMA\W*IFC"),
     Format("Rhino", (".3dm",), "rhino", "+Z", "rhino", rb"3D Geometry File Format"),
     Format("PLY", (".ply",), "ply", signature=rb"ply\s+(format|comment)"),
     Format("STL", (".stl",), "stl", "+Z", signature=rb"\s*solid.{0,200}facet"),
-    Format("OFF", (".off",), "off", signature=rb"(ST|[CN])*OFF\s"),
+    Format("OFF", (".off",), "off", signature=rb"(ST|[CN])*OFF[\s\d]"),
     Format("IGES", (".iges", ".igs"), "cad.iges", "+Z", "cad", rb"[^\r\n]{72}S[ 0]{6}1"),
     Format("VTK", (".vtk",), "vtk.legacy", signature=rb"# vtk DataFile"),
     Format("VTK XML", (".vtp", ".vtu"), "vtk.xml", signature=rb".{0,200}<VTKFile"),
@@ -48,7 +58,6 @@ FORMATS = (
     Format("course mesh", (".dat",), "course.dat"),
     SCENE := Format("the scene language", (".scene",), "language.reader", None),
 )
-ZIP, GZIP = ".zip", ".gz"
 
 BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
 _MODELS = tuple(suffix for suffix, format in BY_SUFFIX.items() if format is not SCENE)
@@ -58,15 +67,7 @@ SUFFIXES = (*MODEL_SUFFIXES, *SCENE.suffixes)
 LISTED = f"{' '.join(sorted(BY_SUFFIX))}, or a model in a {ZIP} or {GZIP}"
 """For messages and the help."""
 
-SIGNATURE_BYTES = 4096
-
 
 def format_of(name: str | os.PathLike[str]) -> Format | None:
     """By its suffix, under any .gz."""
     return BY_SUFFIX.get(os.path.splitext(os.fspath(name).lower().removesuffix(GZIP))[1])
-
-
-def recognize(start: bytes) -> Format | None:
-    """The format whose signature matches soonest: a PLY file's comment may read like a line of OBJ."""
-    found = [(re.match(format.signature, start, re.DOTALL), format) for format in FORMATS if format.signature]
-    return min(((match.end(), format) for match, format in found if match), default=(0, None))[1]

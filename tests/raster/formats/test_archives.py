@@ -59,7 +59,7 @@ def test_a_model_is_the_same_however_it_arrives(folder, kind):
     expected = facts(raster.load(folder / name))
     for path in (f"{name}.gz", f"plain.{kind}.gz", "b.zip", f"b.zip/{name}"):
         assert facts(raster.load(folder / path)) == expected
-    assert facts(raster.load(files["b.zip"])) == expected
+    assert facts(raster.load(zipped({name: data} | SIDE_FILES, zipfile.ZIP_STORED))) == expected
     for given in (data, memoryview(data), io.BytesIO(data), folder / "upload"):
         assert facts(raster.load(given, format=kind.upper(), assets=folder)) == expected
     with open(folder / name, "rb") as file:

@@ -52,13 +52,14 @@ class _Builder:
 
     def _graph(self) -> Node:
         root = Node(self.source.name)
-        waiting = [(root, self._roots())]
+        waiting, matrices = [(root, self._roots())], _composed(self.document.json.get("nodes", ()))
         for parent, children in waiting:
             for index in children:
                 given = self.document.item("nodes", index)
                 with self.source.place(f"nodes[{index}]"):
                     if index not in self.nodes:
-                        self.nodes[index] = Node(self._name(given, index), transform=_transform(given))
+                        transform = _transform(given, None if matrices is None else matrices[int(index)])
+                        self.nodes[index] = Node(self._name(given, index), transform=transform)
                         waiting.append((self.nodes[index], list(given.get("children", ()))))
                     parent.add(self.nodes[index])
                     if not (extension(given, "KHR_node_visibility") or {}).get("visible", True):
@@ -168,11 +169,22 @@ class _Builder:
                 self.source.warn(f"cameras[{number}] is left out: it has no usable lens")
 
 
-def _transform(given: Json) -> Matrix | None:
+def _composed(nodes: list[Json]) -> Array | None:
+    """Every node's translation, rotation and scale at once. None if any is bad, to be named if its node is used."""
+    try:
+        parts = [([node.get(name, rest) for node in nodes], len(rest)) for name, rest in AT_REST.items()]
+        return composed(*(finite(rows, (len(nodes), width), "") for rows, width in parts))
+    except (ValueError, AttributeError):
+        return None
+
+
+def _transform(given: Json, ready: Matrix | None) -> Matrix | None:
     if "matrix" in given:
         return finite(given["matrix"], (16,), "its matrix").reshape(4, 4).T
     if not given.keys() & AT_REST:
         return None
+    if ready is not None:
+        return ready
     parts = (finite(given.get(name, rest), (len(rest),), f"its {name}")[None] for name, rest in AT_REST.items())
     matrix: Matrix = composed(*parts)[0]
     return matrix

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from raster.caching import without_memos
+
 Array = NDArray[Any]
 Vector = NDArray[np.float64]
 """(3,)"""
@@ -22,6 +24,9 @@ def frozen(array: Array) -> Array:
 
 class StaysFrozen:
     """For an object whose arrays are read-only, since pickle and deepcopy make them writable again."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without_memos(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(

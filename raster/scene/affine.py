@@ -7,10 +7,13 @@ from raster.arrays import Array
 
 def composed(translations: Array, quaternions: Array, stretches: Array) -> Array:
     """(n, 3), (n, 4) of any length, and (n, 3, 3) or the (n, 3) scales along the axes → (n, 4, 4)."""
-    x, y, z, w = quaternions.T.astype(np.float64)
+    x, y, z, w = np.ascontiguousarray(quaternions.T, np.float64)
     twice = 2 / np.maximum(x * x + y * y + z * z + w * w, 1e-30)
-    crossing = np.array([[0 * x, -z, y], [z, 0 * x, -x], [-y, x, 0 * x]]).transpose(2, 0, 1)
-    rotations = np.eye(3) + twice[:, None, None] * (w[:, None, None] * crossing + crossing @ crossing)
+    xx, yy, zz, xy, xz, yz, wx, wy, wz = twice * np.array(
+        [x * x, y * y, z * z, x * y, x * z, y * z, w * x, w * y, w * z]
+    )
+    cells = [1 - yy - zz, xy - wz, xz + wy, xy + wz, 1 - xx - zz, yz - wx, xz - wy, yz + wx, 1 - xx - yy]
+    rotations = np.ascontiguousarray(np.transpose(cells)).reshape(-1, 3, 3)
     matrices = np.zeros((len(x), 4, 4))
     matrices[:, :3, :3] = rotations @ stretches if stretches.ndim == 3 else rotations * stretches[:, None]
     matrices[:, :3, 3], matrices[:, 3, 3] = translations, 1

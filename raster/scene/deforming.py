@@ -1,158 +1,89 @@
-"""The shapes of one moment: meshes morphed, and then skinned, as in glTF 2.0, section 3.7."""
-
-from typing import NamedTuple
+"""The shapes of one moment: meshes morphed, and then skinned, as glTF 2.0 has it."""
 
 import numpy as np
 
 from raster.arrays import Array
 from raster.caching import memoized
-from raster.camera.transforms import IDENTITY
 from raster.scene.flat import Flat
 from raster.scene.mesh import Mesh
 from raster.scene.rig import Morph, Rig
+from raster.scene.skeletons import palettes_of, skeletons_of
 from raster.scene.tree import Tree
 
-_SIGNIFICANT_BITS = 32
-"""Of a joint's matrix. The rest is rounding, which would keep copies in one pose from sharing a shape."""
-_FARTHEST = 1e30
-"""Keeps a wild weight from making a coordinate infinite."""
-_Key = tuple[Mesh, bytes, bytes]
-"""A mesh, its morph weights and its joints' matrices."""
-
-
-class _Skeletons(NamedTuple):
-    """The joints of each skinned instance, end to end."""
-
-    spans: dict[int, slice]
-    """By the instance's row."""
-    holders: Array
-    """The instances' rows."""
-    anchors: Array
-    """The lowest row at or above each, that has one of its joints below it."""
-    owner: Array
-    """(joints,) the index in `holders`."""
-    joints: Array
-    """(joints,) rows, or −1 for a node that is not in the scene."""
-    inverse_binds: Array
+_Key = tuple[Mesh, tuple[float, ...], bytes]
+"""All that decides a shape: a mesh, its morph weights and its joints' matrices."""
 
 
 def shapes_of(flat: Flat) -> tuple[list[Mesh], Array]:
     """`Flat.meshes` and `Flat.mesh`."""
-    tree, skeletons = flat.tree, _skeletons(flat.tree)
-    swapped_rows = tree.rows_within(tree.numbers_of(flat.swapped))[1]
-    ids = np.union1d(tree.rigged, np.flatnonzero(np.isin(tree.instances, swapped_rows)) if flat.swapped else ()).astype(
-        int
-    )
-    rows = tree.instances[ids]
-    palettes = _palettes(flat, skeletons) if len(skeletons.holders) else np.empty((0, 3, 4))
-    recent = _recent(tree)
-    made: dict[_Key, Mesh] = {}
+    tree, skeletons = flat.tree, skeletons_of(flat.tree)
+    ids, palettes = _changed_ids(flat), palettes_of(flat, skeletons)
+    keys, spans = [], {}
+    for row, mesh in zip(tree.instances[ids].tolist(), tree.mesh[ids].tolist(), strict=True):
+        shape = flat.swapped.get(tree.node_at(row), tree.meshes[mesh]) if flat.swapped else tree.meshes[mesh]
+        span = skeletons.spans.get(row, slice(0)) if shape.rig else slice(0)
+        keys.append((shape, _weights(flat, row, shape.rig), palettes[span].tobytes()))
+        spans[keys[-1]] = span
+    # What has not moved since the latest moment keeps its shape, and so is not prepared again.
+    latest = _latest(tree)
+    kept = {key: shape for key, shape in latest[0].items() if key in spans}
+    latest[0] = shapes = kept | _deformed({key: spans[key] for key in spans if key not in kept}, palettes)
     numbers: dict[Mesh, int] = {}
     mesh_of_id = tree.mesh.copy()
-    for instance, row, weights in zip(ids.tolist(), rows.tolist(), _posed_weights(flat, rows), strict=True):
-        node, original = tree.node_at(row), tree.meshes[tree.mesh[instance]]
-        shape = flat.swapped.get(node, original)
-        if rig := shape.rig:
-            weights = _weights(rig, flat.morph_weights.get(node, ()), weights)
-            palette = palettes[skeletons.spans.get(row, slice(0))]
-            key = shape, weights.tobytes(), palette.tobytes()
-            shape = made[key] = made.get(key) or recent[0].get(key) or _deformed(shape, rig, weights, palette)
-        if shape is not original:
-            mesh_of_id[instance] = numbers.setdefault(shape, len(tree.meshes) + len(numbers))
-    recent[0] = made
+    for instance, mesh, key in zip(ids.tolist(), tree.mesh[ids].tolist(), keys, strict=True):
+        if shapes[key] is not tree.meshes[mesh]:
+            mesh_of_id[instance] = numbers.setdefault(shapes[key], len(tree.meshes) + len(numbers))
     return [*tree.meshes, *numbers], mesh_of_id
 
 
+def _changed_ids(flat: Flat) -> Array:
+    tree = flat.tree
+    if not flat.swapped:
+        return tree.rigged
+    rows = tree.rows_within(tree.numbers_of(node for node, mesh in flat.swapped.items() if len(mesh.faces)))[1]
+    ids = np.searchsorted(tree.instances, rows)
+    return np.union1d(tree.rigged, ids) if len(tree.rigged) else ids
+
+
 @memoized()
-def _recent(_: Tree) -> list[dict[_Key, Mesh]]:
-    """Holds the shapes of the latest moment, so that what has not moved since is not prepared again."""
+def _latest(_: Tree) -> list[dict[_Key, Mesh]]:
     return [{}]
 
 
-def _posed_weights(flat: Flat, rows: Array) -> Array:
-    weights = np.full((len(rows), flat.overlay.weights.shape[1] if flat.overlay else 0), np.nan)
-    if flat.overlay:
-        is_posed, at = flat.overlay.find(rows)
-        weights[is_posed] = flat.overlay.weights[at]
-    return weights
+def _weights(flat: Flat, row: int, rig: Rig | None) -> tuple[float, ...]:
+    if not (rig and (rig.morphs or rig.morph_normals)):
+        return ()
+    weights = dict(enumerate(flat.morph_weights.get(flat.tree.node_at(row), ())))
+    weights |= flat.overlay.weights.get(row, {}) if flat.overlay else {}
+    return tuple(weights.get(target, 0.0) for target in range(max(len(rig.morphs), len(rig.morph_normals))))
 
 
-def _weights(rig: Rig, own: tuple[float, ...], posed: Array) -> Array:
-    weights = np.zeros(max(len(rig.morphs), len(rig.morph_normals)))
-    if len(weights):
-        own, posed = own[: len(weights)], posed[: len(weights)]
-        weights[: len(own)] = own
-        np.copyto(weights[: len(posed)], posed, where=~np.isnan(posed))
-    return weights
-
-
-def _deformed(mesh: Mesh, rig: Rig, weights: Array, palette: Array) -> Mesh:
-    is_morphed, is_skinned = weights.any(), len(palette) and rig.joint_count
-    if not (is_morphed or is_skinned):
-        return mesh
-    vertices, normals, tangents = mesh.vertices, mesh.normals, mesh.tangents
-    if is_morphed:
-        vertices = _morphed(vertices, rig.morphs, weights)
-        normals = None if normals is None else _morphed(normals, rig.morph_normals, weights)
-    if is_skinned:
+def _deformed(spans: dict[_Key, slice], palettes: Array) -> dict[_Key, Mesh]:
+    shapes, jobs = {}, []
+    for key, span in spans.items():
+        mesh, weights, _ = key
+        shapes[key] = _morphed(mesh, mesh.rig, weights) if mesh.rig and any(weights) else mesh
+        if mesh.rig and mesh.rig.joint_count and span.stop:
+            if mesh.rig.joint_count > (count := span.stop - span.start):
+                raise ValueError(f"a mesh follows joint {mesh.rig.joint_count - 1}, but its node's skin has {count}")
+            jobs.append((key, shapes[key], mesh.rig, span.start))
+    if jobs:
         from raster.scene.skinning import skinned
 
-        vertices, normals, tangents = skinned(vertices, normals, tangents, rig, palette)
-    return mesh.with_vertices(vertices, normals, tangents=tangents, copy=False)
+        keys, meshes, rigs, first_joints = zip(*jobs, strict=True)
+        shapes |= {keys[at]: shape for at, shape in skinned(meshes, rigs, palettes, np.array(first_joints)).items()}
+    return shapes
 
 
-def _morphed(values: Array, morphs: tuple[Morph, ...], weights: Array) -> Array:
+def _morphed(mesh: Mesh, rig: Rig, weights: tuple[float, ...]) -> Mesh:
+    normals = None if mesh.normals is None else _blended(mesh.normals, rig.morph_normals, weights)
+    return mesh.with_vertices(_blended(mesh.vertices, rig.morphs, weights), normals, tangents=mesh.tangents, copy=False)
+
+
+def _blended(values: Array, morphs: tuple[Morph, ...], weights: tuple[float, ...]) -> Array:
     total = values.copy()
     with np.errstate(over="ignore", invalid="ignore"):
-        for (moved, offsets), weight in zip(morphs, weights.tolist(), strict=False):
+        for (moved, offsets), weight in zip(morphs, weights, strict=False):
             if weight:
                 total[slice(None) if moved is None else moved] += weight * offsets
     return total
-
-
-@memoized()
-def _skeletons(tree: Tree) -> _Skeletons:
-    which, holders = tree.rows_within(tree.numbers_of(tree.skins))
-    skins = list(tree.skins.values())
-    numbers = {skin: tree.numbers_of(skin.joints) for skin in set(skins)}
-    used = [skins[index] for index in which.tolist()]
-    starts = np.cumsum([0, *(len(skin.joints) for skin in used)])
-    owner = np.repeat(np.arange(len(used)), np.diff(starts))
-    nodes = np.concatenate([np.empty(0, np.int64), *(numbers[skin] for skin in used)])
-    # A joint may have many instances. The right one is the holder's nearest relative, so climb until one is below.
-    joints, tops, waiting = np.full(len(nodes), -1), holders[owner], np.flatnonzero(nodes >= 0)
-    anchors = np.zeros(len(holders), np.int64)
-    while len(waiting):
-        found, rows = tree.rows_within(nodes[waiting], tops[waiting])
-        found, first = np.unique(found, return_index=True)
-        joints[waiting[found]] = rows[first]
-        np.maximum.at(anchors, owner[waiting[found]], tops[waiting[found]])
-        waiting = np.delete(waiting, found)
-        tops[waiting] = tree.parent[tops[waiting]]
-    spans = dict(zip(holders.tolist(), map(slice, starts.tolist(), starts[1:].tolist()), strict=True))
-    inverse_binds = np.concatenate([np.empty((0, 4, 4)), *(skin.inverse_binds for skin in used)])
-    return _Skeletons(spans, holders, anchors, owner, joints, inverse_binds)
-
-
-def _palettes(flat: Flat, skeletons: _Skeletons) -> Array:
-    """(joints, 3, 4) from each mesh's bind pose to its node's space.
-
-    Only its joints place a skinned mesh, so the transforms of the nodes above it are undone. Those of the edges
-    are not, so that it can be dragged.
-    """
-    tree, rows, anchors = flat.tree, skeletons.holders.copy(), skeletons.anchors
-    unedited = np.tile(IDENTITY, (len(rows), 1, 1))
-    while len(below := np.flatnonzero(rows > anchors)):
-        unedited[below] = flat.own_transforms(rows[below])[0] @ unedited[below]
-        rows[below] = tree.parent[rows[below]]
-    holders = flat.world[anchors] @ unedited
-    with np.errstate(all="ignore"):
-        holders[~(abs(np.linalg.det(holders)) > 0)] = IDENTITY
-        palettes = np.linalg.inv(holders)[skeletons.owner] @ flat.world[skeletons.joints] @ skeletons.inverse_binds
-    palettes[skeletons.joints < 0] = IDENTITY
-    palettes = np.nan_to_num(palettes[:, :3]).clip(-_FARTHEST, _FARTHEST)
-    scale = np.maximum.reduceat(abs(palettes).max(axis=1), [span.start for span in skeletons.spans.values()])
-    scale[:, :3] = scale[:, :3].max(axis=1, keepdims=True)
-    step = np.ldexp(1.0, np.frexp(scale * 1.1)[1] - _SIGNIFICANT_BITS)[skeletons.owner, None]
-    rounded: Array = np.round(palettes / step) * step + 0.0
-    return rounded

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from raster.arrays import Array, StaysFrozen, frozen, number, numbers
-from raster.caching import cached, without_memos
+from raster.caching import cached
 from raster.errors import ModelWarning
 from raster.scene import extents
 from raster.scene.material import PLAIN, WHITE, Material
@@ -209,7 +209,7 @@ class Mesh(StaysFrozen):
         return self.material, self.rig, is_opaque, *(array is None for array in optional)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = without_memos(self)
+        state = super().__getstate__()
         for name in ("_traits", "_used", "used_vertices", "bounds", "surface"):
             state.pop(name, None)
         return state

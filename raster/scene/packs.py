@@ -1,5 +1,6 @@
 """Small meshes laid end to end, so that one pass over arrays serves thousands of them with no Python for each."""
 
+import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
 
@@ -49,14 +50,25 @@ class Pack:
     @cached
     def bounds(self) -> Array:
         """(meshes, 2, 3), as `Mesh.bounds`."""
-        if len(self.meshes) == 1:
-            return self.meshes[0].bounds[None]
-        is_used = used_by(self.faces, self.vertex_starts[-1])
-        axes = np.ascontiguousarray(self.joined("vertices").T)
-        if not is_used.all():
-            axes[:, ~is_used] = np.nan
-        ends = [extreme.reduceat(axes, self.vertex_starts[:-1], axis=1) for extreme in (np.fmin, np.fmax)]
-        return np.array(ends, np.float64).transpose(2, 0, 1)
+        meshes = self.meshes
+        if len(meshes) == 1 or _are_measured(meshes):
+            return np.array([mesh.bounds for mesh in meshes])
+        bounds = _boxes(self.joined("vertices"), self.vertex_starts, ~used_by(self.faces, self.vertex_starts[-1]))
+        for mesh, box in zip(meshes, bounds, strict=True):
+            vars(mesh)["bounds"] = box
+        return bounds
+
+
+def _are_measured(meshes: Sequence[Mesh]) -> bool:
+    return all("bounds" in vars(mesh) for mesh in meshes)
+
+
+def _boxes(vertices: Array, starts: Array, left_out: Array | None = None) -> Array:
+    axes, extremes = np.array(vertices.T, order="C"), (np.minimum, np.maximum)
+    if left_out is not None and left_out.any():
+        axes[:, left_out], extremes = np.nan, (np.fmin, np.fmax)
+    ends = np.array([extreme.reduceat(axes, starts[:-1], axis=1) for extreme in extremes], np.float64)
+    return frozen(ends.transpose(2, 0, 1))
 
 
 def packs_of(
@@ -71,7 +83,7 @@ def packs_of(
         is_large = sizes[indices] > _PACK_SIZE // 2
         small = indices[~is_large]
         cuts = 1 + np.flatnonzero(np.diff(np.cumsum(sizes[small]) // _PACK_SIZE))
-        for members in (*indices[is_large, None], *np.split(small, cuts)):
+        for members in (*indices[is_large, None], *(np.split(small, cuts) if len(cuts) else [small])):
             if len(members):
                 yield members, Pack([meshes[index] for index in members.tolist()])
 
@@ -99,8 +111,25 @@ def unpacked(whole: Mesh, vertex_starts: Array, face_starts: Array, materials: S
     return [whole._having(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
 
+def moved_together(pack: Pack, vertices: Array, normals: Array | None, tangents: Array | None) -> list[Mesh]:
+    """As `with_vertices` for each mesh, from arrays of the right types and shapes for the whole pack."""
+    starts, boxes = pack.vertex_starts.tolist(), _boxes(vertices, pack.vertex_starts)
+    whole = {"vertices": vertices, "normals": normals, "tangents": tangents}
+    arrays = [(name, frozen(array)) for name, array in whole.items() if array is not None]
+    moved = []
+    for mesh, rows, box, reach in zip(
+        pack.meshes, map(slice, starts, starts[1:]), boxes, abs(boxes).max(axis=(1, 2)).tolist(), strict=True
+    ):
+        own = {name: array[rows] for name, array in arrays}
+        is_usual = math.isfinite(reach) and mesh.reach and not mesh.left_out and mesh.used_vertices is mesh.vertices
+        moved.append(mesh._reshaped(**own, reach=reach, bounds=box) if is_usual else mesh.with_vertices(**own))
+    return moved
+
+
 def bounds_of(meshes: Sequence[Mesh]) -> Array:
     """(meshes, 2, 3), for meshes that have faces."""
+    if _are_measured(meshes):
+        return np.array([mesh.bounds for mesh in meshes]).reshape(-1, 2, 3)
     bounds = np.empty((len(meshes), 2, 3))
     for members, pack in packs_of(meshes):
         bounds[members] = pack.bounds

@@ -1,7 +1,7 @@
 """Laying clips over a scene at rest. The graph is never written to, so edits, undo and saving know nothing of poses."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,11 +23,11 @@ _TRANSFORM_PARTS = ("translation", "rotation", "stretch")
 @dataclass(frozen=True, eq=False)
 class Overlay:
     rows: Array
-    """In order. The next three have an entry for each."""
+    """In order. The next two have an entry for each."""
     transforms: Array
     switches: Array
-    weights: Array
-    """(rows, targets), NaN where the node's own holds."""
+    weights: dict[int, dict[int, float]]
+    """By row, and then by morph target."""
     extents: dict[int, float]
     """Of the cameras at these rows."""
 
@@ -98,28 +98,35 @@ def _joined(values: list[_Values]) -> _Values:
 
 
 def _overlay(rest: Flat, parts: dict[str, _Values]) -> Overlay:
-    rows = np.unique(np.concatenate([values[0] for values in parts.values()]))
+    rows = _distinct([values[0] for values in parts.values()], len(rest.world))
     at = {part: np.searchsorted(rows, values[0]) for part, values in parts.items()}
     transforms, switches = rest.own_transforms(rows)
     if keyed := [part for part in _TRANSFORM_PARTS if part in parts]:
         pieces = dict(zip(_TRANSFORM_PARTS, map(np.copy, _rest_pieces(rest, rows.tobytes())), strict=True))
         for part in keyed:
             pieces[part].reshape(len(rows), -1)[at[part]] = parts[part][2]
-        moved = np.unique(np.concatenate([at[part] for part in keyed]))
+        moved = _distinct([at[part] for part in keyed], len(rows))
         transforms[moved] = composed(*(piece[moved] for piece in pieces.values()))
     if "matrix" in parts:
         transforms[at["matrix"]] = parts["matrix"][2].reshape(-1, 4, 4)
     if "visible" in parts:
         switches[at["visible"]] = parts["visible"][2][:, 0] >= 0.5
-    weights = np.empty((len(rows), 0))
-    if "weights" in parts:
-        _, columns, values = parts["weights"]
-        weights = np.full((len(rows), columns.max() + 1), np.nan)
-        weights[at["weights"], columns] = values[:, 0]
-    zooms = (
-        zip(parts["extent"][0].tolist(), parts["extent"][2][:, 0].tolist(), strict=True) if "extent" in parts else ()
-    )
-    return Overlay(rows, transforms, switches, weights, {row: extent for row, extent in zooms if extent > 0})
+    weights: dict[int, dict[int, float]] = {}
+    for row, target, weight in _listed(parts.get("weights")):
+        weights.setdefault(row, {})[target] = weight
+    extents = {row: extent for row, _, extent in _listed(parts.get("extent")) if extent > 0}
+    return Overlay(rows, transforms, switches, weights, extents)
+
+
+def _listed(values: _Values | None) -> Iterable[tuple[int, int, float]]:
+    return () if values is None else zip(*(each.ravel().tolist() for each in values), strict=True)
+
+
+def _distinct(indices: list[Array], count: int) -> Array:
+    """In order. Quicker than np.unique."""
+    is_named = np.zeros(count, bool)
+    is_named[np.concatenate(indices)] = True
+    return np.flatnonzero(is_named)
 
 
 @memoized()

@@ -193,7 +193,7 @@ def test_a_snapshot_and_its_variants_leave_each_other_and_the_scene_alone():
 def test_a_copy_keeps_its_clips_and_its_pose(copied):
     scene = arm()
     scene.pose(0, 1)
-    assert copied(scene).bounds() == pytest.approx(scene.bounds())
+    assert scene.bounds() == pytest.approx(copied(scene).bounds())
 
 
 @pytest.mark.parametrize(
@@ -220,3 +220,21 @@ def test_a_skin_with_too_few_joints_never_reaches_the_kernel():
     scene.find("strip").skin = Skin([scene.root])
     with pytest.raises(ValueError, match="follows joint 1"):
         scene.bounds()
+
+
+def test_skins_of_many_sizes_are_moved_as_the_formula_says():
+    rng, scene, expected = np.random.default_rng(2), raster.Scene(), []
+    joints = [scene.add(None, translate(*rng.normal(size=3)) @ rotate(40 * at, (1, at, 2))) for at in range(5)]
+    for count in (3, 9, 4):
+        points, tangents = rng.normal(size=(count, 3)), np.column_stack([rng.normal(size=(count, 3)), -np.ones(count)])
+        bones, weights = rng.integers(0, 3, (count, 2)), rng.uniform(0.1, 1, (count, 2))
+        weights[-1] = 0
+        node = scene.add(raster.Mesh(points, tangents=tangents).with_rig(Rig(bones, weights)))
+        node.skin = Skin(chosen := rng.permutation(joints)[:3])
+        blend = np.einsum("vk,vkab->vab", weights, np.array([joint.transform for joint in chosen])[bones])
+        blend[-1] = np.eye(4)
+        linear, shift = blend[:, :3, :3] / blend[:, 3:, 3:], blend[:, :3, 3] / blend[:, 3:, 3]
+        expected += [np.einsum("vab,vb->va", linear, each) + w for each, w in ((points, shift), (tangents[:, :3], 0))]
+    meshes = [each.mesh for each in scene.walk() if each.mesh]
+    found = [array for mesh in meshes for array in (mesh.vertices, mesh.tangents[:, :3])]
+    assert np.concatenate(found) == pytest.approx(np.concatenate(expected), abs=1e-5)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,8 @@ def _are_measured(meshes: Sequence[Mesh]) -> bool:
 
 
 def _boxes(vertices: Array, starts: Array, left_out: Array | None = None) -> Array:
-    axes, extremes = np.array(vertices.T, order="C"), (np.minimum, np.maximum)
+    axes = np.array(vertices.T, order="C")
+    extremes: tuple[np.ufunc, np.ufunc] = np.minimum, np.maximum
     if left_out is not None and left_out.any():
         axes[:, left_out], extremes = np.nan, (np.fmin, np.fmax)
     ends = np.array([extreme.reduceat(axes, starts[:-1], axis=1) for extreme in extremes], np.float64)
@@ -120,7 +122,7 @@ def moved_together(pack: Pack, vertices: Array, normals: Array | None, tangents:
     for mesh, rows, box, reach in zip(
         pack.meshes, map(slice, starts, starts[1:]), boxes, abs(boxes).max(axis=(1, 2)).tolist(), strict=True
     ):
-        own = {name: array[rows] for name, array in arrays}
+        own: dict[str, Any] = {name: array[rows] for name, array in arrays}
         is_usual = math.isfinite(reach) and mesh.reach and not mesh.left_out and mesh.used_vertices is mesh.vertices
         moved.append(mesh._reshaped(**own, reach=reach, bounds=box) if is_usual else mesh.with_vertices(**own))
     return moved

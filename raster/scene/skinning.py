@@ -29,18 +29,13 @@ def skinned(meshes: Sequence[Mesh], rigs: Sequence[Rig], palettes: Array, first_
 def _skin_pack(pack: Pack, rigs: list[Rig], palettes: Array, first_joints: Array) -> list[Mesh]:
     numbers: dict[Rig, int] = {}
     which = [numbers.setdefault(rig, len(numbers)) for rig in rigs]
-    spans, *influences = _influences(*numbers)
+    spans, starts, joints, weights = _influences(*numbers)
     jobs = np.column_stack([pack.vertex_starts[:-1], spans[which], first_joints])
     vertices, one = pack.joined("vertices").astype(np.float32), pack.meshes[0]
     normals = None if one.normals is None else pack.joined("normals").copy()
     tangents = None if one.tangents is None else pack.joined("tangents").copy()
-    _skin(
-        jobs,
-        *influences,
-        palettes.ravel(),
-        vertices,
-        *(_NONE if each is None else each for each in (normals, tangents)),
-    )
+    directions = [_NONE if each is None else each for each in (normals, tangents)]
+    _skin(jobs, starts, joints, weights, palettes.ravel(), vertices, *directions)
     return moved_together(pack, vertices, normals, tangents)
 
 

@@ -11,7 +11,6 @@ from benchmarks.meshes import torus, torus_knot
 from benchmarks.with_llvmpipe import Llvmpipe
 from raster.camera.transforms import rotate, translate
 from raster.jit.threads import core_count
-from raster.pipeline.prepare.normals import face_normals
 
 SIZE = (1920, 1080)
 SCAN = Path(__file__).parents[2] / "shared/corpus/common-3d/igea.ply"
@@ -48,7 +47,8 @@ class Load:
 def scan():
     mesh = raster.load(SCAN).flat().tree.meshes[0]
     vertices, normals = mesh.vertices.astype(np.float32), np.zeros(mesh.vertices.shape, np.float32)
-    np.add.at(normals, mesh.faces, face_normals(vertices, mesh.faces)[:, None])
+    a, b, c = vertices[mesh.faces.T]
+    np.add.at(normals, mesh.faces, np.cross(b - a, c - a)[:, None])
     return raster.Mesh(vertices, mesh.faces, normals / np.linalg.norm(normals, axis=1, keepdims=True))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from raster.jit.threads import core_count
 from raster.options import Options
-from raster.pipeline.lamps import AMBIENT, RIG, SKY_CONTRAST
+from raster.pipeline.light.lamps import AMBIENT, RIG, SKY_CONTRAST
 from raster.srgb import to_linear
 
 _VERTEX = """#version 330

@@ -4,6 +4,7 @@ import contextlib
 import difflib
 import itertools
 import numbers
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -15,7 +16,20 @@ Size = tuple[int, int]
 Background = tuple[Color, ...]
 """No colours for a transparent background, one for a flat one, or the top and bottom of a gradient."""
 
-SHADINGS = ("smooth", "gouraud", "flat", "unlit", "wireframe", "depth", "normals", "ids")
+SHADINGS = (
+    "smooth",
+    "gouraud",
+    "flat",
+    "unlit",
+    "wireframe",
+    "depth",
+    "normals",
+    "ids",
+    "metallic",
+    "roughness",
+    "occlusion",
+    "uv",
+)
 OUTPUTS = ("color", "depth", "ids", "normals", "triangles")
 _MOST_SUGGESTED_FROM = 2000
 """Comparing a word with every name of a large scene would take seconds."""
@@ -79,12 +93,19 @@ def _parse_outputs(value: Any) -> tuple[str, ...]:
     return tuple(map(_one_of(OUTPUTS), [value] if isinstance(value, str) else value))
 
 
-def _number_up_to(most: int, kind: type) -> Callable[[Any], Any]:
+def _parse_environment(value: Any) -> str:
+    name = os.fsdecode(value)
+    if name.lower() != "studio" and not name.lower().endswith((".hdr", ".exr")):
+        raise ValueError(f"expected studio, or a .hdr or .exr file, not {name!r}")
+    return "studio" if name.lower() == "studio" else name
+
+
+def _number(least: int, most: int, kind: type = float) -> Callable[[Any], Any]:
     def parse(value: Any) -> Any:
         with contextlib.suppress(TypeError, ValueError):
-            if 0 <= (number := float(value)) <= most and kind(number) == number:
+            if least <= (number := float(value)) <= most and kind(number) == number:
                 return kind(number)
-        raise ValueError(f"expected a {'whole ' * (kind is int)}number from 0 to {most}, not {value!r}")
+        raise ValueError(f"expected a {'whole ' * (kind is int)}number from {least} to {most}, not {value!r}")
 
     return parse
 
@@ -122,13 +143,19 @@ class Options:
     background: tuple[Color, ...] = _option(
         ((30 / 255, 33 / 255, 40 / 255),), parse_background, "COLOUR", "a colour, TOP:BOTTOM, or transparent"
     )
+    environment: str | None = _option(None, _parse_environment, "FILE", "light from a .hdr or .exr panorama, or studio")
+    environment_rotation: float = _option(0.0, _number(-360, 360), "DEGREES", "turn the environment about the up axis")
+    skybox: bool = _switch("show the environment as the background")
+    tone_map: str | None = _choice(None, ("neutral", "aces", "none"), "how light past white is shown")
+    exposure: float = _option(0.0, _number(-30, 30), "STOPS", "brighten the light; each stop doubles it")
+    refine: int = _option(0, _number(0, 65536, int), "N", "passes to accumulate, for true soft shadows; try 64")
     shadows: bool = _switch("soft shadows from the main light")
     ground: bool = _switch("a floor that catches the shadow")
     ao: bool = _switch("ambient occlusion: darken creases and corners")
     edges: bool = _switch("draw the faces' edges over the shading")
     grid: bool = _switch("a grid on the floor, with axes")
-    point_size: float = _option(0.0, _number_up_to(64, float), "PIXELS", "the width of points; 0 suits each cloud")
-    threads: int = _option(0, _number_up_to(1024, int), "N", "threads that draw; 0 uses every core")
+    point_size: float = _option(0.0, _number(0, 64), "PIXELS", "the width of points; 0 suits each cloud")
+    threads: int = _option(0, _number(0, 1024, int), "N", "threads that draw; 0 uses every core")
     outputs: tuple[str, ...] = _option((), _parse_outputs, "NAMES", "the arrays to draw at once", flag=False)
 
 

@@ -15,7 +15,7 @@ MAY_IMPORT = {
     "scene": {"camera", "jit"},
     "output": {"jit"},
     "formats": {"scene", "camera", "jit"},
-    "pipeline": {"scene", "camera", "output", "jit"},
+    "pipeline": {"formats", "scene", "camera", "output", "jit"},
     "still": {"pipeline", "formats", "scene", "camera"},
     "recording": {"still", "pipeline", "formats", "output", "scene", "camera"},
     "course": {"still", "pipeline", "formats", "output", "scene", "camera"},

@@ -5,9 +5,7 @@ import functools
 import os
 import subprocess
 import sys
-from typing import Any
 
-from raster.jit.kernel import Kernel
 from raster.jit.threads import core_count
 
 
@@ -25,20 +23,12 @@ def start() -> None:
 
 
 def compile_ahead() -> None:
-    from raster.pipeline import binning, cull, resolve, transform
-    from raster.pipeline.effects import floor, occlusion, shadows
-    from raster.pipeline.shade import blinn, interpolate, packets, planes
 
-    # Nearly every picture needs these, and then the bundled scene needs those.
-    usual: list[Kernel[..., Any]] = [packets.shade_plane, transform.transform, cull.cull, binning.bin_items]
-    usual += [
-        interpolate.interpolate_normals,
-        planes.set_up_planes,
-        blinn.add_highlights,
-        packets.accumulate,
-        resolve.resolve,
-    ]
-    for kernel in (*usual, shadows.receive_shadow, floor.draw_ground, occlusion.darken_creases):
+    # The first process compiles from the start of the pipeline, with preparing meshes. This one starts at the end.
+    from raster.pipeline.resolve import pixels
+    from raster.pipeline.shade import packets
+
+    for kernel in (packets.shade_tile, pixels.resolve):
         kernel.store(beside_install=False)
 
 

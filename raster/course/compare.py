@@ -1,11 +1,11 @@
 """Holds a picture against a reference: how many pixels differ, where, and which classic mistake would do that."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from raster.arrays import Array
+from raster.caching import cached
 from raster.course.causes import find_causes
 from raster.course.symptoms import differing, gaps
 
@@ -39,7 +39,7 @@ class Comparison:
             picture = getattr(self, name)
             object.__setattr__(self, name, _seen(picture) if has_alpha else np.ascontiguousarray(picture[..., :3]))
 
-    @cached_property
+    @cached
     def wrong(self) -> Array:
         """(h, w): the pixels with a channel past the tolerance."""
         return differing(self.mine, self.reference, self.tolerance)
@@ -57,13 +57,13 @@ class Comparison:
     def passed(self) -> bool:
         return self.count <= self.allowed
 
-    @cached_property
+    @cached
     def worst(self) -> tuple[int, int]:
         """The column and row of the greatest difference."""
         row, column = np.unravel_index(gaps(self.mine, self.reference).argmax(), self.wrong.shape)
         return int(column), int(row)
 
-    @cached_property
+    @cached
     def causes(self) -> list[str]:
         return [] if self.passed else find_causes(self.mine, self.reference, self.tolerance, self.allowed)
 

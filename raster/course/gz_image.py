@@ -1,11 +1,11 @@
 """A Gz renderer's triangles once they are in screen space: the picture that they make, and why a pixel is as it is."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from raster.arrays import Array
+from raster.caching import cached
 from raster.course.gz_shading import Shader, normalized, to_bytes
 from raster.course.screen import scan, screen_vertices
 from raster.options import Size
@@ -67,6 +67,8 @@ def _spelt(values: Array) -> str:
 
 class GzImage:
     def __init__(self, triangles: ScreenTriangles, shaders: list[Shader], size: Size, background: Array) -> None:
+        # Reversed: of two equal depths Gz keeps the first, and the pipeline the last.
+        triangles = ScreenTriangles(**{name: values[::-1] for name, values in vars(triangles).items()})
         self._triangles, self._shaders, self._background = triangles, shaders, background
         corners = triangles.screen.reshape(-1, 3)
         self._mesh = Mesh(screen_vertices(corners), np.arange(len(corners)).reshape(-1, 3))
@@ -78,7 +80,7 @@ class GzImage:
         numbers: Array = np.append(self._triangles.number, -1)[self._frame.triangles]
         return numbers
 
-    @cached_property
+    @cached
     def pixels(self) -> Array:
         """(h, w, 3) uint8"""
         triangles, covered = self._triangles, self._frame.ids >= 0

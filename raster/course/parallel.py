@@ -14,8 +14,8 @@ from raster.formats.course.dat import parse_indexed
 from raster.options import Color, parse_color, parse_size
 from raster.output.atomic import PathLike
 from raster.output.stills import save_image
-from raster.scene.material import rgba_bytes
 from raster.scene.mesh import Mesh
+from raster.scene.picture import rgba_bytes
 
 _ROUNDING = 1e-12
 """A turn of 90° leaves this much in a coefficient that should be zero."""

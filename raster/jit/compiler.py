@@ -12,8 +12,8 @@ from numba.extending import register_jitable
 
 from raster.jit.lanes import INLINE_FUNCTIONS
 from raster.jit.machine import BOUNDS_CHECKED, target_machine
-from raster.jit.numba_lanes import register_inline
-from raster.jit.numba_structs import StructType, array_type
+from raster.jit.numba_lanes import StructType, register_inline
+from raster.jit.numba_structs import array_type
 from raster.jit.types import layout_of
 
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean, None: numba.void}

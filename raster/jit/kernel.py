@@ -9,6 +9,7 @@ import contextlib
 import ctypes
 import functools
 import importlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -163,7 +164,7 @@ def compile_all(beside_install: bool = False) -> None:
     """Puts every kernel in the user's cache, or beside the package, where every user finds it."""
     root = Path(__file__).parents[2]
     for file in sorted(root.glob("raster/**/*.py")):
-        if "@kernel\n" in file.read_text(encoding="utf-8"):
+        if re.search(r"^ *@(kernel$|stage\()", file.read_text(encoding="utf-8"), re.MULTILINE):
             importlib.import_module(".".join(file.relative_to(root).with_suffix("").parts))
     for each in _KERNELS:
         each.store(beside_install)

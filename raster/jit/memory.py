@@ -78,6 +78,12 @@ def _row_start(rows: Lanes, lane: int) -> Lanes:
     return Lanes(Emitter.builder.zext(rows[lane].value, LONG))
 
 
+def unsigned_lanes(vector: Ints) -> list[Lanes]:
+    """For inline functions: each lane as a number of its own. They leave the vector in pairs, which is quicker."""
+    pairs = Lanes(Emitter.builder.bitcast(vector.value, ir.VectorType(LONG, _HALF)))
+    return [pairs[lane // 2] >> 32 * (lane % 2) & 0xFFFFFFFF for lane in range(LANES)]
+
+
 @inline
 def load(array: Any, index: Any) -> Lanes:
     return Lanes(array.read(index, LANES))
@@ -172,6 +178,38 @@ def gather_planes(array: Any, rows: Any, stride: Any, x: Floats, y: Floats) -> t
 
 
 @inline
+def weigh_quads(array: Any, quads: Ints, stride: Any, weights: tuple[Lanes, ...]) -> tuple[Lanes, ...]:
+    """For an image of four channels: in each lane, the weighted sum of the 2×2 pixels from number `quads` on.
+
+    The weights are floats for an image of floats; else integers below 2¹⁶. A pixel's channels stay side by side, so
+    that several such sums can be added before `by_channel` sorts them.
+    """
+    builder, is_float = Emitter.builder, weights[0].is_float
+    wide, short = ir.VectorType(INT, 4), ir.VectorType(ir.IntType(16), LANES)
+    factors = [weight.value if is_float else builder.trunc(weight.value, short) for weight in weights]
+    sums = []
+    for lane in range(LANES):
+        pairs = [array.read((_row_start(quads, lane) + row) * 4, 8) for row in (0, stride)]
+        pairs = [pair if is_float else builder.zext(pair, short) for pair in pairs]
+        total = None
+        for pixel, factor in zip((half for pair in pairs for half in _halves(Lanes(pair))), factors, strict=True):
+            spread = shuffled(factor, factor, [lane] * 4).value
+            if is_float:
+                term = builder.fmul(pixel, spread, flags=["contract"])
+                total = term if total is None else builder.fadd(total, term, flags=["contract"])
+            else:
+                term = builder.mul(builder.zext(pixel, wide), builder.zext(spread, wide))
+                total = term if total is None else builder.add(total, term)
+        sums.append(total)
+    return tuple(_joined(sums[lane], sums[lane + _HALF]) for lane in range(_HALF))
+
+
+@inline
+def by_channel(sums: tuple[Lanes, ...]) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    return _transposed(list(sums))
+
+
+@inline
 def load_rows(array: Any, first: Any) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Eight consecutive rows of four columns."""
     return read_rows(array, [first + lane for lane in range(LANES)])  # type: ignore[no-any-return]
@@ -203,6 +241,11 @@ def prefetch(array: Any, index: Any) -> None:
     )
     address = builder.bitcast(builder.gep(array.data, [converted(index, LONG).value]), byte_pointer)
     builder.call(hint, [address, INT(0), INT(3), INT(1)])
+
+
+@inline
+def address_of(array: Any, index: Any) -> int:
+    return Lanes(Emitter.builder.ptrtoint(array.pointer(index), LONG))  # type: ignore[return-value]
 
 
 @inline

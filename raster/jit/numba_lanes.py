@@ -15,6 +15,8 @@ from numba.extending import lower_builtin, lower_getattr, models, register_model
 from raster.jit.lanes import BIT, DOUBLE, FLOAT, INT, LONG, Emitter, Lanes, Triple
 from raster.jit.machine import BOUNDS_CHECKED
 from raster.jit.memory import Memory
+from raster.jit.records import Record
+from raster.jit.struct import Struct
 from raster.jit.types import LANES
 
 _SCALARS = {BIT: types.boolean, INT: types.int32, LONG: types.int64, FLOAT: types.float32, DOUBLE: types.float64}
@@ -32,22 +34,33 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, kind.held_as)
 
 
+class StructType(types.Type):  # type: ignore[misc]
+    def __init__(self, struct: type[Struct]) -> None:
+        super().__init__(f"{struct.__module__}.{struct.__name__}")
+        self.struct = struct
+
+
+register_model(StructType)(models.OpaqueModel)
 VECTORS = {
     element: VectorType(f"{scalar}x{LANES}", ir.VectorType(element, LANES)) for element, scalar in _SCALARS.items()
 }
 TRIPLE = VectorType("triple", ir.ArrayType(ir.VectorType(FLOAT, LANES), 3))
 
 
-def _wrapped(context: Any, kind: Any, value: Any) -> Any:
+def wrapped(context: Any, kind: Any, value: Any) -> Any:
     """A numba value as inline functions see it."""
     builder = Emitter.builder
+    if kind == types.none:
+        return None
     if kind == TRIPLE:
         return Triple(*(Lanes(builder.extract_value(value, part)) for part in range(3)))
+    if isinstance(kind, StructType):
+        return Record(kind.struct, value)
     if isinstance(kind, types.Array):
         array = context.make_array(kind)(context, builder, value)
         return Memory(array.data, Lanes(array.nitems), context.get_data_type(kind.dtype))
     if isinstance(kind, types.BaseTuple):
-        return tuple(_wrapped(context, part, builder.extract_value(value, index)) for index, part in enumerate(kind))
+        return tuple(wrapped(context, part, builder.extract_value(value, index)) for index, part in enumerate(kind))
     return Lanes(context.cast(builder, value, kind, types.int64) if isinstance(kind, types.Integer) else value)
 
 
@@ -56,17 +69,19 @@ def _type_of(result: Any) -> Any:
         return types.none
     if isinstance(result, tuple):
         return types.BaseTuple.from_types([_type_of(part) for part in result])
+    if isinstance(result, Record):
+        return StructType(result.struct)
     return TRIPLE if isinstance(result, Triple) else (VECTORS if result.is_vector else _SCALARS)[result.element]
 
 
-def _unwrapped(context: Any, result: Any) -> Any:
+def unwrapped(context: Any, result: Any) -> Any:
     if result is None:
         return context.get_dummy_value()
     if isinstance(result, tuple):
-        return context.make_tuple(Emitter.builder, _type_of(result), [_unwrapped(context, part) for part in result])
+        return context.make_tuple(Emitter.builder, _type_of(result), [unwrapped(context, part) for part in result])
     if isinstance(result, Triple):
         return cgutils.pack_array(Emitter.builder, [part.value for part in result.parts])
-    return result.value
+    return result.pointer if isinstance(result, Record) else result.value
 
 
 @functools.cache
@@ -75,7 +90,7 @@ def _result_type(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
     context = cpu_target.target_context
     scratch = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), map(context.get_value_type, kinds)), "dry_run")
     Emitter.builder, Emitter.fail_if = ir.IRBuilder(scratch.append_basic_block()), None
-    return _type_of(function(*(_wrapped(context, *pair) for pair in zip(kinds, scratch.args, strict=True))))
+    return _type_of(function(*(wrapped(context, *pair) for pair in zip(kinds, scratch.args, strict=True))))
 
 
 def fail_if(context: Any, builder: Any, condition: Any) -> None:
@@ -83,10 +98,17 @@ def fail_if(context: Any, builder: Any, condition: Any) -> None:
         context.call_conv.return_user_exc(builder, IndexError)
 
 
+def emit_into(context: Any, builder: Any) -> None:
+    Emitter.builder = builder
+    Emitter.fail_if = functools.partial(fail_if, context, builder) if BOUNDS_CHECKED else None
+
+
 def register_inline(function: Callable[..., Any], patterns: list[tuple[Any, ...]] | None = None) -> None:
     """Lets kernels call `function`. With `patterns`, only for those argument types: numba keeps the rest."""
 
     class Template(AbstractTemplate):  # type: ignore[misc]
+        key = function
+
         def generic(self, kinds: tuple[Any, ...], keywords: Any) -> Any:
             if keywords or (patterns and not any(isinstance(kind, VectorType) for kind in kinds)):
                 return None
@@ -94,13 +116,12 @@ def register_inline(function: Callable[..., Any], patterns: list[tuple[Any, ...]
             return signature(_result_type(function, kinds), *kinds)
 
     def lower(context: Any, builder: Any, called: Any, values: Any) -> Any:
-        Emitter.builder = builder
-        Emitter.fail_if = functools.partial(fail_if, context, builder) if BOUNDS_CHECKED else None
-        return _unwrapped(
-            context, function(*(_wrapped(context, *pair) for pair in zip(called.args, values, strict=True)))
+        emit_into(context, builder)
+        return unwrapped(
+            context, function(*(wrapped(context, *pair) for pair in zip(called.args, values, strict=True)))
         )
 
-    infer_global(function)(Template)
+    infer_global(function, types.Function(Template))
     for pattern in patterns or [(types.VarArg(types.Any),)]:
         lower_builtin(function, *pattern)(lower)
 

@@ -18,20 +18,14 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from raster.jit.lanes import FLOAT, INT, LONG, Floats, Ints, Triple
+from raster.jit.lanes import FLOAT, INT, LONG, Floats, Ints, Lanes, Triple
 from raster.jit.machine import BOUNDS_CHECKED
-from raster.jit.numba_lanes import TRIPLE, VECTORS, fail_if
+from raster.jit.numba_lanes import TRIPLE, VECTORS, StructType, emit_into, fail_if, unwrapped, wrapped
+from raster.jit.records import POINTER, Record, Rows
 from raster.jit.struct import Field, Struct, call_kernel
 from raster.jit.types import Layout
 
-_POINTER = ir.IntType(8).as_pointer()
 _PLAIN = {int: types.int64, float: types.float32, Floats: VECTORS[FLOAT], Ints: VECTORS[INT], Triple: TRIPLE}
-
-
-class StructType(types.Type):  # type: ignore[misc]
-    def __init__(self, struct: type[Struct]) -> None:
-        super().__init__(f"{struct.__module__}.{struct.__name__}")
-        self.struct = struct
 
 
 class TableType(types.Type):  # type: ignore[misc]
@@ -48,13 +42,12 @@ class FieldArray(types.Array):  # type: ignore[misc]
 
 
 register_model(FieldArray)(models.ArrayModel)
-register_model(StructType)(models.OpaqueModel)
 
 
 @register_model(TableType)
 class _TableModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: TableType) -> None:
-        super().__init__(manager, kind, ir.LiteralStructType([_POINTER, LONG]))
+        super().__init__(manager, kind, ir.LiteralStructType([POINTER, LONG]))
 
 
 def array_type(layout: Layout, ndim: int = 0) -> Any:
@@ -76,37 +69,27 @@ class _Fields(AttributeTemplate):  # type: ignore[misc]
         return _field_type(kind.struct.fields[name]) if name in kind.struct.fields else None
 
 
-def _at(builder: Any, base: Any, offset: int, kind: Any) -> Any:
-    return builder.bitcast(builder.gep(base, [LONG(offset)], inbounds=True), kind.as_pointer())
-
-
 @lower_getattr_generic(StructType)  # type: ignore[untyped-decorator]
 def _read_field(context: Any, builder: Any, owner: StructType, base: Any, name: str) -> Any:
-    field = owner.struct.fields[name]
+    emit_into(context, builder)
+    field, record = owner.struct.fields[name], Record(owner.struct, base)
     kind = _field_type(field)
     if not isinstance(kind, types.Array | TableType):
-        return builder.load(_at(builder, base, field.offset, context.get_value_type(kind)), align=4)
-    if field.shape:
-        data, shape = _at(builder, base, field.offset, _POINTER.pointee), [LONG(side) for side in field.shape]
-    else:
-        data = builder.load(_at(builder, base, field.offset, _POINTER))
-        shape = [builder.load(_at(builder, base, field.offset + 8 * word, LONG)) for word in (1, 2)]
+        return unwrapped(context, getattr(record, name))
+    data, sides = record.extent(name)
+    shape = [side.value for side in sides]
     if isinstance(kind, TableType):
         return cgutils.make_anonymous_struct(builder, [data, shape[0]])
     array, item_size = context.make_array(kind)(context, builder), kind.dtype.bitwidth // 8
-    if field.shape:
-        strides = [LONG(item_size * math.prod(field.shape[axis + 1 :])) for axis in range(kind.ndim)]
-    else:
-        strides = [builder.mul(shape[1], LONG(item_size)), LONG(item_size)][-kind.ndim :]
+    strides = [math.prod(sides[axis + 1 : kind.ndim], start=Lanes(LONG(item_size))).value for axis in range(kind.ndim)]
     populate_array(array, builder.bitcast(data, array.data.type), shape[: kind.ndim], strides, item_size, None)
     return array._getvalue()
 
 
 @lower_setattr_generic(StructType)  # type: ignore[untyped-decorator]
 def _write_field(context: Any, builder: Any, called: Any, values: Any, name: str) -> None:
-    field = called.args[0].struct.fields[name]
-    value = context.cast(builder, values[1], called.args[1], _field_type(field))
-    builder.store(value, _at(builder, values[0], field.offset, value.type), align=4)
+    emit_into(context, builder)
+    setattr(Record(called.args[0].struct, values[0]), name, wrapped(context, called.args[1], values[1]))
 
 
 def _element(context: Any, builder: Any, called: Any, values: Any) -> Any:
@@ -136,11 +119,9 @@ def _type_row(context: Any) -> Any:
 
 @lower_builtin(operator.getitem, TableType, types.Integer)  # type: ignore[untyped-decorator]
 def _row(context: Any, builder: Any, called: Any, values: Any) -> Any:
-    index = context.cast(builder, values[1], called.args[1], types.int64)
-    if BOUNDS_CHECKED:
-        fail_if(context, builder, builder.icmp_unsigned(">=", index, builder.extract_value(values[0], 1)))
-    offset = builder.mul(index, LONG(called.args[0].struct.dtype.itemsize))
-    return builder.gep(builder.extract_value(values[0], 0), [offset], inbounds=True)
+    emit_into(context, builder)
+    rows = Rows(called.args[0].struct, builder.extract_value(values[0], 0), Lanes(builder.extract_value(values[0], 1)))
+    return rows[wrapped(context, called.args[1], values[1])].pointer
 
 
 @type_callable(len)  # type: ignore[untyped-decorator]
@@ -155,10 +136,10 @@ def _length(context: Any, builder: Any, called: Any, values: Any) -> Any:
 
 @type_callable(call_kernel)  # type: ignore[untyped-decorator]
 def _type_call(context: Any) -> Any:
-    return lambda address, first, second: types.none
+    return lambda address, first, second, third=None: types.none
 
 
-@lower_builtin(call_kernel, types.int64, StructType, StructType)  # type: ignore[untyped-decorator]
+@lower_builtin(call_kernel, types.int64, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
 def _call(context: Any, builder: Any, called: Any, values: Any) -> Any:
     kinds = called.args[1:]
     callee = builder.inttoptr(values[0], context.call_conv.get_function_type(types.none, kinds).as_pointer())

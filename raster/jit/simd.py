@@ -1,6 +1,7 @@
 """Arithmetic on lanes, beyond the operators."""
 
 import functools
+import math
 from typing import Any, TypeVar
 
 from llvmlite import ir
@@ -29,6 +30,11 @@ T = TypeVar("T", Lanes, Triple)
 _TINY = 1e-36
 _ROUNDER, _ROUNDER_BITS = 1.5 * 2**23, 0x4B400000
 """Floats near this one are a whole number apart."""
+_SQRT_HALF_BITS = 0x3F3504F3
+# Taylor series, highest power first.
+_EXP2 = tuple(math.log(2) ** power / math.factorial(power) for power in range(5, -1, -1))
+_LOG2 = tuple(2 / math.log(2) / power for power in (5, 3, 1))
+_SINE = tuple((-1) ** (power // 2) * math.tau**power / math.factorial(power) for power in (7, 5, 3, 1))
 _BYTES, _SHORTS = (ir.VectorType(ir.IntType(bits), 4 * LANES) for bits in (8, 16))
 
 
@@ -194,8 +200,8 @@ def lowest_bit(number: Any) -> int:
 
 
 @inline
-def mix(start: Any, end: Any, share: Any) -> Any:
-    return start + (end - start) * share
+def mix(start: Any, end: Any, weight: Any) -> Any:
+    return start + (end - start) * weight
 
 
 @inline
@@ -204,6 +210,35 @@ def polynomial(x: Floats, coefficients: tuple[float, ...]) -> Floats:
     return functools.reduce(
         lambda value, coefficient: value * x + coefficient, coefficients[1:], floats(coefficients[0])
     )
+
+
+@inline
+def exp2(power: Floats) -> Floats:
+    """To five digits. Powers past ±126 count as that."""
+    power = clamp(power, -126.0, 126.0)
+    whole = whole_number(power)
+    return from_bits(bits_of(polynomial(power - small_floats(whole), _EXP2)) + (whole << 23))
+
+
+@inline
+def log2(value: Floats) -> Floats:
+    """Of a positive value, by the series of artanh. Zero gives −127."""
+    exponent = (bits_of(value) - _SQRT_HALF_BITS) >> 23
+    mantissa = from_bits(bits_of(value) - (exponent << 23))
+    ratio = (mantissa - 1.0) / (mantissa + 1.0)
+    return small_floats(exponent) + ratio * polynomial(ratio * ratio, _LOG2)
+
+
+@inline
+def cos_of_turns(turns: Floats) -> Floats:
+    """cos 2πx, to four digits."""
+    quarter = 0.25 - abs(turns - nearest_whole(turns))
+    return quarter * polynomial(quarter * quarter, _SINE)
+
+
+def each(function: Any, *triples: Triple) -> Triple:
+    """For inline functions: `function` of the x parts, of the y parts and of the z parts."""
+    return Triple(*map(function, *(one.parts for one in triples)))
 
 
 @inline

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from raster.jit.types import LANES, Layout, layout_of
 
@@ -65,14 +66,14 @@ class Struct:
         )
 
     def __init__(self, **values: Any) -> None:
-        rows = _aligned_zeros(1, self.dtype)
+        rows = aligned_zeros(1, self.dtype)
         self.__dict__.update(_row=rows[0], address=rows.ctypes.data)
         for name, value in values.items():
             setattr(self, name, value)
 
     def copy(self, **values: Any) -> Self:
         """With some fields changed."""
-        rows, copied = _aligned_zeros(1, self.dtype), object.__new__(type(self))
+        rows, copied = aligned_zeros(1, self.dtype), object.__new__(type(self))
         copied.__dict__.update(self.__dict__, _row=rows[0], address=rows.ctypes.data)
         ctypes.memmove(copied.address, self.address, self.dtype.itemsize)
         for name, value in values.items():
@@ -108,7 +109,7 @@ class Table(Generic[S]):
     """An array of structs. Python reads and writes whole columns through `rows`; kernels index it."""
 
     def __init__(self, row: type[S], count: int) -> None:
-        self.rows = _aligned_zeros(count, row.dtype)
+        self.rows = aligned_zeros(count, row.dtype)
         self.address: int = self.rows.ctypes.data
         self._originals: Sequence[S] = ()
 
@@ -128,12 +129,17 @@ class Table(Generic[S]):
         return self._originals[index]
 
 
-def _aligned_zeros(count: int, dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
-    memory = np.zeros(count * dtype.itemsize + _ALIGNMENT, np.uint8)
+def aligned_zeros(count: int, dtype: DTypeLike) -> np.ndarray[Any, Any]:
+    """Starting on a cache line."""
+    size = count * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _ALIGNMENT, np.uint8)
     start = -memory.ctypes.data % _ALIGNMENT
-    return memory[start : start + count * dtype.itemsize].view(dtype)
+    return memory[start : start + size].view(dtype)
 
 
-def call_kernel(address: int, first: Struct, second: Struct) -> None:
-    """In a kernel: calls the kernel with this `.address`, which takes two structs. Each then compiles on its own."""
+def call_kernel(address: int, first: Struct | int, second: Struct, third: Struct | None = None) -> None:
+    """In a kernel: calls the kernel with this `.address`, so that each compiles on its own.
+
+    The first argument may be a struct's address, and then the caller need not know its type.
+    """
     raise TypeError("only a kernel can call by address")

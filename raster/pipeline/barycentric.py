@@ -6,7 +6,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.camera.transforms import transform_points
-from raster.pipeline.draw import Setup
+from raster.pipeline.setup import Setup
 from raster.scene.graph import names
 
 
@@ -62,15 +62,15 @@ def barycentrics(setup: Setup, ids: Array, corners: Array, pixels: Array, perspe
         weights = np.ones_like(w)
     weights = weights if perspective else weights * w
     total = weights.sum(axis=1, keepdims=True)
-    shares: Array = np.divide(weights, total, out=np.full_like(weights, 1 / corners.shape[1]), where=total != 0)
-    return shares
+    normalized: Array = np.divide(weights, total, out=np.full_like(weights, 1 / corners.shape[1]), where=total != 0)
+    return normalized
 
 
 def report_pixel(setup: Setup, x: int, y: int, instance: int, face: int, depth: float, normal: Array) -> PixelReport:
     tree, camera, size = setup.flat.tree, setup.camera, setup.options.size
-    mesh, row = tree.meshes[tree.mesh[instance]], tree.instances[instance]
+    mesh, row = setup.flat.meshes[setup.flat.mesh[instance]], tree.instances[instance]
     corners = mesh.vertices[mesh.faces[face]]
     screen = camera.project(transform_points(setup.flat.world[row], corners), size)
-    shares = barycentrics(setup, np.array([instance]), corners[None], np.array([[x, y]]), perspective=True)[0]
+    normalized = barycentrics(setup, np.array([instance]), corners[None], np.array([[x, y]]), perspective=True)[0]
     position = camera.unproject((x + 0.5, y + 0.5), depth, size)
-    return PixelReport((x, y), instance, names(tree.path(row)), face, screen, shares, depth, normal, position)
+    return PixelReport((x, y), instance, names(tree.path(row)), face, screen, normalized, depth, normal, position)

@@ -11,7 +11,8 @@ from raster.camera.camera import Camera
 from raster.options import Size
 from raster.output.stills import Target, path_arrays, png_bytes, save_arrays, save_image, suffix_for
 from raster.pipeline.barycentric import PixelReport, barycentrics, report_pixel
-from raster.pipeline.draw import Setup, draw
+from raster.pipeline.draw import draw
+from raster.pipeline.setup import Setup
 from raster.scene.flat import Tree
 from raster.scene.graph import Node, names
 from raster.scene.mesh import Mesh
@@ -128,7 +129,7 @@ class Frame:
 
         Without `perspective` they vary linearly across the screen, rather than across the surface.
         """
-        given, tree = np.asarray(values, np.float64), self._setup.flat.tree
+        given, flat, tree = np.asarray(values, np.float64), self._setup.flat, self._setup.flat.tree
         if given.shape[:1] != (len(mesh.vertices),):
             raise ValueError(
                 f"values must have a row for each of {len(mesh.vertices)} vertices, not shape {given.shape}"
@@ -138,8 +139,12 @@ class Frame:
             raise ValueError(f"{mesh!r} is not in this frame's scene")
         y, x = np.nonzero(self._pixels_of(is_mesh[tree.mesh]))
         result, corners = np.zeros((*self.ids.shape, *given.shape[1:])), mesh.faces[self.triangles[y, x]]
-        shares = barycentrics(self._setup, self.ids[y, x], mesh.vertices[corners], np.column_stack([x, y]), perspective)
-        result[y, x] = np.einsum("pc,pc...->p...", shares, given[corners])
+        ids, points = self.ids[y, x], np.empty((*corners.shape, 3))
+        for shape in np.unique(flat.mesh[ids]):
+            has_shape = flat.mesh[ids] == shape
+            points[has_shape] = flat.meshes[shape].vertices[corners[has_shape]]
+        weights = barycentrics(self._setup, ids, points, np.column_stack([x, y]), perspective)
+        result[y, x] = np.einsum("pc,pc...->p...", weights, given[corners])
         return result
 
     def inspect(self, x: int, y: int) -> PixelReport | None:

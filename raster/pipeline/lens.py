@@ -1,91 +1,72 @@
-"""From a camera and a scene to the matrices and clip planes of one frame."""
+"""A frame's projection, as kernels read it.
 
-import math
-import operator
-from dataclasses import dataclass
+Clip space is (X, Y, Q, W). X/W and Y/W are image coordinates. Q/W is *nearness*: it is positive, grows toward the eye
+and is linear across the image, and so the Z-buffer holds it. Camera space is scaled so that the scene is about 1 away.
+"""
 
-import numpy as np
+from typing import Annotated, Any
 
-from raster import limits
-from raster.arrays import Array, Matrix
-from raster.camera.camera import Camera
-from raster.options import Size
-from raster.pipeline.layout import Lens
-from raster.scene.flat import Flat
-from raster.scene.measure import enclosure, support
-
-_NEAREST = 1e-6
-"""The default near plane, in units of camera space. Nearness is a float, so being this close costs no precision."""
-_HUGE = 1e30
-"""As good as infinite, and within float32."""
+from raster.jit.lanes import Floats, Triple, inline
+from raster.jit.simd import ints, select, triple
+from raster.jit.struct import Struct
+from raster.jit.types import F32, F64
 
 
-@dataclass(frozen=True)
-class View:
-    camera: Camera
-    size: Size
+class Lens(Struct):
+    width: int
+    height: int
+    to_clip: Annotated[F64, (4, 4)]
+    """From camera space."""
+    is_perspective: int
+    nearest: float
+    farthest: float
+    """The nearness of the clip planes."""
+    ray: Annotated[F32, (4,)]
+    """Scale and offset from image x, and from image y, to camera space at W = 1."""
+    view_ray: Annotated[F32, (4,)]
+    """Likewise, to a vector toward the eye whose z is 1."""
+    zero_depth: float
+    """The depth at which an orthographic camera's nearness is zero."""
     unit: float
     """Scene units in one of camera space."""
-    to_camera: Matrix
-    lens: Lens
+    front: float
+    back: float
+    """The depths that the scene spans."""
+    footprint: float
+    """The area, in pixels, over which a texture is filtered."""
 
 
-def view_of(flat: Flat, camera: Camera, size: Size, window: tuple[int, int, int, int] | None = None) -> View:
-    """With a `window` (left, top, width, height), the lens sees only that part of the image.
-
-    In plain floats, since a small frame takes less time than numpy would.
-    """
-    (low, high), eye, backward = enclosure(flat).tolist(), camera.eye.tolist(), camera.axes[2].tolist()
-    to_eye = [at - (a + b) / 2 for at, a, b in zip(eye, low, high, strict=True)]
-    radius = math.dist(low, high) / 2
-    unit = (math.hypot(*to_eye) + radius) or camera.distance
-    if not unit <= limits.SPAN:
-        raise ValueError(f"the scene and the eye span {unit:.3g} units, past the limit of {limits.SPAN:g}")
-    middle = sum(map(operator.mul, to_eye, backward)) / unit
-    spread = sum((b - a) * abs(along) for a, b, along in zip(low, high, backward, strict=True)) / 2 / unit
-    to_camera = camera.view_matrix / unit
-    to_camera[3, 3] = 1
-    to_clip, backdrop = camera.projection(size), 0.0
-    if window:
-        to_clip[:2] -= np.outer(window[:2], to_clip[3])
-    if camera.is_orthographic:
-        to_clip[:2, :3] *= unit
-        # Behind the scene, and behind a halo round all of it.
-        backdrop = middle + 2 * max(radius / unit, 1e-3)
-        to_clip[2] = 0, 0, 1, backdrop
-        nearest = backdrop - (camera.near or 0) / unit + 1e-7
-        farthest = 0.0 if camera.far is None else max(backdrop - camera.far / unit, 0.0)
-    else:
-        to_clip[2] = 0, 0, 0, 1
-        nearest = unit / max(camera.near or min(_NEAREST * unit, 1e-3 * camera.distance), 1e-12 * unit)
-        farthest = 0.0 if camera.far is None else unit / camera.far
-    ray, (width, height) = _ray(to_clip), window[2:] if window else size
-    lens = Lens(
-        width=width,
-        height=height,
-        to_camera=to_camera,
-        to_clip=to_clip,
-        is_perspective=not camera.is_orthographic,
-        nearest=min(max(nearest, -_HUGE), _HUGE),
-        farthest=min(farthest, _HUGE),
-        ray=ray,
-        view_ray=0 if camera.is_orthographic else [-term for term in ray],
-        backdrop=backdrop,
-        unit=unit,
-        front=max(middle - spread, 0),
-        back=max(middle + spread, 0) + 1e-6,
-    )
-    return View(camera, size, unit, to_camera, lens)
+@inline
+def by_projection(lens: Lens, perspective: Any, orthographic: Any) -> Any:
+    return select(ints(lens.is_perspective) != 0, perspective, orthographic)
 
 
-def tighten_depths(view: View, flat: Flat) -> None:
-    """From the depths that the scene's box spans to those that its vertices do, which takes longer to find."""
-    backward = view.camera.axes[2]
-    eye, (toward, away) = backward @ view.camera.eye, support(flat, np.array([backward, -backward]))
-    view.lens.front, view.lens.back = max(eye - toward, 0) / view.unit, max(eye + away, 0) / view.unit + 1e-6
+@inline
+def depth_at(lens: Lens, nearness: Floats) -> Floats:
+    return by_projection(lens, 1.0 / nearness, lens.zero_depth - nearness)  # type: ignore[no-any-return]
 
 
-def _ray(to_clip: Array) -> tuple[float, ...]:
-    (x_scale, _, x_by_z, x_offset), (_, y_scale, y_by_z, y_offset) = to_clip[:2].tolist()
-    ray = 1 / x_scale, (x_by_z - x_offset) / x_scale, 1 / y_scale, (y_by_z - y_offset) / y_scale
-    return tuple(min(max(term, -_HUGE), _HUGE) for term in ray)
+@inline
+def position_at(lens: Lens, x: Floats, y: Floats, depth: Floats) -> Triple:
+    """In camera space."""
+    w = by_projection(lens, depth, 1.0)
+    return triple((x * lens.ray[0] + lens.ray[1]) * w, (y * lens.ray[2] + lens.ray[3]) * w, -depth)
+
+
+@inline
+def toward_eye(lens: Lens, x: Floats, y: Floats) -> Triple:
+    """With a z of 1."""
+    return triple(x * lens.view_ray[0] + lens.view_ray[1], y * lens.view_ray[2] + lens.view_ray[3], 1.0)
+
+
+@inline
+def lifted(lens: Lens, nearness: Floats, pixels: Any) -> Floats:
+    """Moved toward the eye by the width of so many pixels."""
+    return nearness + by_projection(lens, nearness, 1.0) * (abs(lens.ray[2]) * pixels)  # type: ignore[no-any-return]
+
+
+@inline
+def image_position(lens: Lens, position: Triple) -> tuple[Floats, Floats]:
+    """From camera space."""
+    w = by_projection(lens, -position.z, 1.0)
+    return (position.x / w - lens.ray[1]) / lens.ray[0], (position.y / w - lens.ray[3]) / lens.ray[2]

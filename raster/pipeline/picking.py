@@ -8,13 +8,14 @@ import numpy as np
 from raster.arrays import Vector
 from raster.camera.camera import Camera
 from raster.options import Size, parse_size
-from raster.pipeline.canvas import binned_canvas
-from raster.pipeline.lens import view_of
-from raster.pipeline.renderer import checked_camera
-from raster.pipeline.scan.bins import clear_keys
-from raster.pipeline.shade.programs import Look
+from raster.pipeline.canvas import Canvas
+from raster.pipeline.cull.run import Selection
+from raster.pipeline.renderer import Renderer, checked_camera
+from raster.pipeline.resolve.outputs import Hits
+from raster.pipeline.shade.look import Look
+from raster.pipeline.view import view_of
 from raster.scene.graph import NodePath, names
-from raster.scene.scene import Scene
+from raster.scene.snapshot import Viewable
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,9 @@ class Hit:
     """In the world: at the pixel picked, or else at the closest one that shows this instance."""
 
 
-def pick(scene: Scene, camera: Camera | None, size: Size, position: tuple[float, float], window: int = 4) -> list[Hit]:
+def pick(
+    scene: Viewable, camera: Camera | None, size: Size, position: tuple[float, float], window: int = 4
+) -> list[Hit]:
     """Every instance within a square of `window` pixels round a position, hidden ones too, nearest first."""
     size, camera = parse_size(size), checked_camera(scene, camera)
     camera, flat = camera or scene.default_camera(size), scene.flat()
@@ -41,14 +44,13 @@ def pick(scene: Scene, camera: Camera | None, size: Size, position: tuple[float,
     if left == right or top == bottom:
         return []
     view = view_of(flat, camera, size, (left, top, right - left, bottom - top))
-    with binned_canvas(flat, view, "none", scene.look.get("point_size", 0), threads=1, layers_all=True) as canvas:
-        ids = canvas.job.placements[::3]
-        found = np.full((len(ids), 5), np.inf)
-        canvas.job.hits, canvas.job.pointer = found, first + window // 2 - (left, top)
-        canvas.run(Look("hits"), 1, [*canvas.scan, clear_keys])
+    found = np.full((len(flat.tree.instances), 5), np.inf)
+    with Canvas(flat, view, Selection(layers_all=True), Renderer().options_for(scene).point_size, threads=1) as canvas:
+        canvas.uniforms["hits"] = Hits(rows=found, pointer=first + window // 2 - (left, top))
+        canvas.run(1, [*canvas.scan_all(canvas.shade(Look("hits"))), *canvas.own_steps(("hits",))])
     hits = []
-    for draw in sorted(np.flatnonzero(np.isfinite(found[:, 0])), key=lambda draw: (found[draw, 1], ids[draw])):
-        (_, depth, x, y, face), edges = found[draw].tolist(), flat.tree.path(flat.tree.instances[ids[draw]])
+    for instance in sorted(np.flatnonzero(np.isfinite(found[:, 0])).tolist(), key=lambda at: (found[at, 1], -at)):
+        (_, depth, x, y, face), edges = found[instance].tolist(), flat.tree.path(flat.tree.instances[instance])
         place = camera.unproject((left + x, top + y), depth, size)
-        hits.append(Hit(names(edges), edges, int(ids[draw]), int(face), depth, place))
+        hits.append(Hit(names(edges), edges, instance, int(face), depth, place))
     return hits

@@ -2,28 +2,18 @@
 
 from typing import Any
 
-from raster.jit.kernel import device
-from raster.jit.lanes import Doubles, Floats, Ints, Triple, inline
+from raster.jit.lanes import Floats, Ints, Triple, inline
 from raster.jit.memory import gather_rows
 from raster.jit.simd import (
-    bits_of,
     clamp,
     floats,
     from_bits,
-    ints,
-    lane_numbers,
-    paired,
     polynomial,
     select,
     small_floats,
-    triple,
 )
-from raster.pipeline.layout import BLOCK_WIDTH, STRIDE, Lens
 
-NORMAL_STEPS = (1023, 1023, 511)
-"""A unit normal is packed in 11, 11 and 10 bits, x highest, each counted from the middle of its range."""
 _TWO_BITS = 0x40000000
-_PER_STRIDE = (1 << 32) // STRIDE + 1
 
 _LINEAR_FROM_BYTE = (-2.59335623e-11, 3.08539753e-08, 8.76336712e-06, 1.03744554e-04, 1.14413557e-03)
 """A fit to the sRGB curve, within a sixth of a byte, so that a byte survives the round trip."""
@@ -47,8 +37,19 @@ def rotated(matrix: Any, vector: Triple) -> Triple:
 
 
 @inline
-def blended(shares: Triple, a: Any, b: Any, c: Any) -> Any:
-    return a * shares.x + b * shares.y + c * shares.z
+def matrix_times(rows: Any, vector: Triple) -> Triple:
+    """For three rows of three constants."""
+    return Triple(*(vector.x * a + vector.y * b + vector.z * c for a, b, c in rows))
+
+
+@inline
+def luminance(color: Triple) -> Floats:
+    return color.x * 0.2126 + color.y * 0.7152 + color.z * 0.0722
+
+
+@inline
+def blended(weights: Triple, a: Any, b: Any, c: Any) -> Any:
+    return a * weights.x + b * weights.y + c * weights.z
 
 
 @inline
@@ -66,28 +67,6 @@ def vertex_at(vertices: Any, index: Ints) -> tuple[Triple, Triple]:
 
 
 @inline
-def block_x() -> Ints:
-    return lane_numbers() & 3
-
-
-@inline
-def block_y() -> Ints:
-    return lane_numbers() >> 2
-
-
-@device
-def pixel_of(at: int, lane: int) -> tuple[int, int]:
-    """x and y within the tile, of a lane of the block at this index."""
-    row = at * _PER_STRIDE >> 32
-    return at - row * STRIDE + (lane & BLOCK_WIDTH - 1), row + lane // BLOCK_WIDTH
-
-
-@inline
-def empty_key(nearness: Any) -> Doubles:
-    return paired(bits_of(floats(nearness)), ints(-1))
-
-
-@inline
 def channels(words: Ints) -> tuple[Triple, Floats]:
     """RGBA words → the colour's bytes, and alpha from 0 to 1."""
     red, green, blue, alpha = (small_floats(words >> shift & 255) for shift in (0, 8, 16, 24))
@@ -102,23 +81,5 @@ def decoded(color: Triple) -> Triple:
 
 @inline
 def smooth_step(value: Floats) -> Floats:
-    share = clamp(value, 0.0, 1.0)
-    return share * share * (3.0 - 2.0 * share)
-
-
-@device
-def depth_at(lens: Lens, nearness: Floats) -> Floats:
-    return 1.0 / nearness if lens.is_perspective else lens.backdrop - nearness
-
-
-@device
-def position_at(lens: Lens, x: Floats, y: Floats, depth: Floats) -> Triple:
-    """In camera space."""
-    reach = depth if lens.is_perspective else floats(1.0)
-    return triple((x * lens.ray[0] + lens.ray[1]) * reach, (y * lens.ray[2] + lens.ray[3]) * reach, -depth)
-
-
-@device
-def toward_eye(lens: Lens, x: Floats, y: Floats) -> Triple:
-    """With a z of 1."""
-    return triple(x * lens.view_ray[0] + lens.view_ray[1], y * lens.view_ray[2] + lens.view_ray[3], 1.0)
+    t = clamp(value, 0.0, 1.0)
+    return t * t * (3.0 - 2.0 * t)

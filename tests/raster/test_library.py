@@ -58,10 +58,10 @@ def test_each_kind_of_edit_shows_in_the_next_frame():
     assert seen() == ([0, 0, 0], np.inf)
 
 
-def test_of_two_equal_depths_the_first_drawn_wins():
+def test_of_two_equal_depths_the_later_wins():
     frame = raster.render(scene_of(square(color="red"), square(color="blue")), FRONT, size=(4, 4), shading="unlit")
-    assert (frame.ids == 0).all()
-    assert (frame.color == (255, 0, 0, 255)).all()
+    assert (frame.ids == 1).all()
+    assert (frame.color == (0, 0, 255, 255)).all()
 
 
 def test_an_orthographic_camera_sees_behind_its_eye_only_on_request():

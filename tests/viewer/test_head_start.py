@@ -21,4 +21,4 @@ def test_another_process_fills_the_cache_and_ignores_the_current_folder(tmp_path
     (tmp_path / "numpy.py").write_text("raise SystemExit")
     environment = os.environ | {"ZOETROPE_CACHE": str(tmp_path), "PYTHONPATH": str(Path(__file__).parents[2])}
     subprocess.run([sys.executable, "-P", "-c", SCRIPT], cwd=tmp_path, env=environment, check=True, timeout=120)
-    assert list(tmp_path.glob("shade_plane_*.o"))
+    assert list(tmp_path.glob("shade_tile_*.o"))

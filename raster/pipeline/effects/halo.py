@@ -1,14 +1,15 @@
 """The halo: a selection drawn again, a little larger, white and mostly transparent."""
 
+from dataclasses import replace
+
 from raster.camera.transforms import scale, translate
 from raster.jit.kernel import kernel
 from raster.jit.memory import load, store
-from raster.jit.simd import floats, from_bits, ints, maximum, select, unpaired
-from raster.jit.struct import call_kernel
+from raster.jit.simd import floats, from_bits, ints, maximum, minimum, select, unpaired
 from raster.jit.types import LANES
-from raster.pipeline.layout import HALO, PLANE, STRIDE, Job, Tile
-from raster.pipeline.lens import View
-from raster.pipeline.scan.bins import clear_touched, has_items
+from raster.pipeline.tiles.record import HALO, PLANE, STRIDE, Tile, clear_touched
+from raster.pipeline.tiles.step import Step
+from raster.pipeline.view import View
 from raster.scene.flat import Flat
 from raster.scene.measure import enclosure
 
@@ -19,28 +20,36 @@ _SAME_DEPTH = 0.9999
 """A flat selection's halo lies in its plane, and is not hidden by it."""
 
 
-def set_halo(view: View, flat: Flat, row: int) -> None:
+def with_halo(view: View, flat: Flat, row: int) -> View:
     centre = enclosure(flat, row).mean(axis=0)
-    view.lens.to_camera[1] = view.to_camera @ translate(*centre) @ scale(SCALE) @ translate(*-centre)
+    return replace(view, to_halo=view.to_camera @ translate(*centre) @ scale(SCALE) @ translate(*-centre))
+
+
+def halo_steps(scan: Step) -> list[Step]:
+    return [Step(_begin_halo), scan, Step(_draw_halo)]
 
 
 @kernel
-def draw_halo(job: Job, tile: Tile) -> None:
-    """Scans it into an empty Z-buffer, having put the scene's nearness aside in `tile.clearness`."""
-    if not has_items(job, tile, HALO):
-        return
-    light, scene_nearness = tile.light, tile.clearness
-    for at in range(0, tile.height * STRIDE, LANES):
-        store(scene_nearness, at, from_bits(unpaired(load(tile.keys, at))[0]) * _SAME_DEPTH)
-    clear_touched(job, tile)
+def _begin_halo(_: int, tile: Tile) -> None:
+    """Empties the Z-buffer for it, having put the scene's nearness aside in `tile.transmittance`."""
     tile.group = HALO
-    call_kernel(job.scan_bin, job, tile)
+    if tile.item_counts[HALO]:
+        for at in range(0, tile.height * STRIDE, LANES):
+            store(tile.transmittance, at, from_bits(unpaired(load(tile.keys, at))[0]) * _SAME_DEPTH)
+        clear_touched(tile)
+
+
+@kernel
+def _draw_halo(_: int, tile: Tile) -> None:
+    if not tile.item_counts[HALO]:
+        return
+    light, scene_nearness = tile.light, tile.transmittance
     for y in range(tile.height):
         for at in range(y * STRIDE + tile.lefts[y >> 1], y * STRIDE + tile.rights[y >> 1], LANES):
             cover, nearest = floats(0.0), ints(0)
-            for sample in range(job.samples):
+            for sample in range(tile.samples):
                 nearness, ids = unpaired(load(tile.keys, sample * PLANE + at))
-                cover, nearest = cover + select(ids >= 0, 1 / job.samples, 0.0), maximum(nearest, nearness)
+                cover, nearest = cover + select(ids >= 0, 1 / tile.samples, 0.0), maximum(nearest, nearness)
             opacity = cover * select(from_bits(nearest) >= load(scene_nearness, at), _OPACITY, _HIDDEN_OPACITY)
             for plane in range(at, at + 4 * PLANE, PLANE):
-                store(light, plane, load(light, plane) * (1.0 - opacity) + opacity)
+                store(light, plane, minimum(load(light, plane), 1.0) * (1.0 - opacity) + opacity)

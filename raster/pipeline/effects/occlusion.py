@@ -14,11 +14,12 @@ from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats
 from raster.jit.memory import load, store
 from raster.jit.simd import any_lane, clamp, floats, ints, maximum, minimum, mix_bytes, select, whole_number
-from raster.jit.types import LANES
-from raster.pipeline.canvas import Canvas
-from raster.pipeline.layout import Job, Tile
-from raster.pipeline.lens import View
-from raster.pipeline.outputs import put, row_start, touched, visible
+from raster.jit.struct import Struct
+from raster.jit.types import F32, I32, LANES
+from raster.pipeline.resolve.outputs import put
+from raster.pipeline.tiles.record import Tile, nearest_at, row_start, touched
+from raster.pipeline.tiles.step import Step
+from raster.pipeline.workspace import Workspace
 
 _PAIRS = 12
 _RADIUS = 0.032
@@ -45,54 +46,66 @@ def _taps(width: int, height: int) -> tuple[int, Array, Array]:
     return margin, offsets.astype(np.int32), (0.5 / abs(spiral)).astype(np.float32)
 
 
-def set_occlusion(canvas: Canvas, view: View) -> None:
-    job, (width, height) = canvas.job, view.size
-    job.margin, job.taps, job.tap_scales = margin, _, _ = _taps(width, height)
+class _Occlusion(Struct):
+    color: I32
+    nearness: F32
+    """Of each pixel's first sample, in an image with a margin all round."""
+    margin: int
+    taps: I32
+    tap_scales: F32
+
+
+def occlusion_steps(color: Array, workspace: Workspace) -> tuple[Step, Step]:
+    """One for the pass that draws the picture, and one for a pass of its own, since it reads other tiles' depth."""
+    height, width = color.shape[:2]
+    margin, taps, tap_scales = _taps(width, height)
     length = (height + 2 * margin) * (width + 2 * margin)
-    job.nearness = canvas.memory.reserve("nearness", length)
-    job.nearness[:length] = 0
+    nearness = workspace.array("nearness", length, np.float32)
+    nearness[:length] = 0
+    record = _Occlusion(
+        color=color.view(np.int32).ravel(), nearness=nearness, margin=margin, taps=taps, tap_scales=tap_scales
+    )
+    return Step(_keep_nearness, record), Step(darken_creases, record)
 
 
 @device
-def _padded_start(job: Job, tile: Tile, y: int) -> int:
-    return (tile.y + y + job.margin) * (job.lens.width + 2 * job.margin) + tile.x + job.margin
+def _padded_start(occlusion: _Occlusion, tile: Tile, y: int) -> int:
+    return (tile.y + y + occlusion.margin) * (tile.lens.width + 2 * occlusion.margin) + tile.x + occlusion.margin
 
 
 @kernel
-def keep_nearness(job: Job, tile: Tile) -> None:
-    """Of each pixel's first sample, in an image with a margin all round."""
+def _keep_nearness(occlusion: _Occlusion, tile: Tile) -> None:
     for y in range(tile.height):
-        start, (left, right) = _padded_start(job, tile, y), touched(tile, y)
+        start, (left, right) = _padded_start(occlusion, tile, y), touched(tile, y)
         for x in range(left, right, LANES):
-            nearness, ids = visible(tile, x, y)
-            put(job.nearness, start + x, select(ids >= 0, nearness, 0.0), tile.width - x)
+            nearness, ids = nearest_at(tile, x, y)
+            put(occlusion.nearness, start + x, select(ids >= 0, nearness, 0.0), tile.width - x)
 
 
 @device
-def _occlusion(job: Job, at: int, centre: Floats) -> Floats:
-    nearness, pixel, fading = job.nearness, abs(job.lens.ray[2]), floats(job.tap_scales[_PAIRS - 1] * 0.4)
+def _darkness(occlusion: _Occlusion, tile: Tile, at: int, centre: Floats) -> Floats:
+    nearness, pixel, fading = occlusion.nearness, abs(tile.lens.ray[2]), floats(occlusion.tap_scales[_PAIRS - 1] * 0.4)
     # From a difference in nearness to a height in pixels.
-    to_pixels = 1.0 / (centre * pixel) if job.lens.is_perspective else 1.0 / floats(pixel)
+    to_pixels = 1.0 / (centre * pixel) if tile.lens.is_perspective else 1.0 / floats(pixel)
     total, both = floats(-_PAIRS * _FLAT), centre + centre
     for tap in range(_PAIRS):
-        rise = (load(nearness, at + job.taps[tap]) + load(nearness, at - job.taps[tap]) - both) * to_pixels
+        rise = (load(nearness, at + occlusion.taps[tap]) + load(nearness, at - occlusion.taps[tap]) - both) * to_pixels
         # What is far in front is another object, which shades nothing.
-        total += maximum(minimum(rise * job.tap_scales[tap], _STEEPEST - rise * fading), _FLAT)
+        total += maximum(minimum(rise * occlusion.tap_scales[tap], _STEEPEST - rise * fading), _FLAT)
     # A lone tap counts for little, or a pole would leave a ghost of itself at each tap's offset.
     total *= minimum(total * (1 / _AGREEMENT), 1.0)
     return select(centre > 0.0, clamp(total * (_STRENGTH / _PAIRS), 0.0, _DARKEST), 0.0)  # type: ignore[no-any-return]
 
 
 @kernel
-def darken_creases(job: Job, tile: Tile) -> None:
-    """A pass of its own over the finished picture, since it reads the depth of other tiles."""
-    color = job.color
+def darken_creases(occlusion: _Occlusion, tile: Tile) -> None:
+    color = occlusion.color
     for y in range(tile.height):
-        padded, start = _padded_start(job, tile, y), row_start(job, tile, y)
+        padded, start = _padded_start(occlusion, tile, y), row_start(tile, y)
         for x in range(0, tile.width, LANES):
-            centre = load(job.nearness, padded + x)
+            centre = load(occlusion.nearness, padded + x)
             if any_lane(centre > 0.0):
-                share = whole_number(_occlusion(job, padded + x, centre) * 128.0)
+                share = whole_number(_darkness(occlusion, tile, padded + x, centre) * 128.0)
                 if x + LANES <= tile.width:
                     words = load(color, start + x)
                     store(color, start + x, mix_bytes(words, words & _ALPHA, share))

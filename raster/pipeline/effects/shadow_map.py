@@ -2,20 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from raster.arrays import Array, Matrix, unit
+from raster.caching import cached, memoized
 from raster.camera.camera import Camera
-from raster.pipeline.canvas import binned_canvas
-from raster.pipeline.effects.shadows import find_nearest
-from raster.pipeline.layout import Job, Shadow
-from raster.pipeline.lens import View, view_of
-from raster.pipeline.outputs import write_depth
-from raster.pipeline.scan.bins import clear_keys
-from raster.pipeline.shade.programs import Look
+from raster.pipeline.canvas import Canvas
+from raster.pipeline.cull.run import Selection
+from raster.pipeline.effects.shadows import Shadow, find_nearest
+from raster.pipeline.setup import Setup
+from raster.pipeline.shade.blend import Solidity
+from raster.pipeline.view import View, view_of
 from raster.scene.flat import Flat
 from raster.scene.light import Light
 from raster.scene.measure import enclosure
@@ -26,16 +25,21 @@ _MARGIN = 1.08
 """Leaves the map's rim empty, with room for the blur."""
 _BLUR = 2.2
 _WIDEST_FOV = 150.0
+_CASTS_SHADOW = Solidity(least_alpha=0.5)
+"""What is mostly clear casts none."""
 
 
 @dataclass(frozen=True, eq=False)
 class ShadowMap:
     depths: Array
     """Square. The memory behind it holds four more rows."""
-    from_world: Matrix
-    texel: float
+    camera: Camera
 
-    @cached_property
+    @cached
+    def from_world(self) -> Matrix:
+        return self.camera.projection((len(self.depths),) * 2) @ self.camera.view_matrix
+
+    @cached
     def silhouette(self) -> Array:
         """The ground is under everything, so what shades it is simply the scene's outline."""
         from PIL import Image, ImageFilter
@@ -45,40 +49,55 @@ class ShadowMap:
         cover: Array = np.asarray(blurred) * np.float32(1 / 255)
         return cover
 
-    @cached_property
+    @cached
     def nearest(self) -> Array:
         padded: Any = self.depths.base
         nearest = np.empty_like(padded)
         find_nearest(padded, len(self.depths), nearest)
         return nearest  # type: ignore[no-any-return]
 
+    def record(self, view: View) -> Shadow:
+        return Shadow(
+            depths=self.depths.ravel(),
+            nearest=self.nearest,
+            side=len(self.depths),
+            to_map=(self.from_world @ np.linalg.inv(view.to_camera)).ravel(),
+            texel=self.camera.extent / len(self.depths) / view.unit,
+            unit=view.unit,
+            toward=view.camera.axes @ self.camera.axes[2] * self.camera.is_orthographic,
+        )
 
-def shadow_map(flat: Flat, view: View, light: Light, threads: int) -> ShadowMap:
+
+def shadow_map(setup: Setup, view: View, light: Light) -> ShadowMap:
     place = np.array([*light.direction, 0] if light.direction else [*(light.position or ()), 1], float)
     if light.on_camera:
         place = np.linalg.solve(view.camera.view_matrix, place)
+    if light.direction:
+        # Rounded, so that the same direction is known again however it was worked out.
+        place[:3] = unit(place[:3]).round(9) + 0.0
     # A side that suits the picture, in few enough steps that resizing a window rarely redraws the map.
     side = 512 if max(view.size) <= 320 else 1024 if max(view.size) <= 1400 else 2048
-    key, held = flat.derived.get(ShadowMap, (None, None))
-    if key != (*place, side):
-        held = _render(flat, _light_camera(enclosure(flat), place), side, threads)
-        flat.derived[ShadowMap] = (*place, side), held
-    return held  # type: ignore[no-any-return]
+    return _kept_map(setup.flat, tuple(_steady_box(setup).flat), tuple(place.tolist()), side, setup.options.threads)
 
 
-def set_shadow(job: Job, view: View, shadow: ShadowMap) -> None:
-    to_map, side = shadow.from_world @ np.linalg.inv(view.to_camera), len(shadow.depths)
-    job.has_shadows = True
-    job.shadow = Shadow(
-        depths=shadow.depths.ravel(),
-        nearest=shadow.nearest,
-        side=side,
-        to_map=to_map.ravel(),
-        texel=shadow.texel / view.unit,
-    )
+def _steady_box(setup: Setup) -> Array:
+    """Round the pose, and growing from the rest pose's only in steps, so that the edges of shadows do not crawl."""
+    box = enclosure(setup.flat)
+    if setup.rest is None or setup.rest is setup.flat:
+        return box
+    rest = enclosure(setup.rest)
+    step = float(np.ptp(rest, axis=0).max()) / 8 or 1.0
+    steps = np.ceil(np.array([rest[0] - box[0], box[1] - rest[1]]) / step - 0.25) + 0.25
+    steady: Array = rest + np.where(steps > -4, np.maximum(steps, 0.25), steps) * [[-step], [step]]
+    return steady
 
 
-def _light_camera(box: Array, place: Array) -> Camera:
+@memoized(keep=2)
+def _kept_map(flat: Flat, box: tuple[float, ...], place: tuple[float, ...], side: int, threads: int) -> ShadowMap:
+    return draw_shadow_map(flat, light_camera(np.reshape(box, (2, 3)), np.array(place)), side, threads)
+
+
+def light_camera(box: Array, place: Array) -> Camera:
     centre, half = box.mean(axis=0), (box[1] - box[0]) / 2
     radius = math.hypot(*half) or 1.0
     if not place[3]:
@@ -90,10 +109,9 @@ def _light_camera(box: Array, place: Array) -> Camera:
     return Camera.perspective(place[:3], centre if distance else centre - (0, radius, 0), fov=fov)
 
 
-def _render(flat: Flat, camera: Camera, side: int, threads: int) -> ShadowMap:
+def draw_shadow_map(flat: Flat, camera: Camera, side: int, threads: int) -> ShadowMap:
     depths = np.full((side + 4) * side, np.inf, np.float32)[: side * side].reshape(side, side)
-    with binned_canvas(flat, view_of(flat, camera, (side, side)), "none", threads=threads) as canvas:
-        # Glass that is mostly clear casts no shadow.
-        canvas.job.depth, canvas.job.glass_cutoff = depths.ravel(), 0.5
-        canvas.run(Look("solidity"), 1, [*canvas.scan, *canvas.front, write_depth, clear_keys])
-    return ShadowMap(depths, camera.projection((side, side)) @ camera.view_matrix, camera.extent / side)
+    with Canvas(flat, view_of(flat, camera, (side, side)), Selection(without_glass=True), threads=threads) as canvas:
+        canvas.uniforms["solidity"] = _CASTS_SHADOW
+        canvas.run(1, [*canvas.scan_all(), *canvas.front(), *canvas.write({"depth": depths})])
+    return ShadowMap(depths, camera)

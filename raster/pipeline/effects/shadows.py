@@ -1,7 +1,9 @@
-"""Looking a point up in the shadow map."""
+"""Looking a point up in a shadow map (Williams, 1978)."""
+
+from typing import Annotated
 
 from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Floats, Ints
+from raster.jit.lanes import Floats, Ints, Mask, Triple, inline
 from raster.jit.memory import gather, gather_rows, load, load_triple, store
 from raster.jit.simd import (
     any_lane,
@@ -13,16 +15,32 @@ from raster.jit.simd import (
     nearest_whole,
     normalized,
     select,
-    triple,
     whole_number,
 )
+from raster.jit.struct import Struct
 from raster.jit.types import F32, LANES
-from raster.pipeline.layout import Job, Shadow, Tile
-from raster.pipeline.shade.blinn import position_of
+from raster.pipeline.lens import Lens, depth_at, position_at
+from raster.pipeline.shade.record import Packet
+from raster.pipeline.shade.stage import stage
 from raster.pipeline.vectors import row_times, transformed
 
 _NORMAL_OFFSET, _DEPTH_BIAS = 2.6, 0.8
 """In texels. The filter reaches two texels each way, and a surface must not shade itself anywhere within that."""
+
+
+class Shadow(Struct):
+    depths: F32
+    nearest: F32
+    """The least depth that the filter would see from each texel. What is no deeper is wholly lit."""
+    side: int
+    to_map: Annotated[F32, (16,)]
+    """From camera space to the map's (x·w, y·w, depth, w)."""
+    texel: float
+    """Its size in camera space, at w = 1."""
+    unit: float
+    """The map's depth in one of camera space."""
+    toward: Annotated[F32, (3,)]
+    """The direction of a distant light, or zero."""
 
 
 @kernel
@@ -51,36 +69,39 @@ def _lit_row(shadow: Shadow, at: Ints, row: int, depth: Floats, across: Floats) 
     return middle + select(a >= depth, 1.0 - across, 0.0) + select(d >= depth, across, 0.0)  # type: ignore[no-any-return]
 
 
-@kernel
-def receive_shadow(job: Job, tile: Tile) -> None:
+@inline
+def place_in_map(shadow: Shadow, position: Triple, normal: Triple) -> Triple:
+    """Moved off its surface. x and y are in texels, and z is the depth."""
+    texel = row_times(shadow.to_map, 3, position) * shadow.texel
+    position += normal * (texel * _NORMAL_OFFSET)
+    place, per_w = transformed(shadow.to_map, position), 1.0 / row_times(shadow.to_map, 3, position)
+    x, y, depth = place.x * per_w, place.y * per_w, place.z - texel * (shadow.unit * _DEPTH_BIAS)
+    return Triple(x, y, select((minimum(x, y) > 0.0) & (maximum(x, y) < shadow.side), depth, -1e30))
+
+
+@device
+def lit_share(shadow: Shadow, place: Triple, matters: Mask) -> Floats:
     """Percentage-closer filtering over a square three texels wide (Reeves, Salesin and Cook, 1987)."""
-    shadow, side, is_distant = job.shadow, job.shadow.side, not job.lamps[0].place[3]
-    # In two short loops, so that the processor can work on several packets at once.
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        position, texel = position_of(job, packet), floats(shadow.texel)
-        if not is_distant:
-            texel *= row_times(shadow.to_map, 3, position)
-        packet.normal = normalized(packet.normal)
-        position += packet.normal * (texel * _NORMAL_OFFSET)
-        place = transformed(shadow.to_map, position)
-        x, y, depth = place.x, place.y, place.z - texel * (job.lens.unit * _DEPTH_BIAS)
-        if not is_distant:
-            x, y = x / place.z, y / place.z
-            depth = select((minimum(x, y) > 0.0) & (maximum(x, y) < side), depth, 0.0)
-        packet.in_shadow_map = triple(x - 1.5, y - 1.5, select(packet.samples != 0, depth, -1e30))
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        (column, across), (row, down) = (
-            cell_of(packet.in_shadow_map.x, side - 4),
-            cell_of(packet.in_shadow_map.y, side - 4),
-        )
-        at, depth = whole_number(row * side + column), packet.in_shadow_map.z
-        is_doubtful = gather(shadow.nearest, at) < depth
-        if is_distant:
-            is_doubtful &= dot(packet.normal, load_triple(job.lamps[0].place)) > -0.5
-        packet.sunlit = floats(1.0)
-        if any_lane(is_doubtful):
-            lit = _lit_row(shadow, at, 0, depth, across) * (1.0 - down) + _lit_row(shadow, at, 1, depth, across)
-            lit += _lit_row(shadow, at, 2, depth, across) + _lit_row(shadow, at, 3, depth, across) * down
-            packet.sunlit = lit * (1 / 9)
+    side, depth = shadow.side, place.z
+    (column, across), (row, down) = cell_of(place.x - 1.5, side - 4), cell_of(place.y - 1.5, side - 4)
+    at = whole_number(row * side + column)
+    if not any_lane(matters & (gather(shadow.nearest, at) < depth)):
+        return floats(1.0)
+    lit = _lit_row(shadow, at, 0, depth, across) * (1.0 - down) + _lit_row(shadow, at, 1, depth, across)
+    return (lit + _lit_row(shadow, at, 2, depth, across) + _lit_row(shadow, at, 3, depth, across) * down) * (1 / 9)
+
+
+# Two short stages, so that the processor can work on several packets at once.
+@stage("in_shadow_map", "faces_light")
+def _find_in_shadow_map(lens: Lens, shadow: Shadow, packet: Packet, vertex_normal: Triple) -> tuple[Triple, Ints]:
+    normal = normalized(vertex_normal)
+    place = place_in_map(shadow, position_at(lens, packet.x, packet.y, depth_at(lens, packet.nearness)), normal)
+    return place, select(dot(normal, load_triple(shadow.toward)) > -0.5, packet.samples, 0)
+
+
+@stage("visibility", branches=True)
+def _filter_shadow(shadow: Shadow, in_shadow_map: Triple, faces_light: Ints) -> Floats:
+    return lit_share(shadow, in_shadow_map, faces_light != 0)
+
+
+receive_shadow = [_find_in_shadow_map, _filter_shadow]

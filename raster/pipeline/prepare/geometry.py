@@ -108,19 +108,3 @@ def _table(records: Array) -> Table[Geometry]:
     table = Table(Geometry, len(records))
     table.rows.view(_RECORD)[:] = records
     return table
-
-
-@memoized()
-def geometry_of(mesh: Mesh) -> Geometry:
-    from raster.pipeline.scan.strokes import scan_lines, scan_points
-    from raster.pipeline.scan.triangles import scan_triangles
-
-    geometry = Geometry()
-    for name, value in zip(Geometry.fields, _geometries([mesh], 0).table.rows[0], strict=True):
-        vars(geometry)["_row"][name] = value
-    geometry.scan = [scan_points, scan_lines, scan_triangles][geometry.sides - 1].address
-    return geometry
-
-
-def mark_diagonals(mesh: Mesh) -> None:
-    geometry_of(mesh).diagonals = _home(mesh.twin or mesh)[0][0].outline.diagonals

@@ -22,8 +22,6 @@ class Geometry(Struct):
     """
 
     sides: int
-    scan: int
-    """The kernel that scans one of its clusters."""
     cluster_count: int
     is_closed: int
     spacing: float

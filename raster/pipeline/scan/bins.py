@@ -1,45 +1,54 @@
-"""A tile's bins, item by item, skipping those that are wholly behind what is there already."""
+"""Scan: a tile's bin, item by item, skipping those that are wholly behind what is there already."""
+
+import numpy as np
 
 from raster.jit.kernel import device, kernel
-from raster.jit.memory import load, prefetch, store
+from raster.jit.memory import load, prefetch
 from raster.jit.simd import any_lane, ints, lane_numbers, minimum, paired, unpaired
-from raster.jit.struct import call_kernel
+from raster.jit.struct import aligned_zeros, call_kernel
 from raster.jit.types import LANES
-from raster.pipeline.layout import (
-    BLOCK_HEIGHT,
+from raster.pipeline.cull.record import (
+    BOTTOM,
     DRAW,
     FIRST_PRIMITIVE,
     FIRST_VERTEX,
     ITEM,
-    LAYERED,
+    LEFT,
     NEAREST,
-    OPAQUE,
-    PLANE,
     PRIMITIVES,
-    STRIDE,
+    RIGHT,
+    TOP,
     VERTICES,
-    Job,
-    Tile,
+    Visible,
 )
-from raster.pipeline.scan.vertices import item_box
-from raster.pipeline.vectors import empty_key
+from raster.pipeline.prepare.record import CLUSTER_BITS
+from raster.pipeline.scan.clip import clip_triangle
+from raster.pipeline.scan.fill import fill_triangle
+from raster.pipeline.scan.record import Scan, Scanner
+from raster.pipeline.scan.vertices import SCREEN_ROWS, SNAPPER
+from raster.pipeline.tiles.record import GROUPS, LAYERED, PLANE, STRIDE, Tile
+
+
+def new_scanner(_thread: int) -> Scanner:
+    queue = aligned_zeros(256, np.int32)
+    return Scanner(
+        fill_triangle=fill_triangle.address,
+        clip_triangle=clip_triangle.address,
+        screen=aligned_zeros(4 * SCREEN_ROWS, np.float32),
+        queue=queue,
+        queue_bytes=queue.view(np.uint8),
+    )
 
 
 @device
-def has_items(job: Job, tile: Tile, group: int) -> bool:
-    return bool(job.bin_starts[tile.first_bin + group] < job.bin_starts[tile.first_bin + group + 1])
-
-
-@device
-def _is_hidden(job: Job, tile: Tile) -> bool:
+def _is_hidden(tile: Tile, left: int, top: int, right: int, bottom: int, nearest: int) -> bool:
     """Reads the Z-buffer itself: an item that shows is found out at once, and the others have paid for the look."""
-    left, top, right, bottom = item_box(job, tile)
-    keys, nearest = tile.keys, job.items[tile.item * ITEM + NEAREST]
+    keys = tile.keys
     if tile.key_words[((top + bottom) >> 1) * STRIDE + ((left + right) >> 1)] >> 32 <= nearest:
         return False
     for x in range(left, right, LANES):
         farthest = paired(ints(nearest + 1), ints(0))
-        for sample in range(job.samples):
+        for sample in range(tile.samples):
             for row in range(top, bottom):
                 farthest = minimum(farthest, load(keys, sample * PLANE + row * STRIDE + x))
         if any_lane((unpaired(farthest)[0] <= nearest) & (lane_numbers() < right - x)):
@@ -48,54 +57,33 @@ def _is_hidden(job: Job, tile: Tile) -> bool:
 
 
 @device
-def _prefetch_item(job: Job, item: int) -> None:
-    at = item * ITEM
-    geometry = job.surfaces[job.draws[job.items[at + DRAW]].surface].geometry
-    for line in range(0, 4 * job.items[at + VERTICES] + 16, 16):
-        prefetch(geometry.vertices, 4 * job.items[at + FIRST_VERTEX] + line)
-    for line in range(0, job.items[at + PRIMITIVES] + 16, 16):
-        prefetch(geometry.corner_words, job.items[at + FIRST_PRIMITIVE] + line)
+def _prefetch_item(visible: Visible, item: int) -> None:
+    items, at = visible.items, item * ITEM
+    geometry = visible.draws[items[at + DRAW]].geometry
+    for line in range(0, 4 * items[at + VERTICES] + 16, 16):
+        prefetch(geometry.vertices, 4 * items[at + FIRST_VERTEX] + line)
+    for line in range(0, items[at + PRIMITIVES] + 16, 16):
+        prefetch(geometry.corner_words, items[at + FIRST_PRIMITIVE] + line)
 
 
 @kernel
-def scan_bin(job: Job, tile: Tile) -> None:
+def scan_bin(scan: Scan, tile: Tile) -> None:
     """The bin of `tile.group`."""
-    end = job.bin_starts[tile.first_bin + tile.group + 1]
-    for entry in range(job.bin_starts[tile.first_bin + tile.group], end):
-        tile.item = job.bins[entry]
-        prefetch(job.items, job.bins[min(entry + 4, end - 1)] * ITEM)
-        if not _is_hidden(job, tile):
-            _prefetch_item(job, job.bins[min(entry + 1, end - 1)])
-            draw = job.draws[job.items[tile.item * ITEM + DRAW]]
-            geometry = job.surfaces[draw.surface].geometry
-            is_layered = tile.group == LAYERED and geometry.sides == 3
-            call_kernel(job.scan_layered_triangles if is_layered else geometry.scan, job, tile)
-
-
-@kernel
-def scan_opaque(job: Job, tile: Tile) -> None:
-    tile.group = OPAQUE
-    call_kernel(job.scan_bin, job, tile)
-
-
-@device
-def clear_rows(job: Job, tile: Tile, band: int, left: int, right: int) -> None:
-    keys, nothing = tile.keys, empty_key(job.lens.farthest)
-    for sample in range(job.samples):
-        row = sample * PLANE + band * BLOCK_HEIGHT * STRIDE
-        for at in range(row + left, row + right, LANES):
-            store(keys, at, nothing)
-            store(keys, at + STRIDE, nothing)
-
-
-@device
-def clear_touched(job: Job, tile: Tile) -> None:
-    for band in range((tile.height + 1) >> 1):
-        # Small triangles may have written a little past the image's right edge.
-        clear_rows(job, tile, band, tile.lefts[band], tile.rights[band] + LANES * (tile.rights[band] == tile.width))
-
-
-@kernel
-def clear_keys(job: Job, tile: Tile) -> None:
-    """Empties the Z-buffer for the next tile."""
-    clear_touched(job, tile)
+    visible, scanner = scan.visible, scan.scanners[tile.thread]
+    items, bins, start = visible.items, visible.bins, visible.bin_starts[tile.index * GROUPS + tile.group]
+    scanner.snapped_corner[0], scanner.snapped_corner[1] = tile.x + SNAPPER, tile.y + SNAPPER
+    end = start + tile.item_counts[tile.group]
+    for entry in range(start, end):
+        at = bins[entry] * ITEM
+        prefetch(items, bins[min(entry + 4, end - 1)] * ITEM)
+        left, right = max(items[at + LEFT] - tile.x, 0), min(items[at + RIGHT] - tile.x, tile.width)
+        top, bottom = max(items[at + TOP] - tile.y, 0), min(items[at + BOTTOM] - tile.y, tile.height)
+        if _is_hidden(tile, left, top, right, bottom, items[at + NEAREST]):
+            continue
+        _prefetch_item(visible, bins[min(entry + 1, end - 1)])
+        scanner.draw = draw = visible.draws[items[at + DRAW]]
+        scanner.first_id = bins[entry] << CLUSTER_BITS
+        scanner.first_vertex, scanner.vertex_count = items[at + FIRST_VERTEX], items[at + VERTICES]
+        scanner.first_primitive, scanner.primitive_count = items[at + FIRST_PRIMITIVE], items[at + PRIMITIVES]
+        scanner.left, scanner.top, scanner.right, scanner.bottom = left, top, right, bottom
+        call_kernel(draw.kind.scans[1 if tile.group == LAYERED else 0], draw.kind.settings, scanner, tile)

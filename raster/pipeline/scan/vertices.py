@@ -1,28 +1,17 @@
 """A cluster's vertices in a tile: projected, and snapped once, so that every triangle agrees on where they are."""
 
+from typing import Any
+
 from raster.jit.kernel import device
-from raster.jit.lanes import Floats, Ints
+from raster.jit.lanes import Floats, Ints, inline
 from raster.jit.memory import load, load_rows, store, store_rows
 from raster.jit.simd import bits_of, from_bits, lane_numbers, maximum, minimum, select, triple
 from raster.jit.types import LANES
-from raster.pipeline.layout import (
-    BOTTOM,
-    DRAW,
-    FIRST_PRIMITIVE,
-    FIRST_VERTEX,
-    ITEM,
-    LEFT,
-    PIXEL,
-    PRIMITIVES,
-    RIGHT,
-    TILE_WIDTH,
-    TOP,
-    VERTICES,
-    Draw,
-    Job,
-    Tile,
-)
-from raster.pipeline.prepare.record import CLUSTER_VERTICES, Geometry
+from raster.pipeline.cull.record import Draw
+from raster.pipeline.lens import Lens
+from raster.pipeline.prepare.record import CLUSTER_VERTICES
+from raster.pipeline.scan.record import Scanner
+from raster.pipeline.tiles.record import PIXEL, TILE_WIDTH, Tile
 from raster.pipeline.vectors import row_times
 
 GUARD_BAND = 8000
@@ -32,26 +21,8 @@ _OFF_SCREEN, BEHIND = 1.0, 2.0
 SNAPPER = 1.5 * 2**23 / PIXEL
 """Floats near this one are a 256th apart."""
 SPARE_ROW = CLUSTER_VERTICES + LANES
-"""From here on, `tile.screen` holds the corners that clipping and strokes make."""
+"""From here on, `scanner.screen` holds the corners that clipping and strokes make."""
 SCREEN_ROWS = SPARE_ROW + 16
-
-
-@device
-def current_cluster(job: Job, tile: Tile) -> tuple[Draw, Geometry, int, int, int, int]:
-    """Of `tile.item`: its first vertex, their number, its first primitive and their number follow."""
-    items, at = job.items, tile.item * ITEM
-    draw = job.draws[items[at + DRAW]]
-    first_vertex, first_primitive = items[at + FIRST_VERTEX], items[at + FIRST_PRIMITIVE]
-    geometry = job.surfaces[draw.surface].geometry
-    return draw, geometry, first_vertex, items[at + VERTICES], first_primitive, items[at + PRIMITIVES]
-
-
-@device
-def item_box(job: Job, tile: Tile) -> tuple[int, int, int, int]:
-    """Left, top, right and bottom of `tile.item`, within the tile."""
-    items, at = job.items, tile.item * ITEM
-    left, top = max(items[at + LEFT] - tile.x, 0), max(items[at + TOP] - tile.y, 0)
-    return left, top, min(items[at + RIGHT] - tile.x, tile.width), min(items[at + BOTTOM] - tile.y, tile.height)
 
 
 @device
@@ -63,33 +34,30 @@ def touch(tile: Tile, band: int, lefts: Ints, rights: Ints) -> None:
 
 
 @device
-def touch_item(job: Job, tile: Tile) -> None:
-    left, top, right, bottom = item_box(job, tile)
-    for band in range(top >> 1, (bottom + 1) >> 1, LANES):
-        is_inside = lane_numbers() < ((bottom + 1) >> 1) - band
-        touch(tile, band, select(is_inside, left, 0), select(is_inside, right, 0))
+def touch_item(scanner: Scanner, tile: Tile) -> None:
+    end = (scanner.bottom + 1) >> 1
+    for band in range(scanner.top >> 1, end, LANES):
+        is_inside = lane_numbers() < end - band
+        touch(tile, band, select(is_inside, scanner.left, 0), select(is_inside, scanner.right, 0))
 
 
-@device
-def projected(
-    job: Job, tile: Tile, draw: Draw, geometry: Geometry, first: int
-) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """Eight vertices' rows of `tile.screen`, and 1/W. One that needs clipping has NaN for x."""
-    x, y, z, _ = load_rows(geometry.vertices, first)
+@inline
+def projected(lens: Lens, draw: Draw, corner: Any, first: Any) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """Eight vertices' rows of `scanner.screen`, and 1/W. One that needs clipping has NaN for x."""
+    x, y, z, _ = load_rows(draw.geometry.vertices, first)
     position, matrix = triple(from_bits(x), from_bits(y), from_bits(z)), draw.to_clip
-    corner = tile.snapped_corner
     inverse_w = 1.0 / row_times(matrix, 3, position)
     nearness = row_times(matrix, 2, position) * inverse_w
     x = row_times(matrix, 0, position) * inverse_w + SNAPPER - corner[0]
     y = row_times(matrix, 1, position) * inverse_w + SNAPPER - corner[1]
-    is_in_front = (inverse_w > 0.0) & (nearness <= job.lens.nearest)
+    is_in_front = (inverse_w > 0.0) & (nearness <= lens.nearest)
     flags = select(is_in_front, select((abs(x) < GUARD_BAND) & (abs(y) < GUARD_BAND), 0.0, _OFF_SCREEN), BEHIND)
     return from_bits(bits_of(x) | select(flags > 0.0, -1, 0)), y, nearness, flags, inverse_w
 
 
 @device
-def project_cluster(job: Job, tile: Tile, draw: Draw, geometry: Geometry, first: int, count: int) -> None:
-    screen = tile.screen
-    for vertex in range(0, count, LANES):
-        x, y, nearness, flags, _ = projected(job, tile, draw, geometry, first + vertex)
+def project_cluster(scanner: Scanner, tile: Tile) -> None:
+    screen, lens, draw, first = scanner.screen, tile.lens, scanner.draw, scanner.first_vertex
+    for vertex in range(0, scanner.vertex_count, LANES):
+        x, y, nearness, flags, _ = projected(lens, draw, scanner.snapped_corner, first + vertex)
         store_rows(screen, vertex, 1, x, y, nearness, flags)

@@ -1,154 +1,186 @@
-"""Blinn-Phong lighting, under an ambient light that is brighter from above. Only the first lamp casts shadows."""
+"""Plain materials: Lambert's law and Blinn's highlight (1977), under an ambient light that is brighter from above."""
 
-import numpy as np
+from typing import Annotated, Any
 
-from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Floats, Ints, Triple
+from raster.jit.kernel import device
+from raster.jit.lanes import Floats, Ints, Triple, inline
 from raster.jit.memory import load_triple
-from raster.jit.simd import any_lane, clamp, dot, floats, inverse_sqrt, maximum, normalized, sqrt, triple
-from raster.pipeline.layout import Job, Lamp, Packet, Surface, Tile
-from raster.pipeline.shade.interpolate import corner_in_camera
-from raster.pipeline.vectors import blended, depth_at, position_at, toward_eye
+from raster.jit.simd import any_lane, clamp, dot, floats, inverse_sqrt, maximum, minimum, normalized, sqrt, triple
+from raster.pipeline.lens import Lens, depth_at, position_at, toward_eye
+from raster.pipeline.light.record import Lamps, incident
+from raster.pipeline.shade.record import Packet
+from raster.pipeline.shade.stage import ONE, Factor, FromMaterial, Once, stage
+from raster.pipeline.shade.surface import BaseColor
+from raster.pipeline.tiles.record import Tile
+from raster.pipeline.vectors import rotated, transformed, vertex_at
 
 _SETTING = 0.25
 """The cosine below which a lamp's highlight fades."""
+_FAINTEST = 2e-4
+"""Linear light that is less than a byte, even on black."""
+
+
+def _highlight_cone(material: Any, _: str) -> tuple[float, float, float]:
+    """The cosine and the sine of the angle beyond which a highlight cannot change a byte; and its steepness."""
+    shininess = max(material.shininess, 1)
+    sine = min(16 / shininess * (1 - (_FAINTEST / max(material.specular, _FAINTEST)) ** (1 / 8)), 1) ** 0.5
+    return (1 - sine * sine) ** 0.5 if material.specular > 0 else 1e9, sine, shininess / 16
+
+
+_Cone = Annotated[Triple, FromMaterial(_highlight_cone)]
 
 
 @device
-def position_of(job: Job, packet: Packet) -> Triple:
-    return position_at(job.lens, packet.x, packet.y, depth_at(job.lens, packet.nearness))
-
-
-@device
-def toward_lamp(lamp: Lamp, position: Triple) -> Triple:
-    return normalized(load_triple(lamp.place) - position) if lamp.place[3] else load_triple(lamp.place)
-
-
-@device
-def sunlit(job: Job, packet: Packet, lamp_number: int) -> Floats:
-    return packet.sunlit if job.has_shadows and lamp_number == 0 else floats(1.0)
-
-
-@device
-def ambient_light(job: Job, normal: Triple) -> Floats:
-    return dot(normal, load_triple(job.sky)) + job.ambient
-
-
-@device
-def _diffuse(job: Job, packet: Packet, position: Triple, normal: Triple, are_distant: bool) -> Triple:
-    """The normal's length is divided out last, so that nothing waits for its square root."""
-    packet.normal_scale = scale = inverse_sqrt(dot(normal, normal))
-    sky = dot(normal, load_triple(job.sky))
+def _diffuse(lamps: Lamps, position: Triple, normal: Triple, scale: Floats, visibility: Floats) -> Triple:
+    """`scale` is one over the normal's length. It is applied last, so that nothing waits for its square root."""
+    sky = dot(normal, load_triple(lamps.sky))
     light = triple(sky, sky, sky)
-    for number in range(len(job.lamps)):
-        lamp = job.lamps[number]
-        facing = maximum(dot(normal, load_triple(lamp.place) if are_distant else toward_lamp(lamp, position)), 0.0)
-        light += load_triple(lamp.color) * (facing * packet.sunlit if job.has_shadows and number == 0 else facing)
-    return light * scale + job.ambient
+    for number in range(len(lamps.table)):
+        toward, color = incident(lamps.table[number], position)
+        cosine = maximum(dot(normal, toward), 0.0)
+        light += color * (cosine if number else cosine * visibility)
+    return light * scale + lamps.ambient
 
 
-@device
-def _highlight(surface: Surface, toward: Triple, normal: Triple, scale: Floats, view: Triple) -> Floats:
-    """`scale` is one over the normal's length. `view` is toward the eye, of any length.
-
-    (1 − s sin² / 16)⁸ stands in for cos ** s: both are near exp(−s sin² / 2).
-    """
-    halfway, steepness = view + toward * sqrt(dot(view, view)), surface.shininess * np.float32(1 / 16)
+@inline
+def _highlight(toward: Triple, normal: Triple, scale: Floats, view: Triple, steepness: Floats) -> Floats:
+    """`view` is of any length. (1 − s sin² / 16)⁸ stands in for cosˢ: both are near exp(−s sin² / 2)."""
+    halfway = view + toward * sqrt(dot(view, view))
     along = dot(normal, halfway) * scale
-    root = maximum(along * along / dot(halfway, halfway) * steepness + (np.float32(1) - steepness), 0.0)
-    root *= root
-    root *= root
-    risen = clamp(dot(normal, toward) * scale, 0.0, _SETTING)
-    return root * root * risen * (surface.specular * np.float32(1 / _SETTING))
-
-
-@kernel
-def light_pixels(job: Job, tile: Tile) -> None:
-    """Starts from the surface's own colour. Maps and vertex colours multiply it afterwards."""
-    # A constant argument gives the common case a loop of its own.
-    for index in range(0 if job.has_point_lamps else tile.packet_count):
-        packet = tile.packets[index]
-        packet.color = load_triple(packet.surface.color) * _diffuse(job, packet, packet.normal, packet.normal, True)
-    for index in range(tile.packet_count if job.has_point_lamps else 0):
-        packet = tile.packets[index]
-        light = _diffuse(job, packet, position_of(job, packet), packet.normal, False)
-        packet.color = load_triple(packet.surface.color) * light
-
-
-@kernel
-def light_pixels_white(job: Job, tile: Tile) -> None:
-    """The same for up to three distant white lamps, such as the default rig, whose light is one number."""
-    key, fill, rim = load_triple(job.beams), load_triple(job.beams, 3), load_triple(job.beams, 6)
-    sky, ambient, has_shadows = load_triple(job.sky), floats(job.ambient), job.has_shadows
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        normal = packet.normal
-        packet.normal_scale = scale = inverse_sqrt(dot(normal, normal))
-        light = maximum(dot(normal, key), 0.0)
-        if has_shadows:
-            light *= packet.sunlit
-        light = light + maximum(dot(normal, fill), 0.0) + maximum(dot(normal, rim), 0.0)
-        light = normal.x * sky.x + (normal.y * sky.y + (normal.z * sky.z + light))
-        packet.color = load_triple(packet.surface.color) * (light * scale + ambient)
-
-
-@kernel
-def add_highlights(job: Job, tile: Tile) -> None:
-    """Most normals are too far from a distant lamp's halfway vector, wherever in the tile they are, to catch any."""
-    middle = toward_eye(job.lens, floats(tile.x + tile.width / 2), floats(tile.y + tile.height / 2))
-    to_corner = toward_eye(job.lens, floats(tile.x), floats(tile.y)) - middle
-    turn = sqrt(dot(to_corner, to_corner))[0]
-    for number in range(len(job.lamps)):
-        lamp = job.lamps[number]
-        halfway, is_shadowed = load_triple(lamp.place) + normalized(middle), job.has_shadows and number == 0
-        length = sqrt(dot(halfway, halfway))[0]
-        leeway = np.float32(min(2 * turn * turn / length, 2 * turn))
-        for index in range(tile.packet_count if lamp.color[3] else 0):
-            packet = tile.packets[index]
-            surface, normal, scale = packet.surface, packet.normal, packet.normal_scale
-            # `turn` bounds how much the direction to the eye differs from the middle's.
-            least = length * surface.highlight_cosine - turn * surface.highlight_sine - leeway
-            if lamp.place[3]:
-                toward = toward_lamp(lamp, position_of(job, packet))
-            elif any_lane(dot(normal, halfway) * scale > least):
-                toward = load_triple(lamp.place)
-            else:
-                continue
-            strength = _highlight(surface, toward, normal, scale, toward_eye(job.lens, packet.x, packet.y))
-            packet.color += load_triple(lamp.color) * (strength * packet.sunlit if is_shadowed else strength)
+    root = maximum(along * along / dot(halfway, halfway) * steepness + (1.0 - steepness), 0.0)
+    for _ in range(3):
+        root *= root
+    return root * clamp(dot(normal, toward) * scale, 0.0, _SETTING) * (1 / _SETTING)
 
 
 @device
-def _lit_corner(job: Job, packet: Packet, vertex: Ints) -> Triple:
-    position, normal = corner_in_camera(job, packet, vertex)
-    view = -position if job.lens.is_perspective else triple(0.0, 0.0, 1.0)
-    color = packet.color * _diffuse(job, packet, position, normal, False)
-    for number in range(len(job.lamps)):
-        lamp, lit = job.lamps[number], sunlit(job, packet, number)
-        if lamp.color[3]:
-            strength = _highlight(packet.surface, toward_lamp(lamp, position), normal, floats(1.0), view)
-            color += load_triple(lamp.color) * (strength * lit)
+def _position(lens: Lens, lamps: Lamps, packet: Packet) -> Triple:
+    if lamps.any_local:
+        return position_at(lens, packet.x, packet.y, depth_at(lens, packet.nearness))
+    return triple(0.0, 0.0, 0.0)
+
+
+@stage("color", "inverse_length", branches=True)
+def light_pixels(
+    lens: Lens,
+    lamps: Lamps,
+    packet: Packet,
+    base: BaseColor,
+    normal: Triple,
+    tint: Triple = ONE,
+    visibility: Floats = ONE,
+) -> tuple[Triple, Floats]:
+    scale = inverse_sqrt(dot(normal, normal))
+    return base * tint * _diffuse(lamps, _position(lens, lamps, packet), normal, scale, visibility), scale
+
+
+@inline
+def _white_lamps(lamps: Lamps) -> Any:
+    return *(load_triple(lamps.white, at) for at in (0, 3, 6)), load_triple(lamps.sky), floats(lamps.ambient)
+
+
+@stage("color", "inverse_length")
+def light_white(
+    lamps: Lamps,
+    spread: Annotated[Any, Once(_white_lamps)],
+    base: BaseColor,
+    normal: Triple,
+    tint: Triple = ONE,
+    visibility: Floats = ONE,
+) -> tuple[Triple, Floats]:
+    """The same for up to three distant white lamps, such as the default rig, whose light is one number."""
+    (key, fill, rim, sky, ambient), scale = spread, inverse_sqrt(dot(normal, normal))
+    light = (
+        maximum(dot(normal, key), 0.0) * visibility + maximum(dot(normal, fill), 0.0) + maximum(dot(normal, rim), 0.0)
+    )
+    light = normal.x * sky.x + (normal.y * sky.y + (normal.z * sky.z + light))
+    return base * tint * (light * scale + ambient), scale
+
+
+@inline
+def _tile_halfway(lens: Lens, lamps: Lamps, tile: Tile, number: Any) -> Any:
+    """For the middle of the tile: the halfway vector, its length, and bounds on how it differs elsewhere."""
+    middle = toward_eye(lens, floats(tile.x + (tile.width >> 1)), floats(tile.y + (tile.height >> 1)))
+    to_corner = toward_eye(lens, floats(tile.x - 1), floats(tile.y - 1)) - middle
+    lamp = lamps.table[number]
+    halfway, turn = load_triple(lamp.place) + normalized(middle), sqrt(dot(to_corner, to_corner))
+    length = sqrt(dot(halfway, halfway))
+    return lamp, halfway, length, turn, minimum(2.0 * turn * turn / length, 2.0 * turn)
+
+
+@stage("color", branches=True)
+def add_highlight(
+    lens: Lens,
+    lamps: Lamps,
+    tile: Tile,
+    number: int,
+    in_tile: Annotated[Any, Once(_tile_halfway)],
+    packet: Packet,
+    specular: Factor,
+    cone: _Cone,
+    color: Triple,
+    normal: Triple,
+    inverse_length: Floats,
+    visibility: Floats = ONE,
+) -> Triple:
+    """Most normals are too far from a distant lamp's halfway vector to catch any."""
+    lamp, halfway, length, turn, leeway = in_tile
+    if lamp.is_local or any_lane(dot(normal, halfway) * inverse_length > length * cone.x - turn * cone.y - leeway):
+        toward, light = incident(lamp, _position(lens, lamps, packet))
+        strength = _highlight(toward, normal, inverse_length, toward_eye(lens, packet.x, packet.y), cone.z)
+        return color + light * (strength * specular * visibility)
     return color
 
 
-@kernel
-def light_corners(job: Job, tile: Tile) -> None:
-    """Gouraud shading."""
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        a, b = _lit_corner(job, packet, packet.vertex_a), _lit_corner(job, packet, packet.vertex_b)
-        packet.color = blended(packet.shares, a, b, _lit_corner(job, packet, packet.vertex_c))
+@inline
+def _corner(packet: Packet, vertex: Ints) -> tuple[Triple, Triple]:
+    """In camera space."""
+    position, normal = vertex_at(packet.draw.geometry.vertices, vertex)
+    return transformed(packet.draw.to_camera, position), normalized(rotated(packet.draw.normal_matrix, normal))
 
 
-@kernel
-def light_faces(job: Job, tile: Tile) -> None:
+@stage("color", branches=True)
+def light_corners(
+    lens: Lens,
+    lamps: Lamps,
+    packet: Packet,
+    specular: Factor,
+    cone: _Cone,
+    base_color: Triple,
+    vertex_a: Ints,
+    vertex_b: Ints,
+    vertex_c: Ints,
+    barycentrics: Triple,
+    side: Floats,
+    visibility: Floats = ONE,
+) -> Triple:
+    """Gouraud's shading (1971)."""
+    color = triple(0.0, 0.0, 0.0)
+    for vertex, weight in ((vertex_a, barycentrics.x), (vertex_b, barycentrics.y), (vertex_c, barycentrics.z)):
+        position, normal = _corner(packet, vertex)
+        normal, view = normal * side, -position if lens.is_perspective else triple(0.0, 0.0, 1.0)
+        color += base_color * _diffuse(lamps, position, normal, floats(1.0), visibility) * weight
+        for number in range(len(lamps.table)):
+            if lamps.table[number].has_highlights:
+                toward, light = incident(lamps.table[number], position)
+                strength = _highlight(toward, normal, floats(1.0), view, cone.z) * specular * weight
+                color += light * (strength if number else strength * visibility)
+    return color
+
+
+@stage("color", branches=True)
+def light_faces(
+    lamps: Lamps,
+    packet: Packet,
+    base_color: Triple,
+    face_normal: Triple,
+    vertex_a: Ints,
+    vertex_b: Ints,
+    vertex_c: Ints,
+    visibility: Floats = ONE,
+) -> Triple:
     """Flat shading: one colour for a face, from its centre, with no highlight."""
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        centre = packet.normal
-        if job.has_point_lamps:
-            centre = (
-                corner_in_camera(job, packet, packet.vertex_a)[0] + corner_in_camera(job, packet, packet.vertex_b)[0]
-            )
-            centre = (centre + corner_in_camera(job, packet, packet.vertex_c)[0]) * (1 / 3)
-        packet.color *= _diffuse(job, packet, centre, packet.normal, False)
+    centre = face_normal
+    if lamps.any_local:
+        centre = (_corner(packet, vertex_a)[0] + _corner(packet, vertex_b)[0] + _corner(packet, vertex_c)[0]) * (1 / 3)
+    return base_color * _diffuse(lamps, centre, face_normal, floats(1.0), visibility)

@@ -1,48 +1,60 @@
 """From the Z-buffer to packets, so that each primitive is shaded once per pixel however many samples it covers."""
 
+import numpy as np
+
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints
-from raster.jit.memory import load, load_block, prefetch, store, store_block
+from raster.jit.memory import address_of, load_block, store
 from raster.jit.simd import (
     any_lane,
-    bits_of,
-    clamp,
     floats,
     from_bits,
     greatest,
     ints,
     least,
     maximum,
-    minimum,
-    paired,
     select,
     unpaired,
 )
-from raster.jit.struct import call_kernel
-from raster.pipeline.layout import (
-    BATCH,
+from raster.jit.struct import Struct, Table, aligned_zeros, call_kernel
+from raster.jit.types import I32, I64
+from raster.pipeline.cull.record import DRAW, ITEM, Visible
+from raster.pipeline.prepare.record import CLUSTER_BITS
+from raster.pipeline.shade.record import TRIPLE, WAVE, Packet, Wave
+from raster.pipeline.tiles.record import (
     BLOCK_HEIGHT,
     BLOCK_WIDTH,
-    DRAW,
-    ITEM,
-    MOST_STAGES,
+    DARK,
+    LAYERED,
     PLANE,
     STRIDE,
-    Job,
-    Packet,
     Tile,
+    block_x,
+    block_y,
+    plane_of,
 )
-from raster.pipeline.prepare.record import CLUSTER_BITS
-from raster.pipeline.scan.layers import DARK, FRONT, plane_of
-from raster.pipeline.vectors import block_x, block_y, empty_key
+
+
+class Shading(Struct):
+    visible: Visible
+    words: I64
+    starts: I32
+    """As in `Programs`."""
+    waves: Table[Wave]
+
+
+def new_wave(_thread: int, size_bits: int) -> Wave:
+    registers = aligned_zeros(1 << size_bits, np.float32)
+    registers[: TRIPLE * WAVE] = 1
+    return Wave(registers=registers)
 
 
 @device
-def _run_program(job: Job, tile: Tile, program: int, count: int) -> None:
-    tile.packet_count, tile.map, step = count, 0, program * MOST_STAGES
-    while count and job.programs[step]:
-        call_kernel(job.programs[step], job, tile)
-        step += 1
+def _run_program(shading: Shading, wave: Wave, at: int, count: int) -> None:
+    words, wave.count = shading.words, count
+    while count and words[at]:
+        call_kernel(words[at], address_of(words, at + 2), wave)
+        at += words[at + 1]
 
 
 @device
@@ -52,7 +64,7 @@ def _keys(tile: Tile, at: int, sample: int) -> tuple[Floats, Ints]:
 
 
 @device
-def _take_samples(job: Job, tile: Tile, packet: Packet, plane: int, ids: Ints, waiting: Ints, samples: int) -> None:
+def _take_samples(tile: Tile, packet: Packet, plane: int, ids: Ints, waiting: Ints, samples: int) -> None:
     """Gives the packet the waiting samples that show `ids`, and moves it to their centroid."""
     taken, count, weight, x, y, nearness = ints(0), floats(0.0), floats(0.0), floats(0.0), floats(0.0), floats(0.0)
     for sample in range(samples):
@@ -60,15 +72,15 @@ def _take_samples(job: Job, tile: Tile, packet: Packet, plane: int, ids: Ints, w
         matches = (own_ids == ids) & ((waiting & (1 << sample)) != 0)
         one = select(matches, 1.0, 0.0)
         taken |= select(matches, 1 << sample, 0)
-        if tile.is_veiled:
-            weight += one * load_block(tile.clearness, sample * PLANE + packet.at, STRIDE)
+        if tile.has_layers:
+            weight += one * load_block(tile.transmittance, sample * PLANE + packet.at, STRIDE)
         count, nearness = count + one, nearness + own_nearness * one
-        x, y = x + one * job.sample_offsets[0, sample], y + one * job.sample_offsets[1, sample]
-    share = 1.0 / maximum(count, 1.0)
-    packet.x += x * share - 0.5
-    packet.y += y * share - 0.5
-    packet.samples, packet.nearness = taken, nearness * share
-    packet.weight = (weight if tile.is_veiled else count) * (1 / samples)
+        x, y = x + one * tile.pattern.offsets[0, sample], y + one * tile.pattern.offsets[1, sample]
+    per_count = 1.0 / maximum(count, 1.0)
+    packet.x += x * per_count - 0.5
+    packet.y += y * per_count - 0.5
+    packet.samples, packet.nearness = taken, nearness * per_count
+    packet.weight = (weight if tile.has_layers else count) * (1 / samples)
 
 
 @device
@@ -77,8 +89,8 @@ def _waiting(tile: Tile, plane: int, at: int, samples: int) -> Ints:
     waiting = ints(0)
     for sample in range(samples):
         shows = _keys(tile, plane + at, sample)[1] >= 0
-        if tile.is_veiled:
-            shows &= load_block(tile.clearness, sample * PLANE + at, STRIDE) > DARK
+        if tile.has_layers:
+            shows &= load_block(tile.transmittance, sample * PLANE + at, STRIDE) > DARK
         waiting |= select(shows, 1 << sample, 0)
     return waiting
 
@@ -93,27 +105,23 @@ def _offered(tile: Tile, at: int, waiting: Ints, samples: int) -> Ints:
 
 
 @device
-def _shade_plane(job: Job, tile: Tile, samples: int) -> None:
-    plane, count, program, index, first_id, end_id = plane_of(job, tile.layer, 0), 0, 0, 0, 0, 0
-    is_veiled, layer, waiting, surface = tile.is_veiled, tile.layer, ints(0), tile.packets[0].surface
-    # The picture's memory is slow to reach, so it is sent for now: each block asks for one of its two rows.
-    picture, second_row = job.color, job.lens.width // BLOCK_WIDTH
+def _shade_layer(shading: Shading, wave: Wave, tile: Tile, layer: int, samples: int) -> None:
+    plane, count, program, material, first_id, end_id = plane_of(tile, layer, 0), 0, 0, 0, 0, 0
+    has_layers, waiting, visible, draw = tile.has_layers, ints(0), shading.visible, wave.packets[0].draw
     for band in range((tile.height + 1) >> 1):
         row, y = band * BLOCK_HEIGHT * STRIDE, floats(block_y()) + (tile.y + band * BLOCK_HEIGHT + 0.5)
         x = floats(block_x()) + (tile.x + tile.lefts[band] + 0.5 - BLOCK_WIDTH)
-        picture_start = (tile.y + band * BLOCK_HEIGHT) * job.lens.width + tile.x - row
         for at in range(row + tile.lefts[band], row + tile.rights[band], BLOCK_WIDTH):
             x += BLOCK_WIDTH
             if layer and layer > tile.layer_counts[at]:
                 continue
-            prefetch(picture, picture_start + at + (at & BLOCK_WIDTH) * second_row)
             # In most blocks, no pixel is split between primitives.
             nearness, ids = _keys(tile, plane + at, 0)
             splits = ints(0)
             for sample in range(1, samples):
                 own_nearness, own_ids = _keys(tile, plane + at, sample)
                 nearness, splits = nearness + own_nearness, splits | (own_ids ^ ids)
-            is_whole = not is_veiled and not (samples > 1 and any_lane(splits != 0))
+            is_whole = not has_layers and not (samples > 1 and any_lane(splits != 0))
             if not is_whole:
                 waiting = _waiting(tile, plane, at, samples)
                 ids = _offered(tile, plane + at, waiting, samples)
@@ -121,15 +129,13 @@ def _shade_plane(job: Job, tile: Tile, samples: int) -> None:
             leader, last = greatest(ids) + 0, least(ids) + 0
             while leader >= 0:
                 if not first_id <= leader < end_id:
-                    index = job.items[(leader >> CLUSTER_BITS) * ITEM + DRAW]
-                    draw = job.draws[index]
-                    first_id, end_id, surface = draw.first_id, draw.end_id, job.surfaces[draw.surface]
-                    wanted = (job.normal_program_of if tile.writes_normals else job.program_of)[draw.surface]
-                    if wanted != program:
-                        _run_program(job, tile, program, count)
-                        program, count = wanted, 0
-                packet, is_member = tile.packets[count], ids >= first_id
-                packet.draw, packet.surface, packet.at, packet.x, packet.y = index, surface, at, x, y
+                    draw = visible.draws[visible.items[(leader >> CLUSTER_BITS) * ITEM + DRAW]]
+                    first_id, end_id, material = draw.first_id, draw.end_id, shading.starts[2 * draw.surface + 1] + 0
+                    if shading.starts[2 * draw.surface] != program:
+                        _run_program(shading, wave, program, count)
+                        program, count = shading.starts[2 * draw.surface] + 0, 0
+                packet, is_member = wave.packets[count], ids >= first_id
+                packet.draw, packet.material, packet.at, packet.x, packet.y = draw, material, at, x, y
                 packet.is_full = is_full = is_whole and last >= first_id
                 if is_full:
                     store(packet.ids, 0, ids)
@@ -141,70 +147,28 @@ def _shade_plane(job: Job, tile: Tile, samples: int) -> None:
                         packet.samples, packet.weight = select(is_member, -1, 0), select(is_member, 1.0, 0.0)
                         packet.nearness, ids, last = nearness * (1 / samples), select(is_member, -1, ids), -1
                     else:
-                        _take_samples(job, tile, packet, plane, select(is_member, ids, -2), waiting, samples)
+                        _take_samples(tile, packet, plane, select(is_member, ids, -2), waiting, samples)
                         waiting ^= packet.samples
                         ids = _offered(tile, plane + at, waiting, samples)
                     leader = greatest(ids) + 0
                 count += 1
-                if count == BATCH:
-                    _run_program(job, tile, program, count)
+                if count == WAVE:
+                    _run_program(shading, wave, program, count)
                     count = 0
-    _run_program(job, tile, program, count)
+    _run_program(shading, wave, program, count)
 
 
 @kernel
-def shade_plane(job: Job, tile: Tile) -> None:
-    """Shades `tile.layer`. Constant arguments give each common case a loop of its own."""
-    if job.samples == 1:
-        _shade_plane(job, tile, 1)
-    elif job.samples == 4:
-        _shade_plane(job, tile, 4)
-    else:
-        _shade_plane(job, tile, job.samples)
-
-
-@kernel
-def shade_opaque(job: Job, tile: Tile) -> None:
-    tile.layer = 0
-    call_kernel(job.shade_plane, job, tile)
-
-
-@kernel
-def accumulate(job: Job, tile: Tile) -> None:
-    """The last stage of every program that makes colour."""
-    light, is_layer = tile.light, tile.layer
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        at, color, weight = packet.at, packet.color, packet.weight
-        if is_layer:
-            weight *= clamp(packet.alpha, 0.0, 1.0)
-        # `minimum` also rids the idle lanes of NaN.
-        for channel, amount in enumerate(
-            (minimum(color.x, 1.0), minimum(color.y, 1.0), minimum(color.z, 1.0), floats(1.0))
-        ):
-            plane = channel * PLANE + at
-            store_block(light, plane, STRIDE, load_block(light, plane, STRIDE) + amount * weight)
-
-
-@kernel
-def cut_out(job: Job, tile: Tile) -> None:
-    """Makes alpha all or nothing."""
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        cutoff = packet.surface.cutoff
-        packet.alpha = floats(packet.alpha >= (cutoff if cutoff >= 0 else job.glass_cutoff))
-
-
-@kernel
-def veil(job: Job, tile: Tile) -> None:
-    """Dims what lies behind a layer, and remembers the nearest one that is solid enough to have a depth."""
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        at, passed = packet.at, 1.0 - clamp(packet.alpha, 0.0, 1.0)
-        for sample in range(job.samples):
-            factor = select((packet.samples & (1 << sample)) != 0, passed, 1.0)
-            plane = sample * PLANE + at
-            store_block(tile.clearness, plane, STRIDE, load_block(tile.clearness, plane, STRIDE) * factor)
-        is_solid = ((packet.samples & 1) != 0) & (packet.alpha >= job.glass_cutoff)
-        key = select(is_solid, paired(bits_of(packet.nearness), load(packet.ids, 0)), empty_key(0.0))
-        store_block(tile.keys, FRONT + at, STRIDE, maximum(load_block(tile.keys, FRONT + at, STRIDE), key))
+def shade_tile(shading: Shading, tile: Tile) -> None:
+    """Shades the opaque surfaces, or else each see-through layer, from the front."""
+    wave = shading.waves[tile.thread]
+    wave.tile = tile
+    first, last = (1, tile.layer_count) if tile.group == LAYERED else (0, 0)
+    for layer in range(first, last + 1):
+        # Constant arguments give each common case a loop of its own.
+        if tile.samples == 1:
+            _shade_layer(shading, wave, tile, layer, 1)
+        elif tile.samples == 4:
+            _shade_layer(shading, wave, tile, layer, 4)
+        else:
+            _shade_layer(shading, wave, tile, layer, tile.samples)

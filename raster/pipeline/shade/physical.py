@@ -1,77 +1,83 @@
-"""glTF's metallic-roughness model (the specification's appendix B), in a studio that is given by a formula."""
+"""glTF's metallic-roughness model: a metal and a non-metal, mixed, under the environment and the scene's lamps."""
 
-from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Floats, Triple, inline
-from raster.jit.memory import load_triple
-from raster.jit.simd import clamp, dot, floats, maximum, minimum, mix, normalized, triple
-from raster.pipeline.layout import Job, Tile
-from raster.pipeline.shade.blinn import ambient_light, position_of, sunlit, toward_lamp
-from raster.pipeline.vectors import smooth_step, toward_eye
+from raster.jit.lanes import Floats, Triple
+from raster.jit.simd import floats, maximum, mix, triple
+from raster.pipeline.resolve.tone import FRESNEL
+from raster.pipeline.shade import ambient, microfacets, surface
+from raster.pipeline.shade.layers import all_layers
+from raster.pipeline.shade.look import Lighting
+from raster.pipeline.shade.microfacets import lobe_albedo
+from raster.pipeline.shade.recipe import Lobe, Phase, Recipe
+from raster.pipeline.shade.stage import ONE, Stage, stage
+from raster.pipeline.surfaces import Traits
 
-_DIELECTRIC = 0.04
-"""What a non-metal reflects, head on."""
-_SMOOTHEST = 0.09
-"""A lamp has no size, so a smoother surface would show it only as sparkles."""
-_FLOOR, _SKY, _SOFTBOX, _HAZE = 0.1, 0.42, 1.1, 0.14
-"""How bright the studio is in a mirror."""
+_BASE_FIELDS = {"metallic", "roughness"}
 
 
-@kernel
-def start_physical(job: Job, tile: Tile) -> None:
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        surface = packet.surface
-        packet.metallic, packet.roughness, packet.openness = (
-            floats(surface.metallic),
-            floats(surface.roughness),
-            floats(1.0),
-        )
+def physical_recipe(traits: Traits, lighting: Lighting, providers: dict[str, Stage | list[Stage] | str]) -> Recipe:
+    lobes = [
+        Lobe("diffuse_albedo", "irradiance", "normal"),
+        Lobe("specular_albedo", "radiance", "reflection", "roughness"),
+    ]
+    recipe = Recipe(traits, lighting, providers, lobes)
+    providers |= {
+        "f0": dielectric,
+        "f90": dielectric,
+        "split_sum": microfacets.look_up_split_sum,
+        "head_on": mix_fresnel,
+        "grazing": mix_fresnel,
+        "reflection": microfacets.reflect_view,
+        "radiance": ambient.look_up_radiance,
+        "irradiance": ambient.look_up_irradiance,
+        "lamp_irradiance": recipe.for_lamps(microfacets.gather_lamps),
+        "highlights": recipe.for_lamps(microfacets.reflect_lamps),
+    }
+    if lighting.probes:
+        # What a map of occlusion stands in for is then worked out.
+        providers["occlusion"] = "unoccluded"
+    recipe.add(Phase.ALBEDO, split_albedo)
+    recipe.add(Phase.LIGHT, *[ambient.shadow_key] * (lighting.shadow_of == "key"), reflect_environment)
+    recipe.add_for_lamps(Phase.LIGHT, add_lamps)
+    recipe.add(Phase.EMISSION, *[surface.add_emission] * traits.glows)
+    if used := traits.features.union(use.name for use in traits.maps) - _BASE_FIELDS:
+        for layer in all_layers():
+            if used & layer.FIELDS:
+                layer.extend(recipe)
+    return recipe
 
 
-@inline
-def _fifth_power(value: Floats) -> Floats:
-    return value * value * (value * value) * value
+@stage("f0", "f90")
+def dielectric() -> tuple[Triple, Floats]:
+    """A non-metal's reflectance, head on and at grazing."""
+    return triple(FRESNEL, FRESNEL, FRESNEL), floats(1.0)
 
 
-@device
-def _studio(job: Job, ray: Triple, roughness: Floats) -> Floats:
-    """A sky over a dark floor, a softbox over the camera's left shoulder and a panel behind on its right.
-
-    Roughness blurs them, toward an even light.
-    """
-    blur = roughness * roughness
-    sky = smooth_step(0.5 + dot(ray, load_triple(job.sky)) / (job.ambient * (0.3 + 1.35 * blur)))
-    softbox = smooth_step(0.5 + (dot(ray, triple(-0.5, 0.55, 0.67)) - 0.9) / (0.06 + 1.6 * blur))
-    panel = smooth_step(0.5 + (dot(ray, triple(0.85, 0.3, -0.43)) - 0.85) / (0.1 + 1.6 * blur))
-    return mix(_FLOOR, _SKY, sky) + _HAZE * minimum(blur * 3.0, 1.0) + (softbox + panel) * _SOFTBOX / (1.0 + 5.0 * blur)  # type: ignore[no-any-return]
+@stage("diffuse_albedo", "specular_albedo")
+def split_albedo(
+    base_color: Triple, metallic: Floats, f0: Triple, f90: Floats, split_sum: Triple
+) -> tuple[Triple, Triple]:
+    """What a non-metal's surface does not reflect goes in, and is scattered."""
+    coating = lobe_albedo(split_sum, f0, f90)
+    entering = (1.0 - metallic) * maximum(1.0 - maximum(*coating.parts), 0.0)
+    return base_color * entering, mix(coating, lobe_albedo(split_sum, base_color, 1.0), metallic)
 
 
-@kernel
-def light_physically(job: Job, tile: Tile) -> None:
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        normal, view, position = (
-            normalized(packet.normal),
-            normalized(toward_eye(job.lens, packet.x, packet.y)),
-            position_of(job, packet),
-        )
-        metallic, roughness = clamp(packet.metallic, 0.0, 1.0), clamp(packet.roughness, _SMOOTHEST, 1.0)
-        matte = packet.color * (1.0 - metallic)
-        head_on = mix(triple(_DIELECTRIC, _DIELECTRIC, _DIELECTRIC), packet.color, metallic)
-        alpha, to_eye = roughness * roughness, clamp(dot(normal, view), 1e-3, 1.0)
-        grazing = _fifth_power(1.0 - to_eye) * (1.0 - roughness) * (1.0 - roughness)
-        mirrored = mix(head_on, 1.0, grazing) * _studio(job, normal * (2.0 * to_eye) - view, roughness)
-        color = (matte * ambient_light(job, normal) + mirrored * (1.0 - 0.35 * alpha)) * packet.openness
-        for number in range(len(job.lamps)):
-            lamp = job.lamps[number]
-            toward = toward_lamp(lamp, position)
-            facing, reflected = maximum(dot(normal, toward), 0.0), matte
-            if lamp.color[3]:
-                halfway = normalized(toward + view)
-                cosine = dot(normal, halfway)
-                # GGX, with Hammon's form of Smith's shadowing. A lamp's colour already holds the factor π.
-                lobe = alpha / (cosine * cosine * (alpha * alpha - 1.0) + 1.0)
-                visible = 0.5 / mix(2.0 * facing * to_eye + 1e-5, facing + to_eye, alpha)
-                reflected += mix(head_on, 1.0, _fifth_power(1.0 - dot(view, halfway))) * (lobe * lobe * visible)
-            color += load_triple(lamp.color) * reflected * (facing * sunlit(job, packet, number))
-        packet.color = color
+@stage("head_on", "grazing")
+def mix_fresnel(
+    base_color: Triple, metallic: Floats, f0: Triple, f90: Floats, split_sum: Triple
+) -> tuple[Triple, Triple]:
+    head_on = mix(f0, base_color, metallic)
+    bounced = head_on * split_sum.z + 1.0
+    return head_on * bounced, bounced * mix(f90, 1.0, metallic)
+
+
+@stage("color")
+def reflect_environment(
+    diffuse_albedo: Triple, irradiance: Triple, specular_albedo: Triple, radiance: Triple, occlusion: Floats = ONE
+) -> Triple:
+    return (diffuse_albedo * irradiance + specular_albedo * radiance) * occlusion
+
+
+@stage("color")
+def add_lamps(color: Triple, diffuse_albedo: Triple, lamp_irradiance: Triple, highlights: Triple) -> Triple:
+    return color + diffuse_albedo * lamp_irradiance + highlights

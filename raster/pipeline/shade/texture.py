@@ -1,177 +1,186 @@
-"""Sampling a surface's maps, trilinearly, and what each map does. A program samples them in the surface's order."""
+"""Sampling a surface's maps: trilinearly, with several taps along a footprint that is long and thin."""
 
-from typing import Any
+import math
+from importlib import import_module
+from typing import Annotated, Any
 
-from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Floats, Ints, inline
-from raster.jit.memory import gather_pairs, load_triple, prefetch
+import numpy as np
+
+from raster.jit.kernel import device
+from raster.jit.lanes import Floats, Ints, Triple, inline
+from raster.jit.memory import by_channel, weigh_quads
 from raster.jit.simd import (
     bits_of,
     clamp,
-    cross,
-    dot,
     floats,
+    from_bits,
     greatest,
-    inverse_sqrt,
+    ints,
     least,
     maximum,
     minimum,
-    mix,
-    mix_bytes,
     nearest_whole,
     normalized,
     select,
+    sqrt,
     whole_number,
 )
-from raster.jit.types import I32, LANES
-from raster.pipeline.layout import Job, Map, Packet, Tile
-from raster.pipeline.shade.interpolate import corner_in_camera, tint
-from raster.pipeline.shade.planes import corner_uv
-from raster.pipeline.vectors import channels, decoded
-from raster.scene.material import WRAPS
+from raster.pipeline.lens import Lens
+from raster.pipeline.shade.record import Packet
+from raster.pipeline.shade.stage import Factor, FromMaterial, Stage, stage
+from raster.pipeline.shade.texture_record import Levels, Map
 
-_REPEAT, _MIRROR = WRAPS.index("repeat"), WRAPS.index("mirror")
+REPEAT, CLAMP, MIRROR = range(3)
+"""In the order of `scene.texture.WRAPS`."""
+WHOLE_WEIGHT = 1 << 15
+_MOST_TAPS = 6
+_TAP_REACH = 1.5
+"""Texels along the footprint that one tap stands for."""
 _ONE_BITS = 0x3F800000
+Sums = tuple[Ints, Ints, Ints, Ints]
 
 
-@inline
-def _mapped(transform: Any, u: Any, v: Any) -> Any:
-    """Without the offset."""
-    return u * transform[0] + v * transform[1], u * transform[3] + v * transform[4]
+def _sampler(material: Any, name: str) -> Any:
+    # By name, so that a change to how mipmaps are made does not compile these kernels again.
+    return import_module("raster.pipeline.prepare.mipmaps").Sampler(material, name)
+
+
+_Image = Annotated[Map, FromMaterial(_sampler)]
 
 
 @device
 def _wrapped(coordinate: Floats, wrap: int) -> Floats:
-    if wrap == _REPEAT:
+    if wrap == REPEAT:
         coordinate -= nearest_whole(coordinate - 0.5)
-    elif wrap == _MIRROR:
+    elif wrap == MIRROR:
         coordinate = abs(coordinate - 2.0 * nearest_whole(coordinate * 0.5))
     return clamp(coordinate, 0.0, 1.0)
 
 
-@device
-def _place(image: Map, s: Floats, t: Floats, level: int) -> tuple[Ints, Ints, Ints, int]:
-    """The top-left texel's index, the shares of those to its right and below it, and the step between rows."""
-    width, height = max(image.width >> level, 1), max(image.height >> level, 1)
+@inline
+def add_bilinear(sums: Sums, texels: Any, levels: Levels, level: Any, s: Floats, t: Floats, weight: Ints) -> Any:
+    """Adds the four texels round (s, t), whose weights add up to `weight`."""
+    width, height = maximum(levels.width >> level, 1), maximum(levels.height >> level, 1)
     # In 128ths of a texel, from the centre of the border's first.
     x, y = whole_number(s * (width << 7)) + 64, whole_number(t * (height << 7)) + 64
-    if image.is_nearest:
-        x, y = minimum(x + 64 & -128, width << 7), minimum(y + 64 & -128, height << 7)
-    return (y >> 7) * (width + 2) + (x >> 7) + image.level_starts[level], x & 127, y & 127, width + 2
+    lower = weight * (y & 127) >> 7
+    upper_right, lower_right = (weight - lower) * (x & 127) >> 7, lower * (x & 127) >> 7
+    weights = weight - lower - upper_right, upper_right, lower - lower_right, lower_right
+    quads = (y >> 7) * (width + 2) + (x >> 7) + levels.starts[level]
+    return tuple(total + more for total, more in zip(sums, weigh_quads(texels, quads, width + 2, weights), strict=True))
+
+
+@inline
+def level_weight(detail: Ints, level: Any) -> Ints:
+    """Out of 128, for a level of detail in 128ths."""
+    return maximum(128 - abs(detail - (level << 7)), 0)
+
+
+@inline
+def channels_of(sums: Sums, scale: Any) -> tuple[Triple, Floats]:
+    red, green, blue, alpha = (floats(channel) * scale for channel in by_channel(sums))
+    return Triple(red, green, blue), alpha
+
+
+@inline
+def _transformed(image: Map, u: Triple, v: Triple) -> tuple[Triple, Triple]:
+    """Each is a value, and its changes over a pixel across and down."""
+    s, t = (u * image.transform[row] + v * image.transform[row + 1] for row in (0, 3))
+    return Triple(s.x + image.transform[2], s.y, s.z), Triple(t.x + image.transform[5], t.y, t.z)
 
 
 @device
-def _bilinear(texels: I32, at: Ints, across: Ints, down: Ints, step: int) -> Ints:
-    upper, lower = gather_pairs(texels, at, 0), gather_pairs(texels, at, step)
-    return mix_bytes(mix_bytes(upper[0], upper[1], across), mix_bytes(lower[0], lower[1], across), down)
+def _filtered(
+    texels: Any, top: float, lens: Lens, image: Map, levels: Levels, packet: Packet, u: Triple, v: Triple
+) -> tuple[Triple, Floats]:
+    """After McCormack and others, "Feline", 1999."""
+    # The pixel's footprint in the texture: the squares of its long and short axes, in texels.
+    (s, t), is_shown = _transformed(image, u, v), packet.samples != 0
+    sx, tx, sy, ty = s.y * levels.width, t.y * levels.height, s.z * levels.width, t.z * levels.height
+    across, down, area = sx * sx + tx * tx, sy * sy + ty * ty, (sx * ty - sy * tx) * lens.footprint
+    major = maximum(maximum(across, down) * lens.footprint, 1.0)
+    minor = maximum(area * area / major, 1.0)
+    # The packet's thinnest footprint sets the number of taps, which are spread along the long axis.
+    stretch, taps = from_bits(ints(greatest(bits_of(select(is_shown, major / minor, 1.0)))))[0], 1
+    step_s = step_t = floats(0.0)
+    if stretch > 4:
+        taps = int(min(math.sqrt(stretch) / 2 + 0.999, _MOST_TAPS))
+        spread = sqrt(maximum(lens.footprint - lens.footprint * minor / major, 0.0)) * (1 / taps)
+        step_s, step_t = select(across > down, s.y, s.z) * spread, select(across > down, t.y, t.z) * spread
+    # The level of detail, in 128ths. A float's bits are nearly its logarithm.
+    size, coarsest = maximum(minor, major * np.float32(1 / (_TAP_REACH * taps) ** 2)), levels.coarsest << 7
+    detail = clamp((bits_of(size) - _ONE_BITS) >> 17, 0, coarsest)
+    first = least(select(is_shown, detail, coarsest)) >> 7
+    if first < levels.finest:
+        image.mipmap.wanted = min(image.mipmap.wanted, first)
+        first, detail = levels.finest, maximum(detail, levels.finest << 7)
+    last, share = greatest(select(is_shown, detail, 0)) + 127 >> 7, WHOLE_WEIGHT // 128 // taps
+    # Each tap blends four texels of each of the two nearest levels.
+    sums = (ints(0), ints(0), ints(0), ints(0))
+    for tap in range(taps):
+        along = np.float32(tap - (taps - 1) / 2)
+        at_s, at_t = _wrapped(s.x + step_s * along, image.wrap_s), _wrapped(t.x + step_t * along, image.wrap_t)
+        for level in range(first, last + 1):
+            weight = level_weight(detail, level) * share
+            if image.is_nearest:
+                at = _nearest(at_s, max(levels.width >> level, 1)), _nearest(at_t, max(levels.height >> level, 1))
+            else:
+                at = at_s, at_t
+            sums = add_bilinear(sums, texels, levels, level, at[0], at[1], weight)
+    return channels_of(sums, 1 / (top * 128 * share * taps))
 
 
-@device
-def _locate(image: Map, packet: Packet) -> None:
-    transform = image.transform
-    s, t = _mapped(transform, packet.u, packet.v)
-    packet.s, packet.t = _wrapped(s + transform[2], image.wrap_u), _wrapped(t + transform[5], image.wrap_v)
-    sx, tx = _mapped(image.to_texels, packet.u_dx, packet.v_dx)
-    sy, ty = _mapped(image.to_texels, packet.u_dy, packet.v_dy)
-    # A float's bits are nearly its logarithm.
-    footprint, coarsest = maximum(sx * sx + tx * tx, sy * sy + ty * ty, 1.0), image.last_level << 7
-    packet.detail = detail = minimum((bits_of(footprint) - _ONE_BITS) >> 17, coarsest)
-    packet.first_level = least(select(packet.samples != 0, detail, coarsest)) >> 7
-    packet.last_level = greatest(select(packet.samples != 0, detail, 0)) + 127 >> 7
+@inline
+def _nearest(coordinate: Floats, side: Any) -> Floats:
+    """The centre of the texel that it is in."""
+    return (minimum(nearest_whole(coordinate * side - 0.499), side - 1) + 0.5) / side
 
 
-@kernel
-def sample_map(job: Job, tile: Tile) -> None:
-    """The next map, into `texels`. In short loops, so that the processor can work on several packets at once."""
-    rounds, places = 0, tile.texel_places
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        packet.map = packet.surface.maps[tile.map]
-        _locate(packet.map, packet)
-        rounds = max(rounds, packet.last_level - packet.first_level + 1)
-    for step in range(rounds):
-        count = 0
-        for index in range(tile.packet_count):
-            packet, place = tile.packets[index], places[count]
-            if packet.first_level + step <= packet.last_level:
-                level, place.packet, count = packet.first_level + step, packet, count + 1
-                place.at, place.across, place.down, place.step = _place(packet.map, packet.s, packet.t, level)
-                prefetch(packet.map.texels, place.at[0])
-                prefetch(packet.map.texels, place.at[LANES - 1] + place.step)
-        for index in range(count):
-            place = places[index]
-            packet = place.packet
-            words = _bilinear(packet.map.texels, place.at, place.across, place.down, place.step)
-            if step:
-                share = clamp(packet.detail - (packet.first_level + step - 1 << 7), 0, 128)
-                words = mix_bytes(packet.texels, words, share)
-            packet.texels = words
-    tile.map += 1
+@stage("value", "alpha", branches=True)
+def sample_color(lens: Lens, packet: Packet, image: _Image, u: Triple, v: Triple) -> tuple[Triple, Floats]:
+    levels = image.mipmap.levels
+    return _filtered(levels.words, 65535.0, lens, image, levels, packet, u, v)
 
 
-@kernel
-def apply_color(job: Job, tile: Tile) -> None:
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        color, alpha = channels(packet.texels)
-        tint(tile, packet, decoded(color), alpha)
+@stage("value", "alpha", branches=True)
+def sample_numbers(lens: Lens, packet: Packet, image: _Image, u: Triple, v: Triple) -> tuple[Triple, Floats]:
+    levels = image.mipmap.levels
+    return _filtered(levels.bytes, 255.0, lens, image, levels, packet, u, v)
 
 
-@kernel
-def skip_map(job: Job, tile: Tile) -> None:
-    tile.map += 1
+def map_providers(traits: Any) -> dict[str, Stage | str]:
+    """Each map is two varyings: its field's name for red, green and blue, and that with `_alpha`."""
+    providers: dict[str, Stage | str] = {}
+    for name, uv_set, same_as, holds_color in traits.maps:
+        if name == same_as:
+            coordinates = {"u": "second_u", "v": "second_v"} if uv_set else {}
+            sample = sample_color if holds_color else sample_numbers
+            providers[name] = providers[f"{name}_alpha"] = sample.using(
+                image=name, value=name, alpha=f"{name}_alpha", **coordinates
+            )
+        else:
+            providers |= {name: same_as, f"{name}_alpha": f"{same_as}_alpha"}
+    return providers
 
 
-@kernel
-def apply_metallic_roughness(job: Job, tile: Tile) -> None:
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        packet.roughness *= channels(packet.texels)[0].y * (1 / 255)
-        packet.metallic *= channels(packet.texels)[0].z * (1 / 255)
+def _turn(material: Any, name: str) -> list[float]:
+    """The cosine and the sine by which the map's transform turns it, and −1 if it mirrors it."""
+    (a, b, _), (c, d, _) = getattr(material, name).transform.tolist()
+    length = math.hypot(a, b)
+    return [a / length, b / length, -1 if a * d < b * c else 1] if length else [1, 0, 1]
 
 
-@kernel
-def apply_normal(job: Job, tile: Tile) -> None:
-    """The tangents are the directions in which the triangle's own coordinates grow."""
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        surface = packet.surface
-        geometry, image = surface.geometry, packet.map
-        us, vs = corner_uv(job.items, geometry.corners, geometry.uv, packet.ids, image.uv_set)
-        ss, ts = _mapped(image.transform, us, vs)
-        ss, ts, normal = ss - ss.x, ts - ts.x, normalized(packet.normal)
-        a = corner_in_camera(job, packet, packet.vertex_a)[0]
-        ab, ac = (
-            corner_in_camera(job, packet, packet.vertex_b)[0] - a,
-            corner_in_camera(job, packet, packet.vertex_c)[0] - a,
-        )
-        orientation = select(ss.y * ts.z - ss.z * ts.y < 0.0, -1e9, 1e9)
-        rightward, upward = (ab * ts.z - ac * ts.y) * orientation, (ab * ss.z - ac * ss.y) * orientation
-        rightward = normalized(rightward - normal * dot(normal, rightward))
-        across = cross(normal, rightward)
-        upward = across * select(dot(across, upward) < 0.0, -1.0, 1.0)
-        bump = channels(packet.texels)[0] * (2 / 255) - 1.0
-        # From behind, a bump is a dent.
-        bent = (rightward * bump.x + upward * bump.y) * (packet.side * surface.normal_scale) + normal * bump.z
-        packet.normal = bent * inverse_sqrt(dot(bent, bent))
-
-
-@kernel
-def apply_occlusion(job: Job, tile: Tile) -> None:
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        packet.openness = mix(floats(1.0), channels(packet.texels)[0].x * (1 / 255), packet.surface.occlusion_strength)
-
-
-@kernel
-def add_emission(job: Job, tile: Tile) -> None:
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        packet.color += load_triple(packet.surface.emissive)
-
-
-@kernel
-def add_mapped_emission(job: Job, tile: Tile) -> None:
-    for index in range(tile.packet_count):
-        packet = tile.packets[index]
-        packet.color += load_triple(packet.surface.emissive) * decoded(channels(packet.texels)[0])
+@stage("normal")
+def apply_normal_map(
+    unit_normal: Triple,
+    tangent: Triple,
+    bitangent: Triple,
+    normal_map: Triple,
+    normal_scale: Factor,
+    turn: Annotated[Triple, FromMaterial(lambda material, name: _turn(material, name.replace("turn", "normal_map")))],
+) -> Triple:
+    bump = normal_map * 2.0 - 1.0
+    x, y = bump.x * normal_scale, bump.y * (normal_scale * turn.z)
+    return normalized(
+        tangent * (x * turn.x - y * turn.y) + bitangent * (x * turn.y + y * turn.x) + unit_normal * bump.z
+    )

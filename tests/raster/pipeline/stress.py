@@ -7,7 +7,8 @@ import numpy as np
 
 import raster
 from raster.options import OUTPUTS, SHADINGS
-from raster.scene.material import MAPS, WRAPS
+from raster.scene.material import MAPS
+from raster.scene.texture import WRAPS
 
 AWKWARD = [0, 0, 1, -1, np.nan, np.inf, -np.inf, 1e-45, 1e-300, 1e30, -1e38, 1e300]
 

@@ -42,7 +42,10 @@ def test_coverage_and_depth_match_a_ray_caster(seed):
     # A sliver seen edge on can pass between those rays. Its edge must then run through the sample.
     for y, x in np.argwhere(is_clear & (frame.triangles != nearest[0])):
         assert frame.triangles[y, x] >= 0
-        assert distance_to_edges(camera.project(triangles[frame.triangles[y, x]], size), (x + 0.5, y + 0.5)) < 1 / 256
+        drawn = triangles[frame.triangles[y, x]]
+        # Or two triangles cross there, at depths that float32 cannot tell apart across the huge one.
+        is_tie = abs(cast([drawn], eye, (0, 0, 0), size, **lens)[0][y, x] - depths[0][y, x]) < 1e-7 * np.ptp(triangles)
+        assert is_tie or distance_to_edges(camera.project(drawn, size), (x + 0.5, y + 0.5)) < 1 / 256
         is_clear[y, x] = False
     assert is_clear.mean() > 0.95
     covered = is_clear & (nearest[0] >= 0)
@@ -152,11 +155,11 @@ def test_the_clip_planes_cut(make):
     assert shown == [0, 1, 2, -1]
 
 
-def test_the_first_of_equal_depths_wins():
+def test_the_last_of_equal_depths_wins():
     doubled = raster.Mesh([[-9, -9, 0], [9, -9, 0], [0, 9, 0]], [[0, 1, 2], [0, 1, 2]])
     frame = raster.render(scene_of(doubled, doubled), FRONT, size=(8, 8))
-    assert not frame.ids.any()
-    assert not frame.triangles.any()
+    assert (frame.ids == 1).all()
+    assert (frame.triangles == 1).all()
 
 
 def test_lines_are_clipped_and_points_have_their_size():

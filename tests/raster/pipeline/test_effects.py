@@ -49,7 +49,10 @@ def test_shadows_follow_an_edit():
 def test_the_floor_shows_on_a_transparent_background_but_has_no_depth(effect):
     scene = scene_of(torus_knot(500))
     plain, floored = (
-        raster.render(scene, size=(200, 150), background="transparent", **{effect: on}) for on in (False, True)
+        raster.render(
+            scene, scene.default_camera((200, 150), True), size=(200, 150), background="transparent", **{effect: on}
+        )
+        for on in (False, True)
     )
     assert (floored.color[plain.color[..., 3] == 0][:, 3] > 30).sum() > 100
     assert (floored.depth == plain.depth).all()

@@ -5,7 +5,7 @@ import raster
 from benchmarks.meshes import torus, torus_knot
 from raster.camera.transforms import rotate, scale
 from raster.options import SHADINGS
-from raster.pipeline.lamps import AMBIENT, RIG, SKY_CONTRAST
+from raster.pipeline.light.lamps import AMBIENT, RIG, SKY_CONTRAST
 from raster.scene import primitives
 from tests.raster.pipeline.scenes import FRONT, byte, linear, scene_of, square
 
@@ -103,6 +103,7 @@ def test_each_shading_makes_its_own_picture_of_the_same_outline():
         raster.render(scene, size=(200, 150), shading=name, background="transparent").color for name in SHADINGS
     ]
     assert len({picture.tobytes() for picture in pictures}) == len(SHADINGS)
+    del pictures[SHADINGS.index("ids")]  # which is never anti-aliased
     assert all((picture[..., 3] == pictures[0][..., 3]).all() for picture in pictures)
 
 
@@ -148,7 +149,7 @@ def test_mipmaps_average_what_is_too_fine_to_show(side):
     picture = raster.render(
         scene_of(square(texture=np.indices((side, side)).sum(axis=0) % 2 * 1.0)), FRONT, size=(23, 23), shading="unlit"
     ).color
-    assert abs(picture[..., :3].astype(int) - 128).max() <= 4
+    assert abs(picture[..., :3].astype(int) - byte(0.5)).max() <= 4
 
 
 def test_a_normal_map_tilts_toward_u_and_v():

@@ -1,0 +1,1 @@
+"""From instances to the clusters that each tile may show: transform, cull and bin."""

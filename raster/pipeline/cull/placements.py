@@ -1,0 +1,48 @@
+"""The instances that a frame draws, in batches that threads can transform and cull apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.caching import memoized
+from raster.pipeline.cull.decals import decal_ranks
+from raster.pipeline.cull.record import Batch
+from raster.pipeline.prepare.geometry import geometries_of
+from raster.pipeline.prepare.record import CLUSTER_BITS
+from raster.pipeline.surfaces import surfaces_of
+from raster.scene.flat import Flat
+
+_BATCH_DRAWS = 2048
+_MOST_CLUSTERS = 1 << (31 - CLUSTER_BITS)
+
+
+class Placements(NamedTuple):
+    rows: Array
+    """(draws, 8): a placement for each visible instance, and then for those in the halo."""
+    halo_start: int
+    first_items: list[int]
+    """Of each batch if nothing is culled, and last the total."""
+
+    def batches(self) -> list[Batch]:
+        starts = range(0, len(self.rows), _BATCH_DRAWS)
+        return [
+            Batch(first_draw=start, end_draw=min(start + _BATCH_DRAWS, len(self.rows)), first_item=first_item)
+            for start, first_item in zip(starts, self.first_items, strict=False)
+        ]
+
+
+@memoized(keep=3)
+def placements_of(flat: Flat, halo_row: int | None, without_glass: bool) -> Placements:
+    """In the order of their ids, since the higher id wins a tie in depth."""
+    surfaces, tree = surfaces_of(flat.tree), flat.tree
+    is_drawn = surfaces.is_scanned & ~surfaces.is_glass if without_glass else surfaces.is_scanned
+    groups = [flat.shown(row) for row in (0, halo_row) if row is not None]
+    groups = [ids[is_drawn[tree.mesh[ids]]] for ids in groups]
+    ids = np.concatenate(groups)
+    clusters = np.append(0, np.cumsum(geometries_of(flat).cluster_counts[flat.mesh[ids]]))
+    if clusters[-1] > _MOST_CLUSTERS:
+        raise ValueError(f"the scene expands to {clusters[-1]:,} clusters, past the limit of {_MOST_CLUSTERS:,}")
+    columns = ids, tree.instances[ids], tree.mesh[ids], flat.mesh[ids], decal_ranks(flat)[ids]
+    rows = np.column_stack([*columns, surfaces.placement_columns[tree.mesh[ids]]]).astype(np.int32)
+    return Placements(rows, len(groups[0]), [*clusters[:-1:_BATCH_DRAWS].tolist(), int(clusters[-1])])

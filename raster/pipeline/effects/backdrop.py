@@ -1,0 +1,51 @@
+"""What glass shows: the scene is first drawn without it."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.jit.struct import Struct
+from raster.pipeline.canvas import Canvas
+from raster.pipeline.cull.run import Selection
+from raster.pipeline.effects.backdrop_lookup import Backdrop, LightImage, keep_light
+from raster.pipeline.prepare.mipmaps import levels_of
+from raster.pipeline.resolve.tone import CURVES, FRESNEL
+from raster.pipeline.setup import Setup
+from raster.pipeline.shade.look import Look
+from raster.pipeline.tiles.step import Step
+from raster.srgb import to_linear
+
+if TYPE_CHECKING:
+    from raster.pipeline.refine.passes import Pass
+
+
+def draw_backdrop(
+    front: Canvas, setup: Setup, look: Look, uniforms: dict[str, Struct], samples: int, refining: "Pass | None"
+) -> Backdrop:
+    options, surfaces = setup.options, front.surfaces
+    image = np.zeros((*options.size[::-1], 4), np.uint16)
+    with Canvas(
+        setup.flat, front.view, Selection(options.cull, without_glass=True), options.point_size, options.threads
+    ) as canvas:
+        canvas.uniforms |= uniforms
+        shade = canvas.shade(look._replace(tones=None, marks_untoned=False))
+        film = [refining.film_behind_glass.step] if refining else []
+        canvas.run(samples, [*canvas.scan_all(shade), shade, *film, Step(keep_light, LightImage(words=image.ravel()))])
+    front.depends_on(canvas)
+    glasses = (
+        materials for traits, materials in zip(surfaces.traits, surfaces.materials, strict=True) if traits.is_glass
+    )
+    is_smooth = all(material.roughness == 0 for materials in glasses for material in materials)
+    levels = levels_of(image, 0, ("clamp", "clamp"), True, False, 0 if is_smooth else 16)
+    background = to_linear([(options.background or [(0, 0, 0)])[end] for end in (0, -1)])
+    return Backdrop(levels=levels, background=_before_tone(background, uniforms["tone"]).ravel())
+
+
+def _before_tone(colors: Array, tone: Any) -> Array:
+    """The background is not tone-mapped, but glass is. This light comes through it looking much the same."""
+    if tone.curve == CURVES.index("neutral"):
+        least = np.minimum(colors.min(axis=1, keepdims=True), FRESNEL)
+        colors = colors + np.sqrt(4 * FRESNEL * least) - least
+    exposed: Array = colors / tone.gain
+    return exposed

@@ -1,0 +1,1 @@
+"""Lamps and environments, in the form that shading reads."""

@@ -1,0 +1,98 @@
+"""Blurring an environment by GGX's lobe, once for each roughness (Karis, 2013).
+
+Each of a few samples reads a level as coarse as the solid angle that it stands for (Křivánek and Colbert, 2008).
+"""
+
+import functools
+import math
+
+import numpy as np
+
+from raster.arrays import Array
+from raster.jit.kernel import kernel
+from raster.jit.memory import load, store_rows
+from raster.jit.simd import cross, floats, normalized, select, triple
+from raster.jit.threads import run_parallel
+from raster.jit.types import F32, LANES, F32x2
+from raster.pipeline.light.octahedral import Octahedra, look_up
+from raster.pipeline.light.sampling import ggx_halfways
+
+_LEVELS = ((256, 32), (128, 64), (64, 128), (32, 256), (32, 256), (16, 512), (16, 512))
+"""After the mirror's: each one's side, and its samples for a texel."""
+LEVEL_OF_ROUGHNESS = (-0.6 * len(_LEVELS), 1.6 * len(_LEVELS), 0.0)
+"""A polynomial, which spends more levels where the lobe is narrow."""
+
+
+@functools.lru_cache(8)
+def texel_directions(side: int) -> tuple[Array, Array]:
+    """(side, side, 3) unit vectors, and (side, side) solid angles."""
+    z, x = (np.indices((side, side), np.float32) * 2 + 1) / np.float32(side) - 1
+    y = 1 - abs(x) - abs(z)
+    fold = np.maximum(-y, 0)
+    points = np.stack([x - np.copysign(fold, x), y, z - np.copysign(fold, z)], axis=-1)
+    lengths = np.sqrt(np.einsum("...i,...i", points, points))
+    return points / lengths[..., None], 4 / side**2 / lengths**3
+
+
+def halved(image: Array) -> Array:
+    """An octahedral image, by means that are weighted by solid angle."""
+    weights = texel_directions(len(image))[1][..., None]
+    light, total = (
+        each[::2, ::2] + each[1::2, ::2] + each[::2, 1::2] + each[1::2, 1::2] for each in (image * weights, weights)
+    )
+    mean: Array = light / total
+    return mean
+
+
+def _packed(images: list[Array]) -> Octahedra:
+    starts = np.cumsum([0, *((len(image) + 2) ** 2 for image in images)])
+    texels = np.zeros((starts[-1], 4), np.float32)
+    for image, start, end in zip(images, starts, starts[1:], strict=False):
+        level = texels[start:end].reshape(len(image) + 2, -1, 4)
+        level[1:-1, 1:-1, :3] = image
+        # Past each side lies the same side, reversed.
+        level[[0, -1], 1:-1] = level[[1, -2], -2:0:-1]
+        level[:, [0, -1]] = level[::-1, [1, -2]]
+    sides, starts = (np.pad(each, (0, 16 - len(each))) for each in ([len(image) for image in images], starts))
+    return Octahedra(texels=texels.ravel(), sides=sides, starts=starts, last_level=len(images) - 1)
+
+
+def prefiltered(chain: list[Array]) -> Octahedra:
+    """From an octahedral image and its halvings to a level for each roughness."""
+    source, side, images = _packed(chain), len(chain[0]), [chain[0]]
+    jobs = []
+    for level, (most, count) in enumerate(_LEVELS, 1):
+        a, b, _ = LEVEL_OF_ROUGHNESS
+        roughness = (math.sqrt(b * b + 4 * a * level) - b) / (2 * a)
+        axes = np.ascontiguousarray(texel_directions(min(most, side))[0].reshape(-1, 3).T)
+        blurred = np.empty((min(most, side), min(most, side), 4), np.float32)
+        jobs.append((axes, _samples(roughness**2, count, side), blurred.ravel()))
+        images.append(blurred[..., :3])
+    waiting = iter(jobs)
+    _blur.address  # noqa: B018, so that one thread compiles it
+    run_parallel(lambda _: [_blur(source, *job) for job in waiting], 2)
+    return _packed(images)
+
+
+def _samples(alpha: float, count: int, side: int) -> Array:
+    """(k, 5): a direction about +z, its weight, and the level to read. The eye is taken to look along the normal."""
+    halfways = ggx_halfways(alpha, count)
+    cosines = halfways[:, 2]
+    directions = 2 * cosines[:, None] * halfways - (0, 0, 1)
+    density = (alpha / (cosines**2 * (alpha**2 - 1) + 1)) ** 2 / (4 * math.pi)
+    levels = 0.5 * np.log2(side**2 / (4 * math.pi * count * density)) + 0.25
+    weights = np.maximum(directions[:, 2], 0)
+    return np.column_stack([directions, weights / weights.sum(), levels])[weights > 0].astype(np.float32)
+
+
+@kernel
+def _blur(source: Octahedra, axes: F32x2, samples: F32x2, blurred: F32) -> None:
+    count = axes.shape[1]
+    for at in range(0, count, LANES):
+        axis = triple(load(axes, at), load(axes, count + at), load(axes, 2 * count + at))
+        across = normalized(cross(select(abs(axis.y) < 0.99, triple(0.0, 1.0, 0.0), triple(1.0, 0.0, 0.0)), axis))
+        along, total = cross(axis, across), triple(0.0, 0.0, 0.0)
+        for sample in samples:
+            direction = across * sample[0] + along * sample[1] + axis * sample[2]
+            total += look_up(source, direction, floats(sample[4])) * sample[3]
+        store_rows(blurred, at, 1, total.x, total.y, total.z, floats(0.0))

@@ -1,0 +1,70 @@
+"""An environment as one frame has it: turned, and as bright as the scene's lights leave room for."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from raster.arrays import Array, unit
+from raster.camera.framing import upright_axes
+from raster.camera.key_light import KEY_DIRECTION
+from raster.camera.transforms import rotate
+from raster.jit.struct import Struct
+from raster.pipeline.light.albedo import ggx_albedo
+from raster.pipeline.light.environment import STUDIO, Environment, environment_named
+from raster.pipeline.setup import Setup
+from raster.pipeline.shade.ambient import Sky, Skybox, draw_skybox
+from raster.pipeline.tiles.step import Step
+from raster.pipeline.view import View
+from raster.scene.light import Light
+
+_BESIDE_LAMPS = 0.25
+"""The default studio's brightness in a scene that has lights of its own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    environment: Environment
+    from_world: Array
+    """(3, 3)"""
+    gain: float
+    key_direction: Array
+    """In the world."""
+
+    @property
+    def key_light(self) -> Light:
+        return Light(tuple(self.key_direction))
+
+    def uniforms(self, view: View) -> dict[str, Struct]:
+        rotation, (constant, linear, square) = self.from_world @ view.camera.axes.T, self.environment.moments
+        square = rotation.T @ square @ rotation
+        xx, yy, zz = square[:, 0, 0], square[:, 1, 1], square[:, 2, 2]
+        terms = constant + zz, *(linear @ rotation).T, *(2 * square[:, [0, 1, 0], [1, 2, 2]]).T, xx - zz, yy - zz
+        sky = Sky(
+            radiance=self.environment.radiance,
+            gain=self.gain,
+            harmonics=np.concatenate(terms) * self.gain,
+            key_direction=view.camera.axes @ self.key_direction,
+            key_light=self.environment.key_light * self.gain,
+        )
+        sky.rotation[:, :3] = rotation
+        return {"sky": sky, "ggx_albedo": ggx_albedo()}
+
+    @staticmethod
+    def skybox(uniforms: dict[str, Struct]) -> list[Step]:
+        return [Step(draw_skybox, Skybox(sky=uniforms["sky"], tone=uniforms["tone"]), everywhere=True)]
+
+
+def surroundings_of(setup: Setup) -> Surroundings:
+    """The default studio follows the camera, as the rig does. One that is named or seen stands in the world."""
+    options, axes = setup.options, setup.camera.axes
+    environment = environment_named(options.environment or STUDIO)
+    is_chosen = options.environment or options.skybox
+    from_world = _turn(options.environment_rotation) @ (upright_axes(setup.up) if is_chosen else axes)
+    key = environment.key_direction @ from_world if options.environment else unit(KEY_DIRECTION) @ axes
+    return Surroundings(environment, from_world, 1.0 if is_chosen or setup.lights is None else _BESIDE_LAMPS, key)
+
+
+@functools.lru_cache(1)
+def _turn(degrees: float) -> Array:
+    return rotate(-degrees, (0, 1, 0))[:3, :3]

@@ -1,0 +1,19 @@
+"""Triangles."""
+
+from raster.pipeline.primitives import Primitive
+from raster.pipeline.primitives.corners import CORNER_PROVIDERS
+from raster.pipeline.primitives.triangles import interpolate, scan
+from raster.pipeline.primitives.triangles.frames import face_normal
+from raster.pipeline.primitives.triangles.planes import planes_of
+from raster.pipeline.shade.diagrams import cover_edges
+
+PRIMITIVE = Primitive(
+    scans=(scan.scan_triangles, scan.scan_layered_triangles),
+    interpolators=(interpolate.interpolate_normal, interpolate.interpolate_uv, interpolate.interpolate_barycentrics),
+    providers={
+        **CORNER_PROVIDERS,
+        "face_normal": face_normal,
+        "edge_cover": cover_edges,
+    },
+    uniforms={"planes": lambda canvas: planes_of(canvas.culling, canvas.workspace)},
+)

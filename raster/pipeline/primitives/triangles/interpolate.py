@@ -1,0 +1,90 @@
+"""The first stage of a triangle's program: where each pixel lies on it, and the normal there.
+
+The normal is of any length, in camera space, on the side that is seen. `u` and `v` each hold a value, and its changes
+over a pixel across and down.
+"""
+
+from typing import Any
+
+from raster.jit.kernel import device
+from raster.jit.lanes import Floats, Triple, inline
+from raster.jit.memory import gather_planes, read_rows
+from raster.jit.simd import cross, each, floats, maximum, triple, with_sign
+from raster.jit.types import LANES
+from raster.pipeline.cull.record import Visible
+from raster.pipeline.primitives.corners import corner_rows, corner_uv, from_pixel, with_slopes
+from raster.pipeline.primitives.triangles.planes import PLANE_ROWS, Planes, area_slopes, corners_of, summed
+from raster.pipeline.shade.record import Packet
+from raster.pipeline.shade.stage import stage
+from raster.pipeline.vectors import blended, rotated
+
+_PLANE_FLOATS = 4 * PLANE_ROWS
+
+
+@inline
+def _from_corners(visible: Visible, packet: Packet) -> Any:
+    """The normal, the barycentrics with their slopes, the side, and the corners' rows. What is unused costs nothing."""
+    draw = packet.draw
+    rows = corner_rows(visible.items, draw.geometry, packet.ids)
+    corners, normals = corners_of(draw.geometry, rows)
+    xs, ys = from_pixel(draw.to_clip, corners, packet.x, packet.y)
+    areas = cross(xs, ys)
+    sign = with_sign(floats(1.0), summed(areas))
+    # Snapping can put a sample just outside a sliver.
+    sizes = each(lambda area: maximum(area * sign, 1e-16), areas)
+    normal = rotated(draw.normal_matrix, blended(sizes, *normals) * (sign * -1e6))
+    per_total = 1.0 / summed(sizes)
+    weights = sizes * per_total
+    dx, dy = (
+        (slope - weights * summed(slope)) * (per_total * sign) for slope in area_slopes(draw.to_clip, corners, xs, ys)
+    )
+    return normal, weights, dx, dy, -sign, rows
+
+
+@device
+def _uv_from_corners(packet: Packet, weights: Triple, dx: Triple, dy: Triple, rows: Any) -> tuple[Triple, Triple]:
+    if not len(packet.draw.geometry.uv):
+        return triple(0.0, 0.0, 0.0), triple(0.0, 0.0, 0.0)
+    us, vs = corner_uv(packet.draw.geometry, rows, 0)
+    return with_slopes(us, weights, dx, dy), with_slopes(vs, weights, dx, dy)
+
+
+@inline
+def _from_planes(planes: Planes, packet: Packet) -> tuple[Triple, Triple, Triple]:
+    rows, x, y = [packet.ids[lane] + packet.draw.planes for lane in range(LANES)], packet.x, packet.y
+    *normal, total = gather_planes(planes.rows, rows, _PLANE_FLOATS, x, y)
+    u_dx, v_dx, u_dy, v_dy = read_rows(planes.rows, rows, _PLANE_FLOATS, 12)
+    u_origin, v_origin, total_dx, total_dy = read_rows(planes.rows, rows, _PLANE_FLOATS, 16)
+    per_total = 1.0 / total
+
+    def divided(origin: Floats, dx: Floats, dy: Floats) -> Triple:
+        value = (origin + dx * x + dy * y) * per_total
+        return Triple(value, (dx - value * total_dx) * per_total, (dy - value * total_dy) * per_total)
+
+    return Triple(*normal), divided(u_origin, u_dx, u_dy), divided(v_origin, v_dx, v_dy)
+
+
+@stage("vertex_normal", branches=True)
+def interpolate_normal(visible: Visible, planes: Planes, packet: Packet) -> Triple:
+    if packet.draw.has_planes:
+        return _from_planes(planes, packet)[0]
+    return _from_corners(visible, packet)[0]  # type: ignore[no-any-return]
+
+
+@stage("vertex_normal", "u", "v", branches=True)
+def interpolate_uv(visible: Visible, planes: Planes, packet: Packet) -> tuple[Triple, Triple, Triple]:
+    if packet.draw.has_planes and len(packet.draw.geometry.uv):
+        return _from_planes(planes, packet)
+    normal, weights, dx, dy, _, rows = _from_corners(visible, packet)
+    u, v = _uv_from_corners(packet, weights, dx, dy, rows)
+    return normal, u, v
+
+
+@stage("vertex_normal", "u", "v", "barycentrics", "barycentrics_dx", "barycentrics_dy", "side", branches=True)
+def interpolate_barycentrics(
+    visible: Visible, packet: Packet
+) -> tuple[Triple, Triple, Triple, Triple, Triple, Triple, Floats]:
+    """`side` is −1 where the vertices' normals have been turned round to face the eye."""
+    normal, weights, dx, dy, side, rows = _from_corners(visible, packet)
+    u, v = _uv_from_corners(packet, weights, dx, dy, rows)
+    return normal, u, v, weights, dx, dy, side

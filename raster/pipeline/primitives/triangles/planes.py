@@ -1,0 +1,104 @@
+"""A triangle's attributes as planes over the image.
+
+With a pixel as the origin of clip space, the areas between a triangle's corners are proportional to its
+perspective-correct barycentric coordinates there (Olano and Greer, 1997). They need no division by W, and so no
+clipping, and they are linear across the image. Small triangles are evaluated at each pixel; large ones are set up once
+a frame, as a value and two slopes.
+"""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from raster.jit.kernel import kernel
+from raster.jit.lanes import Floats, Triple, inline
+from raster.jit.memory import read_rows, store, store_rows
+from raster.jit.simd import clamp, cross, dot, from_bits, lane_numbers, minimum, sqrt
+from raster.jit.struct import Struct
+from raster.jit.types import F32, I32, LANES
+from raster.pipeline.cull.record import ITEM, PRIMITIVES, Culling, Draw
+from raster.pipeline.prepare.record import CLUSTER_BITS, CLUSTER_PRIMITIVES, Geometry
+from raster.pipeline.primitives.corners import Corners, corner_rows, corner_uv, from_pixel
+from raster.pipeline.vectors import blended, rotated, row_times, unpacked_normal
+from raster.pipeline.workspace import Workspace
+
+PLANE_ROWS = 5
+"""Rows of four floats that hold a large triangle's normal and texture coordinates."""
+_MOST_PLANES = 1 << 17
+
+
+class Planes(Struct):
+    rows: F32
+    ids: Annotated[I32, (LANES,)]
+
+
+def planes_of(culling: Culling, workspace: Workspace) -> Planes:
+    planes = Planes(rows=workspace.array("planes", 4 * PLANE_ROWS * _MOST_PLANES, np.float32))
+    _set_up_planes(culling, planes)
+    return planes
+
+
+@inline
+def corners_of(geometry: Geometry, rows: Any) -> tuple[Any, Any]:
+    """The three positions and the three normals."""
+    corners = [read_rows(geometry.vertices, corner) for corner in rows]
+    positions = tuple(Triple(*map(from_bits, corner[:3])) for corner in corners)
+    return positions, tuple(unpacked_normal(corner[3]) for corner in corners)
+
+
+@inline
+def area_slopes(to_clip: Any, corners: Corners, xs: Triple, ys: Triple) -> tuple[Triple, Triple]:
+    ws = Triple(*(row_times(to_clip, 3, at) for at in corners))
+    return cross(ys, ws), cross(ws, xs)
+
+
+@inline
+def summed(values: Triple) -> Floats:
+    return values.x + values.y + values.z
+
+
+@inline
+def _set_up_normals(culling: Culling, planes: Planes, draw: Draw, rows: Any, at: Any) -> tuple[Triple, Triple, Triple]:
+    """Returns the planes of the three areas."""
+    (corners, normals), to_clip = corners_of(draw.geometry, rows), draw.to_clip
+    # From a corner's own pixel, where the areas are exact, and then carried to the image's origin.
+    w = row_times(to_clip, 3, corners[0])
+    x = clamp(row_times(to_clip, 0, corners[0]) / w, 0.0, culling.lens.width)
+    y = clamp(row_times(to_clip, 1, corners[0]) / w, 0.0, culling.lens.height)
+    xs, ys = from_pixel(to_clip, corners, x, y)
+    across, down = area_slopes(to_clip, corners, xs, ys)
+    # Where a triangle shows, its areas are negative from the front: so the normals come out facing the eye.
+    scale = -1.0 / sqrt(dot(across, across) + dot(down, down) + 1e-36)
+    areas = (cross(xs, ys) - across * x - down * y) * scale, across * scale, down * scale
+    for row, plane in enumerate(areas):
+        normal = rotated(draw.normal_matrix, blended(plane, *normals))
+        store_rows(planes.rows, at + row, PLANE_ROWS, *normal.parts, summed(plane))
+    return areas
+
+
+@inline
+def _set_up_uv(planes: Planes, draw: Draw, rows: Any, at: Any, areas: tuple[Triple, Triple, Triple]) -> None:
+    (value, across, down), (us, vs) = areas, corner_uv(draw.geometry, rows, 0)
+    store_rows(planes.rows, at + 3, PLANE_ROWS, dot(across, us), dot(across, vs), dot(down, us), dot(down, vs))
+    store_rows(planes.rows, at + 4, PLANE_ROWS, dot(value, us), dot(value, vs), summed(across), summed(down))
+
+
+@kernel
+def _set_up_planes(culling: Culling, planes: Planes) -> None:
+    """For the draws of large triangles, while there is room."""
+    items, count = culling.visible.items, 0
+    for index in range(culling.halo_start):
+        draw = culling.visible.draws[index]
+        draw.planes = count - draw.first_id
+        draw.has_planes &= draw.geometry.sides == 3 and draw.end_id + draw.planes <= _MOST_PLANES
+        if not draw.has_planes:
+            continue
+        count += draw.end_id - draw.first_id
+        for item_id in range(draw.first_id, draw.end_id, CLUSTER_PRIMITIVES):
+            end = item_id + items[(item_id >> CLUSTER_BITS) * ITEM + PRIMITIVES]
+            for first_id in range(item_id, end, LANES):
+                store(planes.ids, 0, minimum(lane_numbers() + first_id, end - 1))
+                rows, at = corner_rows(items, draw.geometry, planes.ids), (first_id + draw.planes) * PLANE_ROWS
+                areas = _set_up_normals(culling, planes, draw, rows, at)
+                if len(draw.geometry.uv):
+                    _set_up_uv(planes, draw, rows, at, areas)

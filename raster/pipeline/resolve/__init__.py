@@ -1,0 +1,1 @@
+"""From a tile to the frame's arrays."""

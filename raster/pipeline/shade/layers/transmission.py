@@ -1,0 +1,102 @@
+"""KHR_materials_transmission and KHR_materials_volume: glass, which shows the backdrop bent, blurred and tinted."""
+
+import math
+from typing import Annotated, Any
+
+from raster.jit.lanes import Floats, Triple
+from raster.jit.memory import load_triple
+from raster.jit.simd import clamp, dot, each, exp2, floats, log2, maximum, mix, sqrt
+from raster.pipeline.effects.backdrop_lookup import Backdrop, look_behind
+from raster.pipeline.lens import Lens, image_position
+from raster.pipeline.shade import ambient, microfacets
+from raster.pipeline.shade.microfacets import facing
+from raster.pipeline.shade.recipe import Phase, Recipe
+from raster.pipeline.shade.record import Packet
+from raster.pipeline.shade.stage import ONE, Factor, FromMaterial, stage
+from raster.srgb import to_linear
+
+FIELDS = {"transmission"}
+
+
+def extend(recipe: Recipe) -> None:
+    if not recipe.lighting.refracts:
+        return
+    sky = ambient.look_up_radiance.using(reflection="refraction", roughness="blur", radiance="beyond")
+    through = microfacets.reflect_lamps.using(
+        normal="inner_normal",
+        view="inner_view",
+        roughness="blur",
+        head_on="transmitted",
+        grazing="transmitted",
+        visibility="unshadowed",
+        highlights="lamps_behind",
+    )
+    recipe.providers |= {
+        "beyond": sky if recipe.lighting.sees_environment else background_color,
+        **dict.fromkeys(("inner_normal", "inner_view"), turn_inward),
+        "lamps_behind": through,
+    }
+    recipe.add(Phase.SUBSTRATE, refract)
+    recipe.add(Phase.LIGHT, add_backdrop)
+    recipe.add_for_lamps(Phase.LIGHT, add_lamps_behind)
+
+
+def _absorption(material: Any, _: str) -> list[float]:
+    """The logarithm, in base 2, of what gets through one unit of the world (Beer's law)."""
+    parts = to_linear(material.attenuation_color).tolist()
+    return [max(math.log2(max(part, 1e-9)) / material.attenuation_distance, -1e30) for part in parts]
+
+
+@stage("diffuse_albedo", "transmitted", "refraction", "exit_point", "blur")
+def refract(
+    lens: Lens,
+    packet: Packet,
+    transmission: Factor,
+    thickness: Factor,
+    index: Annotated[Floats, FromMaterial(lambda material, _: material.ior or 1e3)],
+    absorption: Annotated[Triple, FromMaterial(_absorption)],
+    diffuse_albedo: Triple,
+    position: Triple,
+    normal: Triple,
+    view: Triple,
+    roughness: Floats,
+    transmission_map: Triple = ONE,
+    thickness_map: Triple = ONE,
+) -> tuple[Triple, Triple, Triple, Triple, Floats]:
+    """Of the light that goes in, this share passes through, along a ray as long as the glass is thick."""
+    share, cosine, ratio = transmission * transmission_map.x, facing(normal, view), 1.0 / index
+    bent = normal * (ratio * cosine - sqrt(maximum(1.0 - ratio * ratio * (1.0 - cosine * cosine), 0.0))) - view * ratio
+    # The thickness is in the mesh's own units.
+    rows = [load_triple(packet.draw.to_camera, at) for at in (0, 4, 8)]
+    scale = sqrt(sum(dot(row, row) for row in rows) * (1 / 3)) / floats(packet.draw.geometry.placement[3])
+    length = thickness * thickness_map.y * scale
+    transmitted = diffuse_albedo * share * each(exp2, absorption * (length * lens.unit))
+    # A thin wall bends nothing, and nor does roughness blur anything where the index is that of air.
+    direction = mix(-view, bent, floats(length > 0.0))
+    blur = roughness * clamp(2.0 * index - 2.0, 0.0, 1.0)
+    return diffuse_albedo * (1.0 - share), transmitted, direction, position + bent * length, blur
+
+
+@stage("beyond")
+def background_color(backdrop: Backdrop, packet: Packet, lens: Lens) -> Triple:
+    return mix(load_triple(backdrop.background), load_triple(backdrop.background, 3), packet.y / lens.height)  # type: ignore[no-any-return]
+
+
+@stage("color", branches=True)
+def add_backdrop(
+    backdrop: Backdrop, lens: Lens, color: Triple, transmitted: Triple, exit_point: Triple, blur: Floats, beyond: Triple
+) -> Triple:
+    x, y = image_position(lens, exit_point)
+    light, cover = look_behind(backdrop, x / lens.width, y / lens.height, blur * log2(floats(lens.height)))
+    return color + transmitted * (light + beyond * maximum(1.0 - cover, 0.0))
+
+
+@stage("inner_normal", "inner_view")
+def turn_inward(normal: Triple, view: Triple) -> tuple[Triple, Triple]:
+    """A lamp shines through a wall as it would be reflected by the wall's other side, seen in a mirror."""
+    return -normal, view - normal * (2.0 * facing(normal, view))
+
+
+@stage("color")
+def add_lamps_behind(color: Triple, lamps_behind: Triple) -> Triple:
+    return color + lamps_behind

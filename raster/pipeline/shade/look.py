@@ -1,0 +1,34 @@
+"""What a pass makes of surfaces. With a surface's traits, it decides the program."""
+
+from typing import NamedTuple
+
+
+class Lighting(NamedTuple):
+    has_white_lamps: bool = False
+    """Whether the lamps are few, white and distant."""
+    highlights: tuple[int, ...] = ()
+    """The lamps that make them on plain materials."""
+    has_own_lamps: bool = False
+    """Whether any come from the scene rather than the default rig. Only those light physical materials."""
+    is_all_physical: bool = False
+    """Whether plain materials are lit by the environment too."""
+    shadow_of: str | None = None
+    """"lamp" for the scene's own first lamp, or "key" for the rig's and the environment's brightest part."""
+    sees_environment: bool = False
+    """Whether the environment shows through glass, rather than the background."""
+    refracts: bool = False
+    """Whether there is a backdrop for glass to show."""
+    probes: int = 0
+    """Directions in which the light that arrives is known."""
+
+
+class Look(NamedTuple):
+    shading: str
+    """One of the option's; or, to draw no colour, "solidity", "hits", "normals array" or "stroke depths"."""
+    lighting: Lighting = Lighting()
+    edges: bool = False
+    tones: str | None = None
+    """Which lit surfaces are exposed and tone-mapped: "all" or "physical"."""
+    output: str = "tile"
+    """Where colour goes: to the "tile"; straight to the "picture"; or into a probe's "layers"."""
+    marks_untoned: bool = False

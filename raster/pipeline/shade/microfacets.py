@@ -1,0 +1,94 @@
+"""The terms of glTF's material model (the specification's appendix B), and the light that lamps give through them.
+
+A lamp's colour is what it makes of a white surface, so it holds the factor π that the formulas divide by.
+"""
+
+from typing import Any
+
+from raster.jit.lanes import Floats, Triple, inline
+from raster.jit.simd import clamp, dot, maximum, mix, normalized, sqrt, triple
+from raster.pipeline.light.albedo import AlbedoTable, albedo_at
+from raster.pipeline.light.record import Lamps, incident
+from raster.pipeline.shade.stage import ONE, stage
+
+SMOOTHEST = 0.07
+"""A lamp has no size, so a smoother surface would show it only as sparkles."""
+
+
+@inline
+def schlick(head_on: Any, grazing: Any, cosine: Floats) -> Any:
+    """Fresnel's reflectance (Schlick, 1994)."""
+    rest = 1.0 - cosine
+    return mix(head_on, grazing, rest * rest * (rest * rest) * rest)
+
+
+@inline
+def ggx(alpha: Floats, cos_halfway: Floats) -> Floats:
+    """The distribution of microfacets, times π (Walter and others, 2007)."""
+    root = alpha / maximum(cos_halfway * cos_halfway * (alpha * alpha - 1.0) + 1.0, alpha * alpha)
+    return root * root
+
+
+@inline
+def smith(alpha: Floats, cos_view: Floats, cos_light: Floats) -> Floats:
+    """Height-correlated masking, over 4 cos cos (Heitz, 2014)."""
+    seen, lit = (sqrt(mix(cosine * cosine, 1.0, alpha * alpha)) for cosine in (cos_view, cos_light))
+    return 0.5 / (cos_light * seen + cos_view * lit + 1e-9)
+
+
+@inline
+def facing(normal: Triple, view: Triple) -> Floats:
+    """A smooth or mapped normal can face away, but the surface is seen."""
+    return clamp(dot(normal, view), 1e-3, 1.0)
+
+
+@stage("split_sum")
+def look_up_split_sum(ggx_albedo: AlbedoTable, normal: Triple, view: Triple, roughness: Floats) -> Triple:
+    """The factors on the reflectance head on and at grazing, and the share that one bounce loses over what it keeps."""
+    head_on, grazing, _ = albedo_at(ggx_albedo, dot(normal, view), roughness).parts
+    return Triple(head_on, grazing, 1.0 / (head_on + grazing) - 1.0)
+
+
+@inline
+def lobe_albedo(split_sum: Triple, head_on: Triple, grazing: Any) -> Triple:
+    """With the light that bounces more than once between microfacets (Turquin, 2019)."""
+    return (head_on * split_sum.x + grazing * split_sum.y) * (head_on * split_sum.z + 1.0)
+
+
+@stage("reflection")
+def reflect_view(normal: Triple, view: Triple, roughness: Floats) -> Triple:
+    """A rough lobe leans toward the normal (Lagarde and de Rousiers, 2014)."""
+    alpha = roughness * roughness
+    mirrored = normal * (2.0 * facing(normal, view)) - view
+    return mix(normal, mirrored, (1.0 - alpha) * (sqrt(maximum(1.0 - alpha, 0.0)) + alpha))  # type: ignore[no-any-return]
+
+
+@stage("lamp_irradiance", branches=True)
+def gather_lamps(own_lamps: Lamps, position: Triple, normal: Triple, visibility: Floats = ONE) -> Triple:
+    total = triple(0.0, 0.0, 0.0)
+    for number in range(len(own_lamps.table)):
+        toward, light = incident(own_lamps.table[number], position)
+        cosine = maximum(dot(normal, toward), 0.0)
+        total += light * (cosine if number else cosine * visibility)
+    return total
+
+
+@stage("highlights", branches=True)
+def reflect_lamps(
+    own_lamps: Lamps,
+    position: Triple,
+    normal: Triple,
+    view: Triple,
+    roughness: Floats,
+    head_on: Triple,
+    grazing: Triple,
+    visibility: Floats = ONE,
+) -> Triple:
+    total, cos_view, alpha = triple(0.0, 0.0, 0.0), facing(normal, view), maximum(roughness * roughness, SMOOTHEST**2)
+    for number in range(len(own_lamps.table)):
+        if own_lamps.table[number].has_highlights:
+            toward, light = incident(own_lamps.table[number], position)
+            halfway, cos_light = normalized(toward + view), maximum(dot(normal, toward), 0.0)
+            lobe = ggx(alpha, dot(normal, halfway)) * smith(alpha, cos_view, cos_light) * cos_light
+            total += light * schlick(head_on, grazing, dot(view, halfway)) * (lobe if number else lobe * visibility)
+    return total

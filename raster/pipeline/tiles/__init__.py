@@ -1,0 +1,1 @@
+"""The image is drawn tile by tile, each on one thread."""

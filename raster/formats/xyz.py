@@ -34,7 +34,8 @@ _NAMES = {
 }
 """The names of each of three columns, the surest first."""
 _NAME_FILLER = re.compile(r"[\s\".:-]|coord(?:inates?|s)?|pos(?:ition)?|point(?=\W*[xyz])")
-_NUMBERS = re.compile("(?:point|pt|p|node)?(?:id|no|nr|num|number|index)|point|pt|p")
+_NUMBERED = re.compile(r"(point|pt?|node)?(id|no|nr|num|number|index)?( [xyen]| (east|north|lon|lat)\w*){2}")
+"""How a heading starts where the points' numbers come before their places."""
 _NOTES = re.compile("d|desc.*|code|note.?|remark.?|comment.?|label|name")
 
 
@@ -58,7 +59,7 @@ def read(source: Source) -> Scene:
         raise table.fault(rows[wider.argmax()], f"like the first point, each needs {width} numbers")
     is_survey = bool(columns) and [names[place] for place in columns["positions"]] != ["x", "y", "z"]
     if not columns:
-        first = int(bool(names and _NUMBERS.fullmatch(names[0])) or _is_numbered(table, rows, block))
+        first = int(bool(_NUMBERED.fullmatch(" ".join(names[:3]))) or _is_numbered(table, rows, block))
         if width < first + 3:
             raise table.error(rows[0], f"after the column {quoted(names[0])}, a point needs x, y and z")
         columns = {"positions": [first, first + 1, first + 2], **guessed_columns(block, first + 3)}

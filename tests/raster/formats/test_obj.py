@@ -186,5 +186,5 @@ def test_small_parts_that_are_made_together_are_as_if_made_apart(opened, monkeyp
         ]
 
     together = contents()
-    monkeypatch.setattr("raster.formats.obj._MANY_PARTS", 999)
+    monkeypatch.setattr("raster.formats.obj.reader._MANY_PARTS", 999)
     assert together == contents()

@@ -1,4 +1,4 @@
-"""Wavefront OBJ. Objects hold groups, and a group has a mesh for each of its materials."""
+"""An OBJ file's parts. Objects hold groups, and a group has a mesh for each of its materials."""
 
 import re
 from dataclasses import replace
@@ -7,13 +7,15 @@ from functools import partial
 import numpy as np
 
 from raster.arrays import Array
-from raster.formats.common.colors import is_filler, partial_colors
-from raster.formats.common.corners import as_indices, bad_index, face_at, segments, split_seams
+from raster.formats.common.colors import is_filler
+from raster.formats.common.corners import segments, split_seams
 from raster.formats.common.numbers import byte_classes
 from raster.formats.common.parts import Faces, Vertices, compacted, mesh_for_each, meshes_of, node_of
 from raster.formats.common.source import Source
 from raster.formats.common.table import Table, key, scan
 from raster.formats.mtl import Library
+from raster.formats.obj.indices import Indices
+from raster.formats.obj.vertices import read_vertices
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
@@ -21,7 +23,6 @@ from raster.scene.scene import Scene
 
 _CLASSES = byte_classes(slashes=b"/")
 _STATED_FACES = re.compile(rb"(?im)^#[ \t]*(?:faces:? *(\d{1,12})|(\d{1,12}) (?:faces|triangles))")
-_POLYPAINT = re.compile(rb"#MRGB[ \t]+((?:[0-9a-fA-F]{8})++)")
 _MANY_PARTS, _SMALL_PART = 50, 300
 """With this many parts, those of fewer faces than this are made together."""
 _Part = tuple[str, str, str]
@@ -36,15 +37,14 @@ class _Reader:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.rows = {word: table.rows(word) for word in ("v", "vt", "vn")}
-        self.vertices = self._vertices()
+        self.vertices = read_vertices(table, self.rows["v"])
+        self.indices = Indices(table, self.rows)
         self.uv = _padded(table.columns(self.rows["vt"], 1, "a texture coordinate", most=2), 2)
         self.normals = _padded(table.columns(self.rows["vn"], 3, "a normal"), 3)
         self.library = Library(table.source, [table.argument(row) for row in table.rows("mtllib")])
         self.statements = table.rows("o", "g", "usemtl")
         self.parts, self.part_after = self._parts()
         self.meshes: dict[tuple[str, str], list[Mesh]] = {}
-        self.named: list[Array] = []
-        """The vertices that faces, lines and points have named."""
 
     def root(self) -> Node:
         table = self.table
@@ -57,29 +57,6 @@ class _Reader:
             normals = self.normals[:-1] if len(self.rows["vn"]) == len(self.rows["v"]) else None
             return node_of(table.source.name, meshes_of(replace(self.vertices, normals=normals), None))
         return _hierarchy(table.source.name, self.meshes)
-
-    def _vertices(self) -> Vertices:
-        """`x y z`, perhaps with a weight, or with a colour and then perhaps alpha."""
-        block = self.table.columns(self.rows["v"], 3, "a vertex", most=7)
-        colors = partial_colors(block[:, 3:], self.table.counts[self.rows["v"]] - 3) if block.shape[1] >= 6 else None
-        return Vertices(np.ascontiguousarray(block[:, :3]), colors=self._polypaint() if colors is None else colors)
-
-    def _polypaint(self) -> Array | None:
-        """ZBrush's comments give a mask and a colour, MMRRGGBB, for each of the vertices just before them."""
-        text, offsets = self.table.text, self.table.offsets
-        if b"#MRGB" not in text or not (lines := list(_POLYPAINT.finditer(text))):
-            return None
-        blocks: dict[int, list[bytes]] = {}
-        ends = np.searchsorted(offsets[self.rows["v"]], [line.start() for line in lines])
-        for end, line in zip(ends.tolist(), lines, strict=True):
-            blocks.setdefault(end, []).append(line[1])
-        colors, done = np.full((len(self.rows["v"]), 3), 255, np.uint8), 0
-        for end, block in blocks.items():
-            painted = np.frombuffer(bytes.fromhex(b"".join(block).decode()), np.uint8).reshape(-1, 4)[:, 1:]
-            first = max(done, end - len(painted))
-            done = min(first + len(painted), len(colors))
-            colors[first:done] = painted[: done - first]
-        return colors
 
     def _parts(self) -> tuple[list[_Part], Array]:
         """The distinct parts, and the one in force at the start and after each statement."""
@@ -102,51 +79,10 @@ class _Reader:
     def _part_of(self, rows: Array) -> Array:
         return np.repeat(self.part_after, np.diff(np.searchsorted(rows, self.statements), prepend=0, append=len(rows)))
 
-    def _corners(self, rows: Array) -> tuple[Array, Array, Array | None, Array | None]:
-        """The number of corners in each row, and each corner's vertex, texture coordinate and normal (−1 for none)."""
-        table, sides = self.table, self.table.counts[rows]
-        if (wrong := table.wordy[rows].view(bool) | (sides == 0)).any():
-            raise table.fault(rows[wrong.argmax()], "a face is a list of indices")
-        places = table.places(rows)
-        values, slots = table.values[places], table.slots[places]
-        extras: list[Array | None] = [None, None]
-        if slots.any():
-            firsts = np.cumsum(sides) - sides
-            if slots[firsts].any():
-                raise table.fault(rows[np.argmax(slots[firsts] > 0)], "each corner starts with a vertex")
-            sides = np.add.reduceat(slots == 0, firsts, dtype=np.int32)
-            values, *extras = _by_slot(values, slots)
-        corners, wrong_corner = as_indices(self._from_zero(values, rows, sides, "v"), len(self.rows["v"]))
-        if wrong_corner is not None:
-            cause = bad_index(values[wrong_corner], len(self.rows["v"]), first=1)
-            raise table.error(rows[face_at(sides, wrong_corner)], cause)
-        self.named.append(corners)
-        uv, normals = (
-            self._optional(extra, rows, sides, word) for extra, word in zip(extras, ("vt", "vn"), strict=True)
-        )
-        return sides, corners, uv, normals
-
-    def _from_zero(self, values: Array, rows: Array, sides: Array, word: str) -> Array:
-        """A negative index counts back from the line that it is on."""
-        if values.min(initial=0) >= 0:
-            return values - 1
-        return values + np.where(values < 0, np.repeat(np.searchsorted(self.rows[word], rows), sides), -1)
-
-    def _optional(self, values: Array | None, rows: Array, sides: Array, word: str) -> Array | None:
-        count = len(self.rows[word])
-        if values is None or not count:
-            return None
-        indices = self._from_zero(values, rows, sides, word).astype(np.int32)
-        if (lost := (indices.view(np.uint32) >= count) & (values != 0)).any():
-            line = self.table.line_number(rows[face_at(sides, int(lost.argmax()))])
-            self.table.source.warn(f"{lost.sum():,} corners name a '{word}' that is not there, and go without", line)
-            indices[lost] = -1
-        return indices
-
     def _add_faces(self, rows: Array) -> None:
         if not len(rows):
             return
-        sides, corners, uv, normals = self._corners(rows)
+        sides, corners, uv, normals = self.indices.read(rows)
         widths = {word.count("/") - word.endswith("/") for word in self.table.line(rows[-1]).split()[1:]}
         if self.table.is_cut(rows[-1]) and (sides[-1] < 3 or len(widths) > 1):
             raise self.table.fault(rows[-1], "a face needs three whole corners")
@@ -195,7 +131,7 @@ class _Reader:
     def _add_lines_or_points(self, rows: Array, joined: bool) -> None:
         if not len(rows):
             return
-        sides, corners, _, _ = self._corners(rows)
+        sides, corners, _, _ = self.indices.read(rows)
         for part, faces, _ in Faces(corners, sides).grouped(self._part_of(rows)):
             pieces = segments(faces.corners, faces.sides) if joined else faces.corners[:, None]
             self._add(part, self._meshes(part, *compacted(self.vertices, Faces.alike(pieces))))
@@ -237,7 +173,7 @@ class _Reader:
         if not self.meshes and (promised or len(self.rows["vt"]) or table.keys[-1] in (key("usemtl"), key("s"))):
             raise table.error(last, "the file is cut short: it ends before its faces")
         unused = np.ones(len(self.rows["v"]), bool)
-        for corners in self.named:
+        for corners in self.indices.named:
             unused[corners] = False
         if source.ends_mid_line and unused.any():
             if held < promised:
@@ -251,18 +187,6 @@ def _padded(block: Array, width: int) -> Array:
     padded = np.zeros((len(block) + 1, width), np.float32)
     padded[:-1, : block.shape[1]] = block
     return padded
-
-
-def _by_slot(values: Array, slots: Array) -> tuple[Array, Array | None, Array | None]:
-    """The v, vt and vn of corners written v/vt/vn. Zero stands for one that is left out, and None for all."""
-    width = int(np.argmax(np.append(slots[1:4], 0) == 0)) + 1
-    if len(slots) % width == 0 and np.array_equal(slots[width:], slots[:-width]):
-        columns = {int(slot): values[column::width] for column, slot in enumerate(slots[:width])}
-        return columns[0], columns.get(1), columns.get(2)
-    corner = np.cumsum(slots == 0) - 1
-    mixed = np.zeros((4, corner[-1] + 1))
-    mixed[slots, corner] = values
-    return mixed[0], mixed[1], mixed[2]
 
 
 def _hierarchy(name: str, meshes: dict[tuple[str, str], list[Mesh]]) -> Node:

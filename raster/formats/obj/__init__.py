@@ -1,0 +1,3 @@
+"""Wavefront OBJ."""
+
+from raster.formats.obj.reader import read as read

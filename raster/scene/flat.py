@@ -1,7 +1,7 @@
 """A scene at one moment, as arrays over the rows of its tree."""
 
 import weakref
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -46,7 +46,6 @@ class Flat:
     """(blocks, 2, 3) the enclosure of each `BLOCK` ids, or NaN until it is measured."""
     overlay: "Overlay | None" = None
     """What a pose puts in place of the nodes' own transforms, switches and morph weights."""
-    derived: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def shown(self, row: int = 0) -> Array:
         """The visible ids at and below a row."""

@@ -65,7 +65,6 @@ class Mesh(StaysFrozen):
     """Of a mesh that was given another material or rig: the one whose arrays it has."""
     left_out = 0
     _with_none_left_out: dict[str, Array | None] | None = None
-    surface: Any = None
 
     def __init__(
         self,
@@ -104,7 +103,7 @@ class Mesh(StaysFrozen):
             warnings.warn("the texture is left out, as the mesh has no uv", ModelWarning, stacklevel=2)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name not in ("name", "surface"):
+        if name != "name":
             remedy = _REMEDIES.get(name, "a new Mesh")
             raise AttributeError(f"a mesh cannot be given {name!r} once it is made: set its node's mesh to {remedy}")
         vars(self)[name] = value
@@ -210,7 +209,7 @@ class Mesh(StaysFrozen):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        for name in ("_traits", "_used", "used_vertices", "bounds", "surface"):
+        for name in ("_traits", "_used", "used_vertices", "bounds"):
             state.pop(name, None)
         return state
 

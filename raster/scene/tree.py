@@ -1,7 +1,7 @@
 """The graph expanded into arrays, with a row for each instance of each node, so that no frame walks it in Python."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -43,8 +43,6 @@ class Tree:
     """(ids,) the row of each id: the rows whose node has a mesh, hidden or not."""
     mesh: Array
     """(ids,) the index in `meshes` of each id's mesh."""
-    derived: dict[Any, Any] = field(default_factory=dict)
-    """What the pipeline has worked out about these meshes."""
 
     def path(self, row: int) -> NodePath:
         upward = []

@@ -9,10 +9,10 @@ import numpy as np
 
 from raster.arrays import Vector
 from raster.camera.camera import Camera
-from raster.formats.loading import load
 from raster.options import Size
 from raster.scene.graph import NodePath
 from raster.scene.scene import Scene
+from viewer.commands.opening import STANDARD_INPUT, Opener
 from viewer.interaction.history import History
 from viewer.interaction.navigation import levelled
 from viewer.interaction.outline import Outline
@@ -29,7 +29,7 @@ class Request:
     """What to open, and what the command line said about it."""
 
     files: tuple[Path, ...] = ()
-    assets: Path | None = None
+    opener: Opener = field(default_factory=Opener)
     up: Vector | None = None
     aim: Aim = Scene.default_camera
     scene: Scene | None = None
@@ -40,7 +40,7 @@ class Request:
     @property
     def stem(self) -> str:
         """What the files that are written are named after."""
-        return self.files[0].stem if self.files else "scene"
+        return self.files[0].stem if self.files and self.files[0] != STANDARD_INPUT else "scene"
 
     @property
     def title(self) -> str:
@@ -100,7 +100,7 @@ class Document:
 def read_document(request: Request) -> Document:
     # Taken first, so that a file that changes while it is read is read again.
     before = stamps_of(request.files)
-    scene = request.scene or load(request.files, assets=request.assets)
+    scene = request.scene or request.opener(request.files)
     if request.up is not None:
         scene.up = request.up
     document = Document.of(request, scene, stamps_of(scene.sources.values()) | before if before else {})

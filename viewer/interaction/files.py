@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from raster.camera.camera import Camera
-from raster.formats.loading import SUFFIXES
+from raster.formats.catalog import SUFFIXES
 from raster.options import Size
 from raster.scene.scene import Scene
 from viewer.commands import console
@@ -170,7 +170,9 @@ class Files:
 
 
 def models_in(folder: Path) -> list[Path]:
-    files = (file for file in folder.iterdir() if file.suffix.lower() in SUFFIXES and not file.name.startswith("."))
+    files = (
+        file for file in folder.iterdir() if file.name.lower().endswith(SUFFIXES) and not file.name.startswith(".")
+    )
     return sorted(filter(Path.is_file, files), key=_natural_order)
 
 

@@ -18,8 +18,8 @@ def save_document(document: Document, camera: Camera, options: Options, may_repl
     # A file that another window has saved since is somebody's work too.
     untouched = len(request.files) == 1 and stamps_of([target])[target] == document.read_stamp
     if not (may_replace and untouched and target.suffix == ".scene" and written_by_us(target)):
-        target = fresh_name(target.stem, ".scene")
-    text = scene_text(document.scene, camera, options, target.parent, request.assets)
+        target = fresh_name(request.stem, ".scene")
+    text = scene_text(document.scene, camera, options, target.parent, request.opener.assets)
     with atomic_write(target) as file:
         file.write(text.encode())
     _become(document, target, options)

@@ -1,21 +1,24 @@
 """All that decides one picture, held still, so that another thread can draw it while the user edits on."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from raster.arrays import Matrix
+from raster.caching import cached
 from raster.camera.camera import Camera
 from raster.options import Options
 from raster.pipeline.frame import Frame
 from raster.pipeline.picking import Hit, pick
 from raster.pipeline.renderer import Renderer
+from raster.scene.clips import Clip
 from raster.scene.flat import Flat
 from raster.scene.graph import Edge, NodePath
-from raster.scene.scene import Scene
+from raster.scene.snapshot import Snapshot
 from viewer.interaction.events import Point
+
+Moment = tuple[Clip, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,44 +45,42 @@ class Placement:
         return moved
 
 
-class _Still(Scene):
-    """A scene that stays as it was at one moment."""
-
-    def __init__(self, scene: Scene, flat: Flat, options: Options) -> None:
-        self.__dict__.update(scene.__dict__)
-        self._moment, self.look = flat, vars(options)
-
-    def flat(self) -> Flat:
-        return self._moment
-
-
 @dataclass(frozen=True, eq=False)
 class Shot:
-    scene: Scene
-    flat: Flat
+    scene: Snapshot
+    """With its edits, but before `preview` and `moment`."""
     camera: Camera
     options: Options
     halo: NodePath | None = None
     preview: tuple[Edge, Matrix] | None = None
     """A transform to show in place of an edge's own, during a drag or a spin."""
+    moment: Moment | None = None
 
-    @cached_property
+    @property
+    def flat(self) -> Flat:
+        """The same object until the scene is edited."""
+        return self.scene.flat()
+
+    @cached
     def viewpoint(self) -> tuple[Any, ...]:
         """Equal for two shots if nothing has moved between them."""
         camera = self.camera
         place = (camera.eye.tobytes(), camera.target.tobytes(), camera.up.tobytes())
         lens = (camera.extent, camera.is_orthographic, camera.near, camera.far, camera.aspect)
-        return place, lens, self.options.size, self.preview and (self.preview[0], self.preview[1].tobytes())
+        preview = self.preview and (self.preview[0], self.preview[1].tobytes())
+        return place, lens, self.options.size, preview, self.moment
 
     def same_picture(self, other: "Shot") -> bool:
-        same_scene = self.flat is other.flat and self.halo == other.halo
+        same_scene = self.flat is other.flat and self.halo == other.halo and self.scene.lights == other.scene.lights
         return same_scene and self.options == other.options and self.viewpoint == other.viewpoint
 
     def having(self, **options: Any) -> "Shot":
         return replace(self, options=replace(self.options, **options))
 
-    def still(self) -> Scene:
-        return _Still(self.scene, self.flat.posed(*self.preview) if self.preview else self.flat, self.options)
+    def still(self) -> Snapshot:
+        """Not kept, since a recording holds thousands of shots."""
+        scene = self.scene.moved(*self.preview) if self.preview else self.scene
+        return (scene.posed(*self.moment) if self.moment else scene).having(look=vars(self.options))
 
     def render(self, out: Frame | None = None) -> Frame:
         """Into `out` if that is the right size."""

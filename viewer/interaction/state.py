@@ -138,7 +138,7 @@ class State:
     def shot(self) -> Shot:
         """What the window should show now."""
         scene, selection, playback = self.document.scene, self.document.selection, self.view.playback
-        shot = Shot(scene, scene.flat(), self.camera, self.options(), selection.current if selection.level else None)
+        shot = Shot(scene.snapshot(), self.camera, self.options(), selection.current if selection.level else None)
         if self.drag and (grip := self.drag.grip):
             return (
                 replace(shot, preview=(grip.placement.edge, self.drag.transform(grip))) if self.drag.started else shot

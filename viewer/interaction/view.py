@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from raster.caching import cached
 from raster.camera.camera import Camera
 from raster.camera.motions import Motion
 from raster.camera.transforms import IDENTITY
@@ -35,7 +35,7 @@ class Playback:
     t: float = 0.0
     paused: bool = False
 
-    @cached_property
+    @cached
     def turns_subject(self) -> bool:
         """Such a motion leaves the camera to the user."""
         return self.motion(0.5).transform is not IDENTITY

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pygame
 
+from viewer.commands.opening import Opener
 from viewer.interaction.document import Request
 from viewer.interaction.events import Resize
 from viewer.interaction.lifetime import running
@@ -34,8 +35,8 @@ def show(request: Request, settings: Settings, motion: str | None = None) -> Non
         pygame.display.quit()
 
 
-def run(files, settings, *, assets=None, aim=None, up=None, motion=None):  # type: ignore[no-untyped-def]
-    show(Request(tuple(files), assets, up, aim), settings, motion)
+def run(files, settings, *, opener=None, assets=None, aim=None, up=None, motion=None):  # type: ignore[no-untyped-def]
+    show(Request(tuple(files), opener or Opener(assets), up, aim), settings, motion)
 
 
 class Window:

@@ -15,13 +15,13 @@ import trimesh
 from benchmarks.meshes import torus_knot
 from benchmarks.virtual_display import virtual_display
 from viewer.interaction import events
+from viewer.interaction.bindings import Binding
 from viewer.interaction.document import Request
-from viewer.interaction.keymap import Binding
 from viewer.interaction.lifetime import responsive_threads
 from viewer.interaction.session import Session
 from viewer.paths import find_model
 from viewer.settings import load_settings
-from viewer.window.app import Window
+from viewer.window.app import window_on
 from viewer.window.display import display
 
 SECONDS = 1.5
@@ -39,7 +39,9 @@ class Run:
     def __init__(self, file: Path, **window: float) -> None:
         settings = load_settings(Path(os.devnull)).with_flags({"size": (1280, 800)})
         self.session = Session(Request((file,)), replace(settings, window=replace(settings.window, **window)))
-        self.state, self.window = self.session.state, Window(self.session)
+        self.closing = contextlib.ExitStack()
+        self.closing.callback(self.session.close)
+        self.state, self.window = self.session.state, self.closing.enter_context(window_on(self.session))
         self.stall = 0.0
         while self.state.painter.picture is None:
             self.stall = max(self.stall, _timed(self.turn))
@@ -142,14 +144,14 @@ def main() -> None:
 
 
 def _measure(file: Path) -> list[str]:
-    with contextlib.closing((run := Run(file, smooth_fps=0, max_fps=1000)).session):
+    with (run := Run(file, smooth_fps=0, max_fps=1000)).closing:
         rates = [run.orbit()]
         times = [run.pick()]
         rates.append(run.orbit())
         run.press("tab")
         rates += [run.drag()]
         times += [run.undo(), run.press("ctrl+s")]
-    with contextlib.closing((run := Run(file, max_fps=1000)).session):
+    with (run := Run(file, max_fps=1000)).closing:
         run.pick()
         rates.append(run.orbit())
         run.press("tab")

@@ -6,14 +6,14 @@ from pathlib import Path
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 
-from viewer.window.app import Window  # isort: skip (it silences pygame's banner)
+from viewer.window.app import window_on  # isort: skip (it silences pygame's banner)
 
 import pygame
 
 from raster import Camera
 from viewer.interaction.document import Request
 from viewer.interaction.events import KeyDown, MouseDown
-from viewer.interaction.session import Session
+from viewer.interaction.lifetime import running
 from viewer.paths import find_model
 from viewer.settings import load_settings
 from viewer.window.display import display
@@ -23,10 +23,9 @@ PART = "carousel"
 
 
 def main() -> None:
-    with display():
-        request = Request((find_model("scene"),), aim=lambda *_: CAMERA)
-        session = Session(request, load_settings(Path(os.devnull)))
-        state, window = session.state, Window(session)
+    request = Request((find_model("scene"),), aim=lambda *_: CAMERA)
+    with display(), running(request, load_settings(Path(os.devnull))) as session, window_on(session) as window:
+        state = session.state
 
         def settle() -> None:
             until = time.perf_counter() + 1
@@ -44,8 +43,7 @@ def main() -> None:
         session.handle(KeyDown("tab"))
         settle()
         (folder := Path(__file__).parent / "images").mkdir(exist_ok=True)
-        pygame.image.save(pygame.display.get_surface(), folder / "window.png")
-        session.close()
+        pygame.image.save(window.native.get_surface(), folder / "window.png")
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ class WindowSettings:
     """config/settings.toml holds the defaults and says what each means."""
 
     size: Size = field(metadata={"parse": parse_size})
+    ui_scale: float = field(metadata=_number(0, 8))
     max_fps: float = field(metadata=_number(1, 1000))
     smooth_fps: float = field(metadata=_number(0, 1000))
     fly_speed: float = field(metadata=_number(0, 100))

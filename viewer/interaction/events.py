@@ -27,6 +27,21 @@ class KeyUp:
 
 
 @dataclass(frozen=True)
+class Pad:
+    """One of a gamepad's controls has moved. Each way that a stick goes is a control of its own."""
+
+    control: str
+    amount: float
+    """From 0, at rest, to 1."""
+
+
+@dataclass(frozen=True)
+class KeyboardLayout:
+    keys_at: dict[str, str]
+    """The key that is where a US keyboard has each letter."""
+
+
+@dataclass(frozen=True)
 class MouseDown:
     button: str
     position: Point
@@ -82,4 +97,8 @@ class Close:
     pass
 
 
-Event = KeyDown | KeyUp | MouseDown | MouseUp | MouseMove | Wheel | Resize | Drop | Act | FocusLost | Close
+Event = (
+    (KeyDown | KeyUp | Pad | KeyboardLayout | Act)
+    | (MouseDown | MouseUp | MouseMove | Wheel)
+    | (Resize | Drop | FocusLost | Close)
+)

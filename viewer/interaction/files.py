@@ -35,14 +35,14 @@ class Files:
         """The files on the command line. Any error ends the program."""
         state, size = self._state, self._state.size
 
-        def read() -> tuple[Document, Camera, Size]:
+        def read() -> tuple[Document, Camera, Size | None]:
             document = read_document(request)
-            wanted = document.scene.look.get("size", size) if request.takes_scene_size else size
-            return document, document.home(wanted), wanted
+            wanted = document.scene.look.get("size") if request.takes_scene_size else None
+            return document, document.home(wanted or size), wanted
 
-        def show(loaded: tuple[Document, Camera, Size]) -> None:
+        def show(loaded: tuple[Document, Camera, Size | None]) -> None:
             document, camera, wanted = loaded
-            state.window = state.window if wanted == size else wanted
+            state.wanted_size = wanted
             self._adopt(document, camera)
             if then:
                 then()
@@ -128,13 +128,13 @@ class Files:
             state.report_saved(target)
             then()
 
-        state.ask(partial(save_document, state.document, state.view.goal, state.options()), saved, "Saving")
+        state.ask(partial(save_document, state.document, state.view.goal, state.options_to_save()), saved, "Saving")
 
     def rescue(self) -> None:
         """To a fresh file, since nobody has said that an earlier save may go."""
         state = self._state
         if state.running and state.document.unsaved:
-            target = save_document(state.document, state.view.goal, state.options(), may_replace=False)
+            target = save_document(state.document, state.view.goal, state.options_to_save(), may_replace=False)
             state.reporter.say(f"your unsaved edits are in {target}")
 
     def _forget_loads(self) -> None:

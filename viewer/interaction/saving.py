@@ -1,5 +1,8 @@
 """Writing a document as a scene file, never over anything that a person wrote."""
 
+import os
+import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,19 +14,33 @@ from viewer.interaction.document import Document, stamps_of
 
 def save_document(document: Document, camera: Camera, options: Options, may_replace: bool = True) -> Path:
     """Over the open file if it is just as an earlier save left it, and else under a fresh name. Returns the file."""
-    from raster.formats.language.writer import scene_text, written_by_us
+    from raster.formats.language.writer import scene_text
+
+    failures = []
+    for target in _targets(document, may_replace):
+        text = scene_text(document.scene, camera, options, target.parent, document.request.opener.assets)
+        try:
+            with atomic_write(target) as file:
+                file.write(text.encode())
+        except OSError as error:
+            failures.append(error)
+        else:
+            _become(document, target, options)
+            return target
+    raise failures[0]
+
+
+def _targets(document: Document, may_replace: bool) -> Iterator[Path]:
+    """The places to try in turn, since a folder may be read-only, full or gone."""
+    from raster.formats.language.writer import written_by_us
 
     request = document.request
-    target = request.files[0] if request.files else Path(request.stem)
-    # A file that another window has saved since is somebody's work too.
-    untouched = len(request.files) == 1 and stamps_of([target])[target] == document.read_stamp
-    if not (may_replace and untouched and target.suffix == ".scene" and written_by_us(target)):
-        target = fresh_name(request.stem, ".scene")
-    text = scene_text(document.scene, camera, options, target.parent, request.opener.assets)
-    with atomic_write(target) as file:
-        file.write(text.encode())
-    _become(document, target, options)
-    return target
+    if may_replace and len(request.files) == 1 and (file := request.files[0]).suffix == ".scene":  # noqa: SIM102
+        # A file that another window has saved since is somebody's work too.
+        if stamps_of([file])[file] == document.read_stamp and written_by_us(file):
+            yield file
+    for folder in (os.curdir, os.path.expanduser("~"), tempfile.gettempdir()):
+        yield fresh_name(request.stem, ".scene", folder)
 
 
 def _become(document: Document, saved: Path, options: Options) -> None:

@@ -16,18 +16,19 @@ from viewer.interaction.events import (
     Drop,
     Event,
     FocusLost,
+    KeyboardLayout,
     KeyDown,
     KeyUp,
     MouseDown,
     MouseMove,
     MouseUp,
+    Pad,
     Resize,
     Wheel,
 )
 from viewer.interaction.files import WATCH_PERIOD, Files
 from viewer.interaction.jobs import EXPECTED
 from viewer.interaction.keyboard import Keyboard
-from viewer.interaction.notices import ANSWER_KEYS
 from viewer.interaction.overlay.layout import Layout
 from viewer.interaction.pointer import Pointer
 from viewer.interaction.reporter import Reporter
@@ -53,7 +54,8 @@ class Session:
         self, request: Request, settings: Settings, motion: str | None = None, reporter: Reporter | None = None
     ) -> None:
         self.state = state = State(settings, reporter or Reporter())
-        self._files, self._pointer, self._keyboard = Files(state), Pointer(state, self._act), Keyboard(state, self._act)
+        self._files = Files(state)
+        self._pointer, self._keyboard = Pointer(state, self._act), Keyboard(state, self._act, self._files.answer)
         self._waiting: deque[Event] = deque()
         self._request = request
         self._now: float | None = None
@@ -160,8 +162,8 @@ class Session:
         state = self.state
         if isinstance(event, MouseDown | MouseMove | MouseUp):
             state.cursor = event.position
-        if isinstance(event, KeyDown | KeyUp):
-            state.steering.fast = "shift" in event.modifiers
+        if isinstance(event, KeyDown | MouseDown | MouseMove | Wheel):
+            state.uses_pad = False
         match event:
             case Resize(size, metrics):
                 if state.resize(size, metrics or state.metrics):
@@ -170,14 +172,20 @@ class Session:
                 self._files.quit()
             case FocusLost():
                 self._pointer.let_go()
-                state.steering.release_all()
+                self._keyboard.let_go()
                 state.mouse_look = False
             case KeyUp():
                 self._keyboard.release(event)
-            case _ if state.prompt:
-                self._answer(event)
             case KeyDown():
                 self._keyboard.press(event)
+            case Pad():
+                self._keyboard.pad(event)
+            case KeyboardLayout(keys_at):
+                state.bindings = state.settings.keys.on_layout(keys_at)
+            case _ if state.prompt:
+                clicks = isinstance(event, MouseDown) and event.button == "mouse1"
+                if clicks and (spot := self._pointer.spot()) and spot.kind == "answer":
+                    self._files.answer(spot.value)
             case Act(action):
                 self._act(action)
             case _ if state.is_open:
@@ -203,14 +211,3 @@ class Session:
             if action not in _DURING_A_DRAG:
                 self._pointer.let_go()
             self.actions[action]()
-
-    def _answer(self, event: Event) -> None:
-        answer = None
-        if isinstance(event, KeyDown) and not event.repeated:
-            saves = self.state.keys.action(event.key, event.modifiers) == "save"
-            answer = "save" if saves else None if event.modifiers - {"shift"} else ANSWER_KEYS.get(event.key)
-        elif isinstance(event, MouseDown) and event.button == "mouse1":
-            spot = self._pointer.spot()
-            answer = spot.value if spot and spot.kind == "answer" else None
-        if answer:
-            self._files.answer(answer)

@@ -18,6 +18,7 @@ from viewer.interaction.document import Document, Request
 from viewer.interaction.dragging import Drag
 from viewer.interaction.events import Point
 from viewer.interaction.jobs import Jobs, Result
+from viewer.interaction.keymap import KeyMap
 from viewer.interaction.metrics import Metrics
 from viewer.interaction.navigation import freed
 from viewer.interaction.notices import COMPILING, Notices, Prompt
@@ -53,9 +54,15 @@ class Take:
 
 class State:
     def __init__(self, settings: Settings, reporter: Reporter) -> None:
-        self.settings, self.keys, self.reporter = settings, settings.keys, reporter
+        self.settings, self.reporter = settings, reporter
+        self.bindings = settings.keys
+        """As they lie on this keyboard."""
+        self.uses_pad = False
+        """Whether a gamepad was touched more lately than the mouse or a key."""
         self.metrics = Metrics()
         self.window: Size = settings.flags.get("size", settings.window.size)
+        self.wanted_size: Size | None = None
+        """In points: what the first scene file asks for, until the front end takes it."""
         self.cursor: Point | None = None
         """In the window's pixels."""
         self.hovered: Spot | None = None
@@ -90,6 +97,11 @@ class State:
         self.painter = Painter(self.jobs, settings.window, self.complain)
 
     @property
+    def keys(self) -> KeyMap:
+        """Those to tell the user of."""
+        return self.bindings.by_device[self.uses_pad]
+
+    @property
     def tree_width(self) -> int:
         """In the overlay's units."""
         return min(self.metrics.x(_TREE_WIDTH), self.metrics.in_units(self.window)[0] // 2) if self.shows_tree else 0
@@ -115,7 +127,7 @@ class State:
     @property
     def aim(self) -> Point:
         """The pixel that the user points at: the centre, if there is no cursor to be seen."""
-        if self.mouse_look or self.cursor is None:
+        if self.mouse_look or self.uses_pad or self.cursor is None:
             return self.centre
         box = self.box
         return min(max(self.cursor[0] - box.left, 0), box.width - 1), min(max(self.cursor[1], 0), box.height - 1)
@@ -134,6 +146,11 @@ class State:
         chosen = self.settings.options(self.document.scene.look) | self.looks
         chosen.update(size=self.size, outputs=("color",))
         return Options(**chosen)
+
+    def options_to_save(self) -> Options:
+        """With the size in points, which is how a window takes it on any screen."""
+        size = tuple(max(1, round(side * self.metrics.points_per_pixel)) for side in self.window)
+        return replace(self.options(), size=(size[0], size[1]))
 
     def shot(self) -> Shot:
         """What the window should show now."""

@@ -36,13 +36,19 @@ _SLOWEST = 0.02
 class Steering:
     def __init__(self) -> None:
         self.fast = False
-        self._held: dict[str, str] = {}
+        self._held: dict[str, tuple[str, float]] = {}
+        """For each key or stick, its action and how far it is pushed."""
         self._tapped: dict[str, float] = {}
         self._speeds = np.zeros(len(_AXES))
 
-    def press(self, key: str, action: str) -> None:
-        self._held[key] = action
-        self._tapped[action] = _SHORTEST_PRESS
+    @property
+    def held(self) -> set[str]:
+        return {action for action, _ in self._held.values()}
+
+    def press(self, key: str, action: str, amount: float = 1.0) -> None:
+        self._held[key] = action, amount
+        if amount == 1:
+            self._tapped[action] = _SHORTEST_PRESS
 
     def tap(self, action: str) -> None:
         self._tapped[action] = _BRIEF_PRESS
@@ -59,7 +65,7 @@ class Steering:
         if seconds <= 0 or not (self._held or self._tapped or self._speeds.any()):
             return None
         pressed = {action: min(1.0, left / seconds) for action, left in self._tapped.items()}
-        pressed |= dict.fromkeys(self._held.values(), 1.0)
+        pressed |= dict(self._held.values())
         self._tapped = {action: left - seconds for action, left in self._tapped.items() if left > seconds}
         wanted = np.array([pressed.get(more, 0.0) - pressed.get(less, 0.0) for more, less in _AXES])
         wanted *= boost if self.fast else 1

@@ -1,10 +1,13 @@
 """The window's loop: pygame's events in, and the view-model out."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pygame
 
+from raster.options import Size
 from viewer.commands.opening import Opener
 from viewer.interaction.document import Request
 from viewer.interaction.events import Resize
@@ -13,8 +16,8 @@ from viewer.interaction.session import Session
 from viewer.interaction.view_model import ViewModel
 from viewer.settings import Settings
 from viewer.window import marks
-from viewer.window.display import display, open_window, show_pixels
-from viewer.window.inputs import Inputs
+from viewer.window.display import desktop_scale, display, open_window, show_pixels
+from viewer.window.inputs import Inputs, keyboard_layout
 
 _POLL = 1 / 30
 """Seconds between an idle window's looks at the event queue. pygame's own wait spins a thousand times a second."""
@@ -28,34 +31,41 @@ def show(request: Request, settings: Settings, motion: str | None = None) -> Non
     with display(), running(request, settings, motion) as session:
         session.state.jobs.wait(_QUICK_LOAD)
         session.state.jobs.collect()
-        window = Window(session)
-        while session.state.running:
-            window.step(time.perf_counter())
-            window.rest()
-        pygame.display.quit()
+        with window_on(session) as window:
+            while session.state.running:
+                window.step(time.perf_counter())
+                window.rest()
 
 
 def run(files, settings, *, opener=None, assets=None, aim=None, up=None, motion=None):  # type: ignore[no-untyped-def]
     show(Request(tuple(files), opener or Opener(assets), up, aim), settings, motion)
 
 
+@contextmanager
+def window_on(session: Session) -> Iterator["Window"]:
+    state = session.state
+    zoom = state.settings.window.ui_scale or desktop_scale()
+    with open_window(_zoomed(state.wanted_size or state.window, zoom), "Zoetrope") as native:
+        yield Window(session, native, zoom)
+
+
 class Window:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, native: pygame.Window, zoom: float) -> None:
+        self.native, self._zoom = native, zoom
         self._session, self._state = session, session.state
         self._inputs = Inputs()
         self._shown: ViewModel | None = None
         self._early: list[pygame.event.Event] = []
-        self._open()
+        self._fitted: Resize | None = None
+        session.handle(keyboard_layout())
 
     def step(self, now: float) -> None:
         """One turn of the loop. The next picture is drawn on other threads while this one is shown."""
         batch, self._early = self._early + pygame.event.get(), []
+        self._fit()
         for event in self._inputs.translate(batch):
             self._session.handle(event)
-        was_open = self._state.is_open
         view = self._session.step(now)
-        if self._state.is_open and not was_open and self._state.window != pygame.display.get_window_size():
-            self._open()
         if view != self._shown or any(event.type == pygame.WINDOWEXPOSED for event in batch):
             self._present(view)
 
@@ -67,25 +77,35 @@ class Window:
             if self._early:
                 return
 
+    def _fit(self) -> None:
+        """Tells the session of a new size, or of a move to a screen of another density."""
+        if wanted := self._state.wanted_size:
+            self.native.size, self._state.wanted_size = _zoomed(wanted, self._zoom), None
+        pixels = self.native.get_surface().get_size()
+        self._inputs.density = pixels[0] / self.native.size[0]
+        fit = Resize(pixels, marks.metrics_at(self._zoom * round(self._inputs.density, 2)))
+        if fit != self._fitted:
+            self._fitted = fit
+            self._session.handle(fit)
+
     def _present(self, view: ViewModel) -> None:
-        before, self._shown, screen = self._shown, view, pygame.display.get_surface()
-        assert screen is not None
+        before, self._shown, screen = self._shown, view, self.native.get_surface()
         if not before or view.title != before.title:
-            pygame.display.set_caption(view.title)
+            self.native.title = view.title
         if view.holds_cursor != bool(before and before.holds_cursor):
-            # Grabbed and hidden, the mouse reports steps and meets no edge.
-            pygame.event.set_grab(view.holds_cursor)
-            pygame.mouse.set_visible(not view.holds_cursor)
-        if picture := view.picture:
-            area = screen.subsurface(screen.get_rect().clip(view.box))
-            show_pixels(area, picture.frame.color, transparent=not picture.shot.options.background, smooth=True)
+            # The mouse then reports steps, and meets no edge.
+            pygame.mouse.set_relative_mode(view.holds_cursor)
+        if (picture := view.picture) and (area := screen.get_rect().clip(view.box)):
+            is_clear = not picture.shot.options.background
+            show_pixels(screen.subsurface(area), picture.frame.color, transparent=is_clear, smooth=True)
         else:
             screen.fill(view.backdrop)
-        marks.draw(screen, view.pieces, 1)
-        pygame.display.flip()
+        marks.draw(screen, view.pieces, self._state.metrics.unit[0])
+        self.native.flip()
+        if picture and not (before and before.picture):
+            # Only now, since looking for devices can take a moment.
+            self._inputs.gamepads.start()
 
-    def _open(self) -> None:
-        """The desktop may give another size than was asked for."""
-        open_window(self._state.window, "Zoetrope")
-        self._shown = None
-        self._session.handle(Resize(pygame.display.get_window_size(), marks.metrics_at(1)))
+
+def _zoomed(size: Size, zoom: float) -> Size:
+    return max(1, round(size[0] * zoom)), max(1, round(size[1] * zoom))

@@ -1,8 +1,10 @@
 """Opening pygame's window, quietly, or saying why it cannot be done."""
 
 import os
+import re
+import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import pygame
@@ -14,6 +16,7 @@ _UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
 _NO_DISPLAY = "there is no display to open a window on"
 _ADVICE = "; add -o FILE.png or -o FILE.gif to write a picture instead"
 _CHECK = 12
+_USUAL_DPI = 96
 
 
 @contextmanager
@@ -33,14 +36,29 @@ def display(advice: str = _ADVICE) -> Iterator[None]:
         pygame.display.quit()
 
 
-def open_window(size: Size, title: str) -> pygame.Surface:
-    pygame.display.set_icon(_icon())
-    pygame.display.set_caption(title)
+@contextmanager
+def open_window(size: Size, title: str) -> Iterator[pygame.Window]:
+    """`size` is in the desktop's units. On a dense screen the window's surface has more pixels than that."""
     try:
-        screen = pygame.display.set_mode(size, pygame.RESIZABLE)
+        window = pygame.Window(title, size, resizable=True, allow_high_dpi=True)
     except pygame.error as error:
         raise OSError(f"a window of {size[0]}x{size[1]} cannot be opened: {error}") from None
-    return screen
+    try:
+        window.set_icon(_icon())
+        yield window
+    finally:
+        window.destroy()
+
+
+def desktop_scale() -> float:
+    """X11 counts in pixels, and leaves it to each program to be larger on a dense screen."""
+    if pygame.display.get_driver() != "x11":
+        return 1.0
+    with suppress(OSError, subprocess.SubprocessError):
+        resources = subprocess.run(["xrdb", "-query"], capture_output=True, timeout=1).stdout
+        if dpi := re.search(rb"^Xft\.dpi:\s*(\d+)", resources, re.MULTILINE):
+            return min(max(int(dpi[1]) / _USUAL_DPI, 1), 4)
+    return 1.0
 
 
 def show_pixels(screen: pygame.Surface, rgba: Array, transparent: bool, smooth: bool = False) -> None:

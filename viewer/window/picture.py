@@ -7,7 +7,7 @@ import pygame
 from raster.arrays import Array
 from raster.output.pixels import is_opaque, rgba_copy
 from viewer.commands.console import printable
-from viewer.interaction.events import Close, Event, KeyDown
+from viewer.interaction.events import Close, Event, KeyDown, MouseMove
 from viewer.interaction.overlay.kit import INK
 from viewer.window.display import display, open_window, show_pixels
 from viewer.window.inputs import Inputs
@@ -21,14 +21,14 @@ def show_image(rgba: Array, title: str) -> None:
     A larger window enlarges the pixels by a whole number, and the title gives the one under the cursor.
     """
     pixels, title = rgba_copy(rgba), printable(title)
-    with display(advice=""):
-        open_window((pixels.shape[1], pixels.shape[0]), title)
-        inputs, place = Inputs(), _draw(pixels)
-        while not any(map(_closes, inputs.translate(batch := pygame.event.get()))):
+    with display(advice=""), open_window((pixels.shape[1], pixels.shape[0]), title) as window:
+        inputs, place = Inputs(), _draw(window, pixels)
+        while not any(map(_closes, ours := list(inputs.translate(batch := pygame.event.get())))):
             if any(event.type in (pygame.WINDOWEXPOSED, pygame.WINDOWSIZECHANGED) for event in batch):
-                place = _draw(pixels)
-            if any(event.type == pygame.MOUSEMOTION for event in batch):
-                pygame.display.set_caption(title + _pixel_under(pygame.mouse.get_pos(), place, pixels))
+                place = _draw(window, pixels)
+            inputs.density = window.get_surface().get_width() / window.size[0]
+            if moves := [event for event in ours if isinstance(event, MouseMove)]:
+                window.title = title + _pixel_under(moves[-1].position, place, pixels)
             time.sleep(_POLL)
 
 
@@ -36,9 +36,8 @@ def _closes(event: Event) -> bool:
     return isinstance(event, Close) or (isinstance(event, KeyDown) and event.key in ("esc", "q"))
 
 
-def _draw(pixels: Array) -> pygame.Rect:
-    screen = pygame.display.get_surface()
-    assert screen is not None
+def _draw(window: pygame.Window, pixels: Array) -> pygame.Rect:
+    screen = window.get_surface()
     height, width = pixels.shape[:2]
     zoom = min(screen.get_width() / width, screen.get_height() / height)
     zoom = int(zoom) or zoom
@@ -47,7 +46,7 @@ def _draw(pixels: Array) -> pygame.Rect:
     place.clamp_ip(screen.get_rect())
     screen.fill(INK)
     show_pixels(screen.subsurface(place), pixels, transparent=not is_opaque(pixels))
-    pygame.display.flip()
+    window.flip()
     return place
 
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from raster.scene.graph import names
 from viewer.interaction import events
+from viewer.interaction.bindings import Binding
 from viewer.interaction.document import Request
-from viewer.interaction.keymap import Binding
 from viewer.interaction.session import Session
 from viewer.interaction.view_model import Text
 from viewer.settings import load_settings
@@ -39,6 +39,9 @@ class Driver:
 
     def tick(self):
         self.shown = self.session.step(self.now)
+        if size := self.state.wanted_size:
+            self.state.wanted_size = None
+            self.session.handle(events.Resize(size))
 
     def wait(self, seconds, step=0.05):
         self.settle()

@@ -196,3 +196,27 @@ def test_the_window_works_during_a_slow_load_and_edits_made_meanwhile_count(cube
     cubes.settle()
     assert was_hidden and "Loading skewed.scene" in labels
     assert "opening skewed.scene" in cubes.state.prompt.question
+
+
+@pytest.mark.parametrize("odd", ["\u3000", "\xa0", "\u202f", "\u200d", "\u200c", "\udce9", '"', "#", "\\"])
+@pytest.mark.parametrize("is_rescue", [False, True])
+def test_edits_to_a_model_with_an_odd_path_are_saved_and_open_again(open_files, folder, odd, is_rescue):
+    (model := folder / f"a{odd}b" / f"c{odd}d.obj").parent.mkdir()
+    text = f"v 0 0 0\nv 1 0 0\nv 0 1 0\no e{odd.strip('#')}f\nf 1 2 3\no g\nf 3 2 1\n"
+    model.write_bytes(text.encode(errors="surrogateescape"))
+    user = open_files(model)
+    user.press("[", "[", "x")
+    user.session.close() if is_rescue else user.press("ctrl+s")
+    (saved,) = folder.glob("*.scene")
+    again = open_files(saved)
+    assert not again.path(user.selected[-1])[-1].visible and again.scene.summary().objects == 1
+
+
+def test_edits_go_to_the_home_folder_if_the_current_one_is_gone(cubes, folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder))
+    (gone := folder / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    edit(cubes)
+    cubes.session.close()
+    assert (folder / "fourcubes-1.scene").exists()

@@ -17,8 +17,8 @@ def open_screen(monkeypatch):
 
     with display():
         yield start
-    for screen in screens:
-        screen.session.close()
+        for screen in screens:
+            screen.close()
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from tests.viewer.window.screen import Screen  # isort: skip (it silences pygame
 import pygame
 
 from tests.viewer.interaction.fixtures import written
-from viewer.interaction.keymap import BUTTONS
+from viewer.interaction.bindings import BUTTONS
 from viewer.paths import MODELS
 from viewer.settings import load_settings
 from viewer.window.display import display
@@ -165,7 +165,7 @@ def main(events=100_000, seed=1):
             objects = alive(object)
             resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
             print(f"{monkey.events:>7} events: {resident:.0f} MiB, {objects} objects", flush=True)
-        monkey.screen.session.close()
+        monkey.screen.close()
         print("wrote", dict(Counter(file.suffix for file in Path().glob("*-*.*"))))
     sys.exit("\n".join(monkey.surprises) or None)
 

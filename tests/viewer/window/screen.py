@@ -1,6 +1,8 @@
 """The driver, with the pygame window round its session."""
 
-from viewer.window.app import Window  # isort: skip (it silences pygame's banner)
+from viewer.window.app import window_on  # isort: skip (it silences pygame's banner)
+
+from contextlib import ExitStack
 
 import pygame
 
@@ -11,7 +13,9 @@ class Screen(Driver):
     window = None
 
     def tick(self):
-        self.window = self.window or Window(self.session)
+        if not self.window:
+            self.closing = ExitStack()
+            self.window = self.closing.enter_context(window_on(self.session))
         self.window.step(self.now)
         self.shown = self.session.step(self.now)
 
@@ -22,10 +26,13 @@ class Screen(Driver):
         self.post(kind, key=key, mod=mod, unicode=unicode, scancode=scancode)
 
     def resize(self, size):
-        pygame.display.set_mode(size, pygame.RESIZABLE)
-        self.post(pygame.WINDOWSIZECHANGED, x=size[0], y=size[1])
+        self.window.native.size = size
+
+    def close(self):
+        self.session.close()
+        self.closing.close()
 
     def pixels(self):
         """(h, w, 3): the picture and its overlay, at rest."""
         self.wait(0.7, 0.35)
-        return pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1).astype(int)
+        return pygame.surfarray.array3d(self.window.native.get_surface()).swapaxes(0, 1).astype(int)

@@ -32,12 +32,12 @@ def test_files_dropped_together_make_one_scene(screen):
     for name in ("cube.dat", "pyramid.dat"):
         screen.post(pygame.DROPFILE, file=str(MODELS / name))
     screen.settle()
-    assert pygame.display.get_caption()[0] == "cube.dat, pyramid.dat - Zoetrope"
+    assert screen.window.native.title == "cube.dat, pyramid.dat - Zoetrope"
 
 
 def test_mouse_look_hides_the_cursor_until_the_focus_goes(screen):
     screen.press("l")
-    assert not pygame.mouse.get_visible()
+    assert pygame.mouse.get_relative_mode()
     screen.post(pygame.WINDOWFOCUSLOST)
     screen.settle()
-    assert pygame.mouse.get_visible()
+    assert not pygame.mouse.get_relative_mode()

@@ -19,11 +19,11 @@ def columns_of(color, pixels):
 
 
 def test_the_window_has_the_files_size_name_and_picture(screen):
-    assert pygame.display.get_window_size() == (300, 300)
-    assert pygame.display.get_caption()[0] == "fourcubes.scene - Zoetrope"
+    assert screen.window.native.size == (300, 300)
+    assert screen.window.native.title == "fourcubes.scene - Zoetrope"
     assert np.array_equal(screen.pixels()[60:240], screen.picture()[60:240, :, :3])
     screen.press("]", "x")
-    assert pygame.display.get_caption()[0] == "*fourcubes.scene - Zoetrope"
+    assert screen.window.native.title == "*fourcubes.scene - Zoetrope"
 
 
 def test_a_resized_window_is_filled_by_a_picture_of_its_size(screen):
@@ -143,7 +143,7 @@ def test_a_transparent_background_shows_as_a_chequerboard(open_screen, folder):
 def test_an_idle_window_presents_nothing_until_it_is_uncovered(screen, monkeypatch):
     screen.wait(2, 0.5)
     flips = []
-    monkeypatch.setattr(pygame.display, "flip", lambda: flips.append(1))
+    monkeypatch.setattr(screen.window, "_present", lambda _: flips.append(1))
     screen.wait(5, 0.5)
     assert flips == []
     screen.post(pygame.WINDOWEXPOSED)

@@ -59,15 +59,40 @@ def test_pick_move_hide_save_and_reopen(display, folder):
         wait_for_picture(program, saved, size=(420, 330))
 
 
-def test_an_interrupt_keeps_unsaved_edits(display):
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP"])
+def test_an_interrupt_or_a_hang_up_keeps_unsaved_edits(display, folder, ending):
     with Program(display, "fourcubes") as program:
         program.attach()
         wait_for_picture(program, MODELS / "fourcubes.scene")
         program.do("key bracketright x")
         until(lambda: program.title.startswith("*"))
-        program.process.send_signal(signal.SIGTERM)
+        program.process.send_signal(getattr(signal, ending))
         assert program.ending()[1][0] == "zoetrope: your unsaved edits are in fourcubes-1.scene"
-    assert raster.load("fourcubes-1.scene").summary().objects == 3
+    assert raster.load("fourcubes-1.scene").summary().objects == 3 and not list(folder.glob(".*.part"))
+
+
+@pytest.mark.skipif(not shutil.which("setxkbmap"), reason="setxkbmap is absent")
+@pytest.mark.parametrize(("layout", "bracket"), [("fr", 20), ("de", 18), ("us dvorak", None)])
+def test_flight_keys_keep_their_places_and_altgr_types_bindings(display, layout, bracket):
+    def eye():
+        program.do("key c")
+        words = program.line().split()
+        return np.array(words[words.index("--eye") + 1 :][:3], float)
+
+    w_place, altgr = 25, 108
+    subprocess.run(["setxkbmap", "-display", display, *layout.split()], check=True)
+    try:
+        with Program(display, "fourcubes") as program:
+            program.attach()
+            wait_for_picture(program, MODELS / "fourcubes.scene")
+            start = eye()
+            program.do(f"key {w_place}")
+            until(lambda: np.linalg.norm(eye()) < np.linalg.norm(start))
+            assert np.allclose(np.cross(eye(), start), 0)
+            program.do(f"keydown {altgr} key {bracket} keyup {altgr} key x" if bracket else "key bracketright x")
+            until(lambda: program.title.startswith("*"))
+    finally:
+        subprocess.run(["setxkbmap", "-display", display, "us"], check=True)
 
 
 def test_a_finished_image_shows_until_q_and_names_the_pixel_under_the_cursor(display, folder):

@@ -39,6 +39,7 @@ class WindowSettings:
     ui_scale: float = field(metadata=_number(0, 8))
     max_fps: float = field(metadata=_number(1, 1000))
     smooth_fps: float = field(metadata=_number(0, 1000))
+    terminal_rate: float = field(metadata=_number(0.01, 1000))
     fly_speed: float = field(metadata=_number(0, 100))
     shift_boost: float = field(metadata=_number(0, 100))
     turn_speed: float = field(metadata=_number(0, 1000))

@@ -103,7 +103,9 @@ def read_document(request: Request) -> Document:
     scene = request.scene or request.opener(request.files)
     if request.up is not None:
         scene.up = request.up
-    document = Document.of(request, scene, stamps_of(scene.sources.values()) | before if before else {})
+    document = Document.of(
+        request, scene, stamps_of(scene.files - {file.absolute() for file in before}) | before if before else {}
+    )
     document.read_stamp = next(iter(before.values()), None)
     return document
 

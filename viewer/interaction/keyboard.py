@@ -84,7 +84,7 @@ class Keyboard:
         if action is None and (unshifted := keys.action(event.key, event.modifiers - {"shift"})) in HELD_ACTIONS:
             action = unshifted
         is_mixed = bare in FLIGHT_ACTIONS and action not in HELD_ACTIONS and bool(event.modifiers - {"shift"})
-        if is_mixed and (state.notices.now < self._steers_until or (self._doubtful.keys() - {event.key})):
+        if is_mixed and (not action or state.notices.now < self._steers_until or (self._doubtful.keys() - {event.key})):
             action = bare
         if action is None or (event.repeated and action not in _REPEATING and not event.brief):
             return

@@ -16,10 +16,10 @@ def save_document(document: Document, camera: Camera, options: Options, may_repl
     """Over the open file if it is just as an earlier save left it, and else under a fresh name. Returns the file."""
     from raster.formats.language.writer import scene_text
 
-    failures = []
+    opener, failures = document.request.opener, []
     for target in _targets(document, may_replace):
-        text = scene_text(document.scene, camera, options, target.parent, document.request.opener.assets)
         try:
+            text = scene_text(document.scene, camera, options, target.parent, opener.assets, variant=opener.variant)
             with atomic_write(target) as file:
                 file.write(text.encode())
         except OSError as error:
@@ -44,9 +44,8 @@ def _targets(document: Document, may_replace: bool) -> Iterator[Path]:
 
 
 def _become(document: Document, saved: Path, options: Options) -> None:
-    """From now on the document stands for the saved file, which names its models but no other scene file."""
-    models = {file for file in document.scene.sources.values() if file.suffix.lower() != ".scene"}
-    kept = {file.absolute(): stamp for file, stamp in document.stamps.items() if file.absolute() in models}
+    """From now on the document stands for the saved file, which names its models but no other scene."""
+    kept = {file: stamp for file, stamp in document.stamps.items() if file.suffix.lower() != ".scene"}
     document.stamps = kept | stamps_of([saved])
     document.request, document.read_stamp = (
         replace(document.request, files=(saved,), scene=None),

@@ -1,6 +1,7 @@
 """The window's loop: pygame's events in, and the view-model out."""
 
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -94,7 +95,8 @@ class Window:
             self.native.title = view.title
         if view.holds_cursor != bool(before and before.holds_cursor):
             # The mouse then reports steps, and meets no edge.
-            pygame.mouse.set_relative_mode(view.holds_cursor)
+            with warnings.catch_warnings(action="ignore"):  # pygame expects a window from `set_mode`
+                pygame.mouse.set_relative_mode(view.holds_cursor)
         if (picture := view.picture) and (area := screen.get_rect().clip(view.box)):
             is_clear = not picture.shot.options.background
             show_pixels(screen.subsurface(area), picture.frame.color, transparent=is_clear, smooth=True)

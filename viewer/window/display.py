@@ -19,6 +19,10 @@ _CHECK = 12
 _USUAL_DPI = 96
 
 
+class NoDisplay(OSError):
+    pass
+
+
 @contextmanager
 def display(advice: str = _ADVICE) -> Iterator[None]:
     """Starts only video and fonts: the mixer would complain on a machine with no sound."""
@@ -26,10 +30,10 @@ def display(advice: str = _ADVICE) -> Iterator[None]:
         try:
             pygame.display.init()
         except pygame.error:
-            raise OSError(_NO_DISPLAY + advice) from None
+            raise NoDisplay(_NO_DISPLAY + advice) from None
         # With no display SDL falls back on a driver that shows nothing, and the program would seem to hang.
         if pygame.display.get_driver() in _UNSEEN_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
-            raise OSError(_NO_DISPLAY + advice)
+            raise NoDisplay(_NO_DISPLAY + advice)
         pygame.font.init()
         yield
     finally:

@@ -8,7 +8,7 @@ import pytest
 import raster
 from raster.output.atomic import fresh_name
 from tests.viewer.interaction.fixtures import written
-from viewer.interaction import document, events, saving
+from viewer.interaction import events, saving
 from viewer.paths import MODELS
 
 
@@ -66,10 +66,10 @@ def test_undoing_past_a_save_is_unsaved(cubes):
     assert not cubes.unsaved
 
 
-@pytest.mark.parametrize("close", [events.Close(), events.KeyDown("q", frozenset({"ctrl"}))])
+@pytest.mark.parametrize("close", [[events.Close()], [events.KeyDown("q", frozenset({"ctrl"})), events.KeyUp("q")]])
 def test_closing_asks_only_about_edits(cubes, close):
     cubes.drag((100, 100), (30, 0))
-    cubes.send(close)
+    cubes.send(*close)
     assert not cubes.state.running
 
 
@@ -186,7 +186,8 @@ def test_a_reload_asks_once_before_it_drops_edits(user, scene_file):
 
 def test_the_window_works_during_a_slow_load_and_edits_made_meanwhile_count(cubes, folder, monkeypatch):
     gate = threading.Event()
-    monkeypatch.setattr(document, "load", lambda *given, **named: gate.wait() and raster.load(*given, **named))
+    load = raster.load
+    monkeypatch.setattr(raster, "load", lambda files: gate.wait() and load(files))
     cubes.pick("top", "topbottom")
     cubes.session.handle(events.Drop((written(folder, "skewed"),)))
     cubes.session.handle(events.KeyDown("x"))
@@ -210,6 +211,16 @@ def test_edits_to_a_model_with_an_odd_path_are_saved_and_open_again(open_files, 
     (saved,) = folder.glob("*.scene")
     again = open_files(saved)
     assert not again.path(user.selected[-1])[-1].visible and again.scene.summary().objects == 1
+
+
+def test_a_changed_side_file_reloads_the_model(open_files, folder):
+    (folder / "a.obj").write_text("mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    (folder / "a.mtl").write_text("newmtl m\nKd 1 0 0\n")
+    user = open_files(folder / "a.obj")
+    red = user.picture()
+    (folder / "a.mtl").write_text("newmtl m\nKd 0 0 1.0\n")
+    user.wait(1)
+    assert user.picture()[..., 0].sum() < red[..., 0].sum() and "Reloaded" in user.said
 
 
 def test_edits_go_to_the_home_folder_if_the_current_one_is_gone(cubes, folder, monkeypatch):

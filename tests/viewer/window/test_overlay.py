@@ -52,6 +52,7 @@ def test_the_path_is_in_the_upper_right_corner_with_the_current_node_green(open_
 def test_in_a_small_window_nothing_covers_the_tree(screen):
     screen.pick("left", "leftright")
     screen.press("tab")
+    screen.pixels()
     _dot, panel, *others = screen.shown.pieces
     assert len(others) >= 2
     assert all(panel.block.width <= piece.left <= 300 - piece.block.width for piece in others)

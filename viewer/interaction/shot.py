@@ -15,6 +15,7 @@ from raster.pipeline.renderer import Renderer
 from raster.scene.clips import Clip
 from raster.scene.flat import Flat
 from raster.scene.graph import Edge, NodePath
+from raster.scene.scene import Scene
 from raster.scene.snapshot import Snapshot
 from viewer.interaction.events import Point
 
@@ -43,6 +44,10 @@ class Placement:
         change = np.linalg.solve(self.parent_world, (in_world - np.eye(4)) @ self.parent_world)
         moved: Matrix = self.transform + change @ self.transform
         return moved
+
+
+class _Drawable(Snapshot, Scene):  # type: ignore[misc]
+    """Until the renderer takes a snapshot."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +82,12 @@ class Shot:
     def having(self, **options: Any) -> "Shot":
         return replace(self, options=replace(self.options, **options))
 
-    def still(self) -> Snapshot:
+    def still(self) -> _Drawable:
         """Not kept, since a recording holds thousands of shots."""
         scene = self.scene.moved(*self.preview) if self.preview else self.scene
-        return (scene.posed(*self.moment) if self.moment else scene).having(look=vars(self.options))
+        still = object.__new__(_Drawable)
+        vars(still).update(vars((scene.posed(*self.moment) if self.moment else scene).having(look=vars(self.options))))
+        return still
 
     def render(self, out: Frame | None = None) -> Frame:
         """Into `out` if that is the right size."""

@@ -111,3 +111,13 @@ def test_the_extras_are_those_that_pip_knows_and_all_has_every_reader():
     for extra, modules in EXTRAS.items():
         assert {re.match(r"[\w-]+", line)[0] for line in declared[extra]} == set(modules.values())
     assert {format.extra for format in BY_SUFFIX.values()} - {None} <= set(re.findall(r"\w+", declared["all"][0]))
+
+
+def test_the_manual_has_every_flag():
+    manual = "".join(map(text_of, PAGES.values()))
+    flags = set(re.findall(r"^  (?:-\w[^,\n]*, )?(--[\w-]+)", main_parser().format_help(), re.MULTILINE)) - {
+        "--output",
+        "--version",
+    }
+    assert len(flags) > 30
+    assert [flag for flag in sorted(flags) if not re.search(rf"{flag}(?![\w-])", manual)] == []

@@ -77,6 +77,11 @@ def _for_workers(recipe: Recipe) -> Recipe:
         # A mistake in it is one error now, and not one for each model.
         read_keyframes(Path(motion))
         motion = os.path.abspath(motion)
+    if (environment := recipe.settings.options({}).get("environment")) and Path(environment).suffix:
+        os.stat(environment)
+        place = {"environment": os.path.abspath(environment)}
+        layer = "flags" if "environment" in recipe.settings.flags else "render"
+        recipe = replace(recipe, settings=replace(recipe.settings, **{layer: getattr(recipe.settings, layer) | place}))
     opener = replace(recipe.opener, assets=recipe.opener.assets and recipe.opener.assets.absolute())
     return replace(_with_default(recipe, size=THUMBNAIL_SIZE), motion=motion, opener=opener, assets=opener.assets)
 

@@ -100,6 +100,17 @@ def test_redoes_only_what_is_stale(batch):
     assert batch("in -o out/ --view top")[1] == ["3 made, 0 up to date, 0 failed"]
 
 
+def test_a_picture_follows_its_environment(batch):
+    line = "in/a.obj -o out/ --environment sky.hdr --size 16x16"
+    assert batch(line) == (1, ["sky.hdr: No such file or directory"])
+    for exponent in (128, 130):
+        Path("sky.hdr").write_bytes(
+            b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 4\n" + bytes([99, 99, 99, exponent]) * 8
+        )
+        assert batch(line) == (0, ["1 made, 0 up to date, 0 failed"])
+    assert batch(line) == (0, ["0 made, 1 up to date, 0 failed"])
+
+
 def test_bad_files_are_listed_at_the_end_and_the_rest_are_made(batch):
     put({"in/bad.off": OFF[:-9], "in/bare.obj": f"mtllib gone.mtl\nusemtl m\n{OBJ}", "secret.obj": OBJ})
     os.symlink("../secret.obj", "in/leak.obj")

@@ -51,8 +51,6 @@ class Piece:
     faces: Faces
     origins: Array
     """For each vertex, the row of the file's positions that it is a copy of."""
-    corners: Array
-    """And one of the file's corners that uses it."""
 
 
 def pieces(positions: Array, faces: Faces, attributes: Mapping[str, Attribute], keys: Array) -> Iterator[Piece]:
@@ -75,4 +73,4 @@ def pieces(positions: Array, faces: Faces, attributes: Mapping[str, Attribute], 
             name: each.at(places.get(each.rate, corner) if each.rate != "face" else face_of[corner])
             for name, each in attributes.items()
         }
-        yield Piece(key, Vertices(positions.take(vertex, axis=0), **arrays), part, vertex, corner)
+        yield Piece(key, Vertices(positions.take(vertex, axis=0), **arrays), part, vertex)

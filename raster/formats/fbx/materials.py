@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from raster.formats.common.images import RED
-from raster.formats.common.maps import rescaled, sampled_like
+from raster.formats.common.images import RED, Channel, laid_like
 from raster.formats.fbx.document import ONES, Document, Object
 from raster.formats.fbx.shaders import Shader, shader_of
 from raster.formats.fbx.textures import Textures, holds_normals, linked_to
@@ -46,7 +45,7 @@ class Materials:
         color = Shader.color if "color" in maps and not any(color) else color
         if mask := maps.get("opacity"):
             picture = self._textures.images.cut_out(texture.picture if texture else None, mask.picture)
-            texture, opacity = sampled_like(texture or mask, picture), 1
+            texture, opacity = laid_like(picture, texture or mask), 1
         return Material(
             # No exporter means a surface to be invisible.
             (*color, opacity if 0.001 < opacity < 0.999 else 1),
@@ -68,12 +67,10 @@ class Materials:
         rough, metal = maps.get("roughness"), maps.get("metallic")
         if not (like := rough or metal):
             return {}
-        roughness = (rough.picture, RED) if rough else None
-        if rough and shader.is_gloss:
-            roughness = rescaled(rough.picture, (-1, 1, 1, 1), (1, 0, 0, 0)), RED
+        roughness = Channel(rough.picture, RED, *((1, 0) if shader.is_gloss else (0, 1))) if rough else None
         packed = self._textures.images.packed(None, roughness, (metal.picture, RED) if metal else None)
         factors = {role: 1 for role in ("roughness", "metallic") if maps.get(role)}
-        return {**factors, "metallic_roughness_map": sampled_like(like, packed)}
+        return {**factors, "metallic_roughness_map": laid_like(packed, like)}
 
 
 def _glow(shader: Shader, maps: dict[str, Texture | None]) -> dict[str, Any]:

@@ -45,6 +45,8 @@ class File:
         self.objects.append((kind, *[key] * (not self.is_old), label, subtype, [self.properties(properties), *records]))
         if into is not None:
             self.connect(key, into, drives)
+        elif kind == "Model" and not self.is_old:
+            self.connect(key, np.int64(0))
         return key
 
     def connect(self, source, target, drives=None):
@@ -144,7 +146,11 @@ class File:
             return (b"S" if isinstance(value, str) else b"R") + self._pack("I", len(raw)) + raw
         if isinstance(value, float):
             return b"D" + self._pack("d", value)
-        return b"I" + self._pack("i", value) if abs(value) < 1 << 31 else b"L" + self._pack("q", value)
+        return (
+            b"I" + self._pack("i", value)
+            if type(value) is int and abs(value) < 1 << 31
+            else b"L" + self._pack("q", value)
+        )
 
 
 def _spelled(value):

@@ -12,6 +12,7 @@ EXTRAS = {
     "mp4": {"imageio_ffmpeg": "imageio-ffmpeg"},
     "rhino": {"rhino3dm": "rhino3dm"},
     "scans": {"cramjam": "cramjam", "lazrs": "lazrs"},
+    "usd": {"pxr": "usd-core"},
 }
 """Each extra of pyproject.toml: its modules, and the package that holds each."""
 

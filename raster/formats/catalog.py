@@ -31,6 +31,15 @@ FORMATS = (
         None,
         signature=rb"Kaydara FBX Binary|(\xef\xbb\xbf)?\s*; FBX \d|.{0,500}FBXHeaderExtension:",
     ),
+    Format(
+        "USD",
+        (".usd", ".usda", ".usdc", ".usdz"),
+        "usd",
+        None,
+        "usd",
+        rb"PXR-USDC|\s*#usda |PK\x03\x04.{4}\0\0.{20}[\w ./-]{1,200}?\.usd(?!z)",
+        packing=ZIP,
+    ),
     Format("COLLADA", (".dae",), "collada", None, signature=rb".{0,200}<COLLADA"),
     Format("OBJ", (".obj",), "obj", signature=rb"(.*[\r\n])?(v[ \t]+[-\d.]+[ \t]+[-\d.]+|mtllib)[ \t]"),
     Format(

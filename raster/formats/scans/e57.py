@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from raster.arrays import Array, Matrix
-from raster.formats.common.clouds import cloud, shared_span
+from raster.formats.common.clouds import cloud, shared_span, side_by_side
 from raster.formats.common.markup import parse_xml
 from raster.formats.common.source import Source, printable
 from raster.jit.kernel import kernel
@@ -101,9 +101,9 @@ class _Scan:
             level = x * np.cos(z)
             x, y, z = level * np.cos(y), level * np.sin(y), x * np.sin(z)
         has_color = set(_COLORS) <= set(self.fields)
-        colors = np.stack([self._channel(name)[rows] for name in _COLORS], axis=1) if has_color else None
+        colors = side_by_side([self._channel(name)[rows] for name in _COLORS]) if has_color else None
         return (
-            np.stack([x, y, z], axis=1),
+            side_by_side([x, y, z]),
             colors,
             self._column("intensity")[rows] if "intensity" in self.fields else None,
         )

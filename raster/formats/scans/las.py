@@ -10,7 +10,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.extras import how_to_install, is_installed
-from raster.formats.common.clouds import cloud
+from raster.formats.common.clouds import cloud, side_by_side
 from raster.formats.common.parts import node_of
 from raster.formats.common.source import Source
 from raster.scene.scene import Scene
@@ -57,9 +57,7 @@ def read(source: Source) -> Scene:
         steps, intensities, colors = guarded(_unpacked, source, layout, records.get(_LASZIP, b""))
     else:
         steps, intensities, colors = _columns(memoryview(data)[start:], layout, count)
-    positions = np.empty((count, 3))
-    for axis, (scale, offset) in enumerate(np.frombuffer(data, "<f8", 6, 131).reshape(2, 3).T):
-        positions[:, axis] = steps[:, axis] * scale + offset
+    positions = side_by_side(list(steps.T), np.float64, np.frombuffer(data, "<f8", 6, 131).reshape(2, 3))
     mesh = cloud(positions, _color_bytes(colors) if colors.size else None, intensities)
     scene = Scene(root=node_of(source.name, [mesh]))
     scene.metres_per_unit = _metres_per_unit(records)
@@ -85,7 +83,7 @@ def _color_bytes(colors: Array) -> Array:
     """The standard asks for 16 bits, and many writers use only the low 8."""
     halves = colors.view(np.uint8)
     high = int(any(halves[:, channel].any() for channel in (1, 3, 5)))
-    return np.stack([halves[:, channel + high] for channel in (0, 2, 4)], axis=1)
+    return side_by_side([halves[:, channel + high] for channel in (0, 2, 4)])
 
 
 def _unpacked(source: Source, layout: _Layout, recipe: bytes) -> tuple[Array, ...]:

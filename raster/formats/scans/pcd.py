@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 
 from raster.arrays import Array
-from raster.formats.common.clouds import cloud
+from raster.formats.common.clouds import cloud, side_by_side
 from raster.formats.common.colors import unit_colors
 from raster.formats.common.parts import node_of
 from raster.formats.common.source import Source, quoted
@@ -63,20 +63,19 @@ def _header(text: str) -> tuple[list[Field], int]:
 def _node(name: str, columns: dict[str, Array]) -> Node:
     if not columns:
         return Node(name)
+    positions = side_by_side([columns[axis] for axis in "xyz"])
     # A depth camera marks the pixels that saw nothing with NaN.
-    seen = np.isfinite(columns["x"]) & np.isfinite(columns["y"]) & np.isfinite(columns["z"])
-    rows = slice(None) if seen.all() else seen
+    rows = slice(None) if np.isfinite(positions).all() else np.isfinite(positions).all(axis=1)
 
     def stacked(*names: str) -> Array | None:
-        return np.stack([columns[name][rows] for name in names], axis=1) if set(names) <= set(columns) else None
+        return side_by_side([columns[name] for name in names])[rows] if set(names) <= set(columns) else None
 
     colors = stacked("r", "g", "b")
     colors = None if colors is None else unit_colors(colors)
     if (packed := columns.get("rgb", columns.get("rgba"))) is not None and packed.itemsize == 4:
         colors = np.ascontiguousarray(packed[rows]).view(np.uint8).reshape(-1, 4)[:, 2::-1]
     intensities = columns["intensity"][rows] if "intensity" in columns else None
-    positions = np.stack([columns[axis][rows] for axis in "xyz"], axis=1)
-    return node_of(name, [cloud(positions, colors, intensities, stacked("normal_x", "normal_y", "normal_z"))])
+    return node_of(name, [cloud(positions[rows], colors, intensities, stacked("normal_x", "normal_y", "normal_z"))])
 
 
 def _text_columns(source: Source, fields: list[Field], count: int, start: int) -> list[Array]:

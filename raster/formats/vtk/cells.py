@@ -7,6 +7,8 @@ import numpy as np
 
 from raster.arrays import Array, ranges
 from raster.formats.common.corners import segments, strip_triangles
+from raster.jit.kernel import kernel
+from raster.jit.types import I32, I64, U64, I32x2
 
 VERTICES, LINES, STRIPS, POLYGONS, POLYHEDRON = 2, 4, 6, 7, 42
 Rings = list[tuple[int, ...]]
@@ -56,7 +58,6 @@ _SOLIDS = {
     **dict.fromkeys((27, 37), _quadratic(_PYRAMID, "01 12 23 30 04 14 24 34")),
 }
 _ALIKE = {1: VERTICES, 3: LINES, 5: POLYGONS, 9: POLYGONS}
-_SIEVE = (1 << 22) - 1
 
 
 @dataclass
@@ -129,37 +130,45 @@ def _listed(kind: int, cells: Cells) -> Patch:
 
 
 def _unshared_faces(solids: list[Cells], point_count: int) -> Iterator[Patch]:
-    """A face's key is the sum of a random 64-bit number for each corner. Those on the outside occur once."""
-    labels = np.random.SFC64(0).random_raw(point_count)
-    keys = [_face_keys(cells, labels) for cells in solids]
-    ordered = np.concatenate([key.reshape(-1) for key in keys])
-    ordered.sort()
-    differs = np.concatenate([[True], ordered[1:] != ordered[:-1], [True]])
-    single = ordered[differs[1:] & differs[:-1]]
-    # A look at a table of low bits spares nearly every face the search.
-    sieve = np.zeros(_SIEVE + 1, bool)
-    sieve[single & _SIEVE] = True
-    for cells, table in zip(solids, keys, strict=True):
-        for ring, key in zip(_SOLIDS.get(cells.kind, [()]), table, strict=True):
-            rows = np.flatnonzero(sieve.take(key.view(np.int64) & _SIEVE))
-            rows = rows[single.take(np.searchsorted(single, key[rows]), mode="clip") == key[rows]]
-            if ring:
-                yield _patch(cells.matrix(1 + max(ring))[rows][:, ring], cells.numbers[rows])
-            else:
-                yield _listed(POLYGONS, cells.chosen(POLYGONS, rows))
+    """A face's key is the sum of a random 64-bit number for each corner. Those on the outside occur once.
+
+    Sorting every key would take most of the time, so first the keys cancel in pairs at each face's lowest point. Only
+    the faces at points where something is left need a closer look.
+    """
+    labels, leftovers = np.random.SFC64(0).random_raw(point_count), np.zeros(point_count, np.uint64)
+    sides = [side for cells in solids for side in _sides(cells)]
+    lowest = [np.empty(len(matrix), np.int32) for matrix, _, _ in sides]
+    for (matrix, ring, _), points in zip(sides, lowest, strict=True):
+        _cancel(matrix, ring, labels, leftovers, points)
+    is_left, candidates = leftovers != 0, []
+    for (matrix, ring, owners), points in zip(sides, lowest, strict=True):
+        rows = np.flatnonzero(is_left.take(points))
+        candidates.append((matrix.take(rows, axis=0).take(ring, axis=1), owners[rows]))
+    keys = np.concatenate([labels.take(faces).sum(axis=1) for faces, _ in candidates])
+    _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    is_single = counts[which] == 1
+    for faces, owners in candidates:
+        outer, is_single = is_single[: len(faces)], is_single[len(faces) :]
+        yield _patch(faces[outer], owners[outer])
 
 
-def _face_keys(cells: Cells, labels: Array) -> Array:
-    """(faces of a cell, cells)"""
+def _sides(cells: Cells) -> Iterator[tuple[Array, Array, Array]]:
+    """Rows of points, the columns of those that make a face, and each row's cell."""
     if cells.kind == POLYHEDRON:
-        running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(labels.take(cells.nodes))])
-        sums: Array = np.diff(running[np.concatenate([[0], np.cumsum(cells.sizes)])])[None]
-        return sums
-    rings = _SOLIDS[cells.kind]
-    keys = np.zeros((len(rings), len(cells.sizes)), np.uint64)
-    for node, column in enumerate(cells.matrix(1 + max(map(max, rings))).T):
-        label = labels.take(column)
-        for key, ring in zip(keys, rings, strict=True):
-            if node in ring:
-                key += label
-    return keys
+        for size in np.unique(cells.sizes[cells.sizes > 0]).tolist():
+            faces = cells.chosen(POLYGONS, np.flatnonzero(cells.sizes == size))
+            yield faces.matrix(size), np.arange(size), faces.numbers
+    else:
+        matrix = np.ascontiguousarray(cells.matrix(1 + max(map(max, _SOLIDS[cells.kind]))))
+        yield from ((matrix, np.array(ring), cells.numbers) for ring in _SOLIDS[cells.kind])
+
+
+@kernel
+def _cancel(matrix: I32x2, ring: I64, labels: U64, leftovers: U64, lowest: I32) -> None:
+    for row in range(len(matrix)):
+        key, low = np.uint64(0), np.uint32(0xFFFFFFFF)
+        for column in ring:
+            point = np.uint32(matrix[row, np.uint64(column)])
+            key, low = key + labels[point], min(low, point)
+        leftovers[low] ^= key
+        lowest[row] = low

@@ -8,9 +8,7 @@ from typing import Any
 from raster.options import Color
 from raster.scene.checks import Check, between, bright_rgb, checked, distance, pair, rgb, rgba
 from raster.scene.picture import WHITE_TEXEL, Texel
-from raster.scene.picture import rgba_bytes as rgba_bytes
-from raster.scene.texture import WRAPS as WRAPS
-from raster.scene.texture import Texture as Texture
+from raster.scene.texture import Texture
 
 ALPHA_MODES = ("opaque", "mask", "blend")
 _ANY, _FRACTION, _SIZE = between(), between(0, 1), between(0)

@@ -1,12 +1,14 @@
 """Choosing where a motion starts, so that the whole subject stays in the picture."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from raster.arrays import Array, Vector, unit
 from raster.camera.camera import DEFAULT_FOV, Camera
-from raster.camera.framing import FILL, Support, fitted
+from raster.camera.framing import FILL, Support, box_of, fitted
+from raster.camera.motion_names import NO_MOTION
 from raster.camera.motions import Motion, make_motion
 from raster.camera.transforms import rotate
 from raster.options import Size
@@ -20,12 +22,29 @@ def opening_fov(motion: str) -> float:
     return 60.0 if motion == "dolly-zoom" else DEFAULT_FOV
 
 
-def framed_for(motion: str, camera: Camera, support: Support, box: Array, size: Size, ellipse: float = 1.0) -> Camera:
-    """A camera that frames the subject in `box`, moved to suit a motion about its target and its up."""
+def framed_for(
+    motion: str,
+    camera: Camera,
+    support: Support,
+    size: Size,
+    ellipse: float = 1.0,
+    shadow: Callable[[Support], Support] | None = None,
+) -> Camera:
+    """`camera`, looking the same way, moved so that the subject stays in view through a motion about its target.
+
+    `shadow` adds to a subject what it throws on the ground, as this camera sees it.
+    """
+    near, far = camera.near, camera.far
     if motion in ("orbit", "spin"):
-        centre, up = box.mean(axis=0), unit(camera.up)
-        whole = fitted(camera, _swept(support, centre, up), size)
-        camera = replace(_aimed_at_axis(whole, centre, up), near=camera.near, far=camera.far)
+        centre, up = box_of(support).mean(axis=0), unit(camera.up)
+        swept = _swept(support, centre, up)
+        camera = _aimed_at_axis(fitted(camera, shadow(swept) if shadow else swept, size), centre, up)
+        if shadow:
+            camera = _with_room(camera, make_motion(NO_MOTION, camera), np.zeros(1), shadow(swept), size)
+    else:
+        support = shadow(support) if shadow else support
+        camera = fitted(camera, support, size)
+    camera = replace(camera, near=near, far=far)
     if motion == "dolly-zoom":
         return _with_room(camera, make_motion(motion, camera), np.array([0.5]), support, size)
     if motion == "orbit" and ellipse != 1:

@@ -1,13 +1,13 @@
 """GIF's variable-width LZW (GIF89a, appendix F), for 8-bit indices.
 
 Where a pixel has slack, an entry that makes a known string longer is written in place of its own, if it is no more
-than that much farther from the pixel's true colour.
+than that much farther from the pixel's true colour. What the frame before left in a pixel stays on the same terms.
 """
 
 import numpy as np
 
 from raster.arrays import Array
-from raster.jit.kernel import kernel
+from raster.jit.kernel import device, kernel
 from raster.jit.types import I32, U8, U16, U32, I32x2
 from raster.output.dither import CLEAR, difference
 
@@ -15,7 +15,7 @@ _RESET, _END, _FIRST_FREE, _CODES = 256, 257, 258, 4096
 _BLOCK = 255
 _STAND_INS = 12
 """How many of an entry's nearest others are tried."""
-_LONG_RUN = 12
+_LONG_RUN = 6
 """Unchanged pixels are left transparent in runs of this many. Shorter ones would only break up strings."""
 
 
@@ -42,10 +42,12 @@ class Compressor:
         # Twelve bits a pixel at worst, and a reset for each table.
         packed = np.empty(indices.size * 25 // 16 + 16, np.uint8)
         symbols = indices.flatten()
-        _clear_unchanged(symbols, below.ravel())
+        arrays = symbols, pixels.ravel(), slack.ravel(), below.ravel()
+        _clear_unchanged(*arrays, self._entries)
         tables = self._entries, self._stand_ins, self._longer, self._filled
-        length = _compress(symbols, pixels.ravel(), slack.ravel(), *tables, packed)
-        np.copyto(indices, symbols.reshape(indices.shape), where=symbols.reshape(indices.shape) != CLEAR)
+        length = _compress(*arrays, *tables, packed)
+        written = symbols.reshape(indices.shape)
+        indices[:] = np.where(written == CLEAR, below, written)
         whole, rest = divmod(length, _BLOCK)
         blocks = np.full((whole, 1 + _BLOCK), _BLOCK, np.uint8)
         blocks[:, 1:] = packed[: length - rest].reshape(whole, _BLOCK)
@@ -53,11 +55,21 @@ class Compressor:
         return b"\x08" + blocks.tobytes() + last + b"\x00"
 
 
+@device
+def _may_stay(word: np.int64, symbol: np.int64, shown: np.int64, slack: np.int64, entries: U32) -> bool:
+    """Whether the entry that is already shown will do for a pixel."""
+    if shown == symbol or slack == 0 or max(shown, symbol) == CLEAR:
+        return bool(shown == symbol)
+    return bool(difference(word, np.int64(entries[shown])) <= difference(word, np.int64(entries[symbol])) + slack)
+
+
 @kernel
-def _clear_unchanged(symbols: U8, below: U8) -> None:
+def _clear_unchanged(symbols: U8, pixels: U32, slack: U8, below: U8, entries: U32) -> None:
     start = 0
     for at in range(len(symbols) + 1):
-        if at == len(symbols) or symbols[at] != below[at]:
+        if at == len(symbols) or not _may_stay(
+            np.int64(pixels[at]), np.int64(symbols[at]), np.int64(below[at]), np.int64(slack[at]), entries
+        ):
             if at - start >= _LONG_RUN:
                 for unchanged in range(start, at):
                     symbols[unchanged] = CLEAR
@@ -66,7 +78,7 @@ def _clear_unchanged(symbols: U8, below: U8) -> None:
 
 @kernel
 def _compress(
-    symbols: U8, pixels: U32, slack: U8, entries: U32, stand_ins: I32x2, longer: U16, filled: I32, packed: U8
+    symbols: U8, pixels: U32, slack: U8, below: U8, entries: U32, stand_ins: I32x2, longer: U16, filled: I32, packed: U8
 ) -> int:
     """`longer[symbol << 12 | code]` is the code of a string with one more symbol, or 0. It ends all 0, as it came."""
     bits, bit_count, length = np.int64(_RESET), 9, 0
@@ -81,7 +93,13 @@ def _compress(
             slot = symbol << 12 | code
             extended = longer[slot]
             if extended == 0:
-                word = np.int64(pixels[at])
+                # What is already shown can be written either as itself or as transparent.
+                word, shown = np.int64(pixels[at]), np.int64(below[at])
+                other = shown if symbol == CLEAR else np.int64(CLEAR)
+                if symbol == CLEAR or _may_stay(word, symbol, shown, np.int64(slack[at]), entries):
+                    extended = longer[other << 12 | code]
+                    symbols[at] = other if extended else symbol
+            if extended == 0:
                 error = difference(word, np.int64(entries[symbol]))
                 # An entry twice as far from this one as the pixel is can be just as near the pixel.
                 reach = 4 * error + slack[at] if slack[at] else -1

@@ -1,11 +1,13 @@
 """A picture for each frame, numbered from 0. They take their names together, once all are written."""
 
 import itertools
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from raster.arrays import Array
+from raster.errors import ModelWarning
 from raster.output.atomic import drafted
 from raster.output.names import numbered
 from raster.output.pixels import Encode
@@ -23,6 +25,8 @@ def sequence_encoder(pattern: Path) -> Iterator[Encode]:
                     write_image(file, rgba, pattern.suffix.lower())
 
         yield encode
+    if (stale := numbered(pattern, next(numbers))).exists():
+        warnings.warn(f"{stale} and any after it are from an earlier run, and are kept", ModelWarning, stacklevel=2)
 
 
 @contextmanager

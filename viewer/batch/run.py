@@ -83,7 +83,7 @@ def _for_workers(recipe: Recipe) -> Recipe:
         layer = "flags" if "environment" in recipe.settings.flags else "render"
         recipe = replace(recipe, settings=replace(recipe.settings, **{layer: getattr(recipe.settings, layer) | place}))
     opener = replace(recipe.opener, assets=recipe.opener.assets and recipe.opener.assets.absolute())
-    return replace(_with_default(recipe, size=THUMBNAIL_SIZE), motion=motion, opener=opener, assets=opener.assets)
+    return replace(_with_default(recipe, size=THUMBNAIL_SIZE), motion=motion, opener=opener)
 
 
 def _with_default(recipe: Recipe, **options: object) -> Recipe:

@@ -199,9 +199,21 @@ def _add_camera(add: Callable[..., object]) -> None:
 
 
 def _add_animation(add: Callable[..., object]) -> None:
-    add("--motion", metavar="NAME", help=f"{', '.join(MOTIONS)} or a PATH.toml of keyframes (default {DEFAULT_MOTION})")
+    add(
+        "--clip",
+        metavar="NAME|N",
+        help="which of the model's animations (default: the first), or none",
+    )
+    add("--time", type=number, metavar="SECONDS", help="hold the model at this moment of its clip")
+    usual = f"default {DEFAULT_MOTION}, or none while a clip plays"
+    add("--motion", metavar="NAME", help=f"{', '.join(MOTIONS)}, none or a PATH.toml of keyframes ({usual})")
     add("--ellipse", type=number, metavar="RATIO", help="the orbit's second radius over its first")
-    add("--frames", type=at_least(1), metavar="N", help=f"frames in one loop (default {DEFAULT_FRAMES})")
+    add(
+        "--frames",
+        type=at_least(1),
+        metavar="N",
+        help=f"frames in one loop (default {DEFAULT_FRAMES}, or a clip's)",
+    )
     add("--fps", type=number, metavar="F", help=f"frames a second (default {DEFAULT_FPS:g})")
 
 

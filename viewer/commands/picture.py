@@ -1,16 +1,20 @@
 """Making one output file, for the command line and for each task of a batch."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import raster
 from raster.camera.motion_framing import opening_fov
-from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION, is_motion_file
+from raster.camera.motion_names import DEFAULT_MOTION, is_motion_file
 from raster.options import OUTPUTS
 from raster.output.names import ARRAYS_SUFFIX
 from raster.scene.scene import Scene
+from viewer.commands import console
+from viewer.commands.moment import Moment
 from viewer.commands.opening import Opener
 from viewer.commands.outputs import check_not_input
 from viewer.commands.view import View
@@ -23,51 +27,62 @@ class Recipe:
 
     settings: Settings
     view: View
-    assets: Path | None = None
     is_animated: bool = False
     """Not left to the output's name, which in a batch is a model's and may hold a %d of its own."""
-    motion: str = DEFAULT_MOTION
+    motion: str = ""
+    """Like `frames` and `fps`, it suits the model unless it is given."""
     ellipse: float = 1.0
-    frames: int = DEFAULT_FRAMES
-    fps: float = DEFAULT_FPS
-    opener: Opener = Opener()  # noqa: RUF009
+    frames: int | None = None
+    fps: float | None = None
+    moment: Moment = field(default_factory=Moment)
+    opener: Opener = field(default_factory=Opener)
 
 
-def make_picture(
-    files: Sequence[Path], output: Path, recipe: Recipe, progress: Callable[[], object] | None = None
-) -> set[Path]:
+def make_picture(files: Sequence[Path], output: Path, recipe: Recipe, shows_progress: bool = False) -> set[Path]:
     """Writes the format that the output's name asks for, and returns the files that it was made from."""
-    scene = replace(recipe.opener, assets=recipe.assets)(files)
+    scene = recipe.opener(files)
     inputs = {*files, *scene.files, *([Path(recipe.motion)] if is_motion_file(recipe.motion) else [])}
     check_not_input(output, inputs)
     if recipe.is_animated:
-        _animate(scene, output, recipe, progress)
+        _animate(scene, output, recipe, shows_progress)
     else:
-        outputs = OUTPUTS if output.suffix.lower() == ARRAYS_SUFFIX else ("color",)
-        still_of(scene, recipe, outputs=outputs).save(output)
+        still_of(scene, recipe, outputs=OUTPUTS if output.suffix.lower() == ARRAYS_SUFFIX else ("color",)).save(output)
     return inputs
 
 
 def still_of(scene: Scene, recipe: Recipe, **options: Any) -> "raster.Frame":
+    recipe.moment.pose(scene)
     renderer = raster.Renderer(**recipe.settings.options(scene.look) | options)
-    return renderer.render(scene, recipe.view.camera_for(scene, renderer.options_for(scene).size))
+    resolved = renderer.options_for(scene)
+    # The framing leaves room for the ground's shadow.
+    scene.look["ground"] = resolved.ground
+    return renderer.render(scene, recipe.view.camera_for(scene, resolved.size))
 
 
-def _animate(scene: Scene, output: Path, recipe: Recipe, progress: Callable[[], object] | None) -> None:
-    options, view = recipe.settings.options(scene.look), recipe.view
-    camera = None
-    if view != View():
-        size = raster.Renderer(**options).options_for(scene).size
-        camera = view.camera_for(scene, size, opening_fov(recipe.motion))
-    raster.record(
-        scene,
-        output,
-        recipe.motion,
-        recipe.frames,
-        recipe.fps,
-        camera=camera,
-        ellipse=recipe.ellipse,
-        reframe=view.frames_whole(scene),
-        progress=progress,
-        **options,
-    )
+def _animate(scene: Scene, output: Path, recipe: Recipe, shows_progress: bool) -> None:
+    from raster.recording import FIRST_CLIP, plan
+
+    options, view, moment = recipe.settings.options(scene.look), recipe.view, recipe.moment
+    if moment.time is not None:
+        moment.pose(scene)
+    clip = None if moment.time is not None else FIRST_CLIP if moment.clip is None else moment.clip_of(scene)
+    asked = recipe.motion or (DEFAULT_MOTION if recipe.ellipse != 1 else None)
+    loop, motion = plan(scene.snapshot(), output, asked, recipe.frames, recipe.fps, clip, view.camera is not None)
+    size = raster.Renderer(**options).options_for(scene).size
+    camera: Any = None if view == View() else view.camera_for(scene, size, opening_fov(recipe.motion))
+    if loop.clip and view.camera is not None:
+        camera = partial(replace(view, up=None, camera_up=view.camera_up or view.up).camera_for, size=size)
+    with console.progress_bar(loop.frames, "frame") if shows_progress else nullcontext() as progress:
+        raster.record(
+            scene,
+            output,
+            motion,
+            recipe.frames,
+            recipe.fps,
+            clip=loop.clip,
+            camera=camera,
+            ellipse=recipe.ellipse,
+            reframe=view.frames_whole(scene),
+            progress=progress,
+            **options,
+        )

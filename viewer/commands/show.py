@@ -7,7 +7,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_MOTION, check_motion
+from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION, NO_MOTION, check_motion
+from raster.formats.catalog import SUFFIXES
 from raster.formats.common.shelves import archive_of
 from raster.options import Options, suggestion
 from raster.output.names import (
@@ -55,7 +56,7 @@ def main(argv: list[str]) -> int:
     elif is_batch:
         return _run_batch(files, arguments, recipe)
     elif arguments.output is None:
-        _open_window(files, recipe, arguments.motion)
+        _open_window(files, recipe, None if arguments.motion == NO_MOTION else arguments.motion)
     else:
         _write(files, Path(arguments.output), recipe)
     return 0
@@ -66,7 +67,7 @@ def _take_piped_format(parser: Parser, arguments: Namespace) -> str | None:
     name: str | None = arguments.format
     if name is None or name in BATCH_FORMATS:
         return None
-    if not any(Path(file) == STANDARD_INPUT or Path(file).is_fifo() for file in arguments.files):
+    if all(file.lower().endswith(SUFFIXES) and not Path(file).is_fifo() for file in arguments.files):
         parser.error(f"--format {name} is for standard input, given as -; a batch makes {', '.join(BATCH_FORMATS)}")
     arguments.format = None
     return name
@@ -112,6 +113,7 @@ def _check_usage(parser: Parser, arguments: Namespace, files: list[Path], is_bat
 
 
 def _recipe(parser: Parser, arguments: Namespace, is_batch: bool, piped_format: str | None) -> "Recipe":
+    from viewer.commands.moment import Moment
     from viewer.commands.picture import Recipe
     from viewer.commands.view import View
     from viewer.settings import load_settings
@@ -131,7 +133,7 @@ def _recipe(parser: Parser, arguments: Namespace, is_batch: bool, piped_format: 
         view,
         is_animated=_is_animated(arguments, is_batch),
         opener=opener,
-        assets=assets,
+        moment=Moment(arguments.clip, arguments.time, allows_still=is_batch),
         **_given(arguments, _ANIMATION_FLAGS),
     )
 
@@ -150,7 +152,8 @@ def _run_batch(files: list[Path], arguments: Namespace, recipe: "Recipe") -> int
     # As with ls and find, a final slash asks for the folder that a link leads to.
     if len(files) == 1 and files[0].is_symlink() and arguments.files[0].endswith(("/", os.sep)):
         files = [files[0].resolve()]
-    seconds = arguments.timeout or SECONDS_FOR_A_MODEL + SECONDS_FOR_A_FRAME * recipe.frames * recipe.is_animated
+    frames = (recipe.frames or DEFAULT_FRAMES) * recipe.is_animated
+    seconds = arguments.timeout or SECONDS_FOR_A_MODEL + SECONDS_FOR_A_FRAME * frames
     suffix = f".{arguments.format or 'png'}"
     return run_batch(files, Path(arguments.output), suffix, recipe, seconds, arguments.jobs, arguments.cluster)
 
@@ -172,8 +175,4 @@ def _write(files: list[Path], output: Path, recipe: "Recipe") -> None:
 
     check_output(output, files)
     _check_exist(files)
-    if recipe.is_animated:
-        with console.progress_bar(recipe.frames, "frame") as advance:
-            make_picture(files, output, recipe, advance)
-    else:
-        make_picture(files, output, recipe)
+    make_picture(files, output, recipe, shows_progress=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from raster.arrays import unit
 from raster.camera.camera import DEFAULT_FOV, Camera
-from raster.camera.framing import FILL, VIEWS, framed
+from raster.camera.framing import DEFAULT_VIEW, FILL, VIEWS, ViewName, box_of
 from raster.options import Size
 from raster.scene.scene import Scene
 
@@ -75,14 +75,14 @@ class View:
         if own := self._own_camera(scene):
             return own
         if self.eye:
-            return Camera.perspective(self.eye, self.target or scene.bounds().mean(axis=0), scene.up, fov)
-        whole = framed(scene.support, size, scene.up, self._direction, fov, self._is_orthographic)
+            return Camera.perspective(self.eye, self.target or box_of(scene.support).mean(axis=0), scene.up, fov)
+        whole = scene.framed(size, self._direction, fov, self._is_orthographic)
         return whole.moved(whole.eye - whole.target + self.target, self.target) if self.target else whole
 
     @property
-    def _direction(self) -> str | tuple[float, float]:
+    def _direction(self) -> ViewName:
         """An angle that is not given is the named view's."""
-        name = self.view or "three-quarter"
+        name = self.view or DEFAULT_VIEW
         if name not in VIEWS or (self.azimuth is None and self.elevation is None):
             return name
         azimuth, elevation = (

@@ -99,7 +99,7 @@ def test_a_framed_motion_keeps_the_whole_subject_in_view(seed):
     scene.add(raster.Mesh(points))
     view, ortho = random.choice(list(VIEWS)), name != "dolly-zoom" and seed % 3 == 0
     camera = framed(scene.support, SIZE, scene.up, view, opening_fov(name), ortho)
-    motion = make_motion(name, framed_for(name, camera, scene.support, scene.bounds(), SIZE, ellipse), ellipse=ellipse)
+    motion = make_motion(name, framed_for(name, camera, scene.support, SIZE, ellipse), ellipse=ellipse)
     places = np.array([seen(motion(t), points) for t in TIMES[::2]]) / SIZE
     # A wide lens cannot come close enough to fill the picture with a needle seen end on.
     assert (0.15 if name == "dolly-zoom" else 0.3) < np.abs(places - 0.5).max() < 0.48

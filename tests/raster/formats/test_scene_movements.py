@@ -101,6 +101,21 @@ def test_a_skinned_model_is_saved_with_its_edits_and_plays_on(shared, tmp_path):
     assert reopened.bounds() == pytest.approx(scene.bounds())
 
 
+def test_the_look_survives_saving_and_its_panorama_is_beside_the_scene(opened, folder, tmp_path):
+    text = (
+        'cube c 1 0 0 look environment "sky/a b.hdr" look skybox on look tone-map none look exposure -1'
+    )
+    scene = opened("a.scene", text, {"sky/a b.hdr": b""})
+    options = raster.Renderer().options_for(scene)
+    saved = scene_text(scene, scene.default_camera((8, 8)), options, tmp_path)
+    (tmp_path / "b.scene").write_text(saved)
+    assert 'look environment "model/sky/a b.hdr"' in saved
+    assert raster.Renderer().options_for(raster.load(tmp_path / "b.scene")) == options
+    assert folder / "sky/a b.hdr" in scene.files
+    with pytest.raises(raster.FormatError, match="side file"):
+        raster.load(f'cube c 1 0 0 look environment "{folder}/sky/a b.hdr"'.encode(), format="scene")
+
+
 def test_every_field_of_a_light_survives_saving(opened, folder):
     scene = opened("a.scene", "cube c 1 0 0")
     given = {"color": (1, 0.5, 0), "intensity": 9, "highlights": False, "on_camera": True, "fades": True, "range": 7}

@@ -86,6 +86,13 @@ def test_numbered_frames_are_exact_and_their_folder_is_made(tmp_path, name):
     assert (np.asarray(Image.open(tmp_path / "100%" / "f01.png").convert("RGBA")) == square(1)).all()
 
 
+def test_frames_that_an_earlier_run_left_are_named(tmp_path):
+    write(tmp_path / "%d.png", [square(0), square(1)])
+    with pytest.warns(UserWarning, match="1.png and any after it"):
+        write(tmp_path / "%d.png", [square(2)])
+    assert (tmp_path / "1.png").exists()
+
+
 def test_an_interruption_leaves_only_the_earlier_files(output, tmp_path):
     write(output, [square(0)])
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}

@@ -102,9 +102,7 @@ def test_a_skinned_model_is_saved_with_its_edits_and_plays_on(shared, tmp_path):
 
 
 def test_the_look_survives_saving_and_its_panorama_is_beside_the_scene(opened, folder, tmp_path):
-    text = (
-        'cube c 1 0 0 look environment "sky/a b.hdr" look skybox on look tone-map none look exposure -1'
-    )
+    text = 'cube c 1 0 0 look environment "sky/a b.hdr" look skybox on look tone-map none look exposure -1'
     scene = opened("a.scene", text, {"sky/a b.hdr": b""})
     options = raster.Renderer().options_for(scene)
     saved = scene_text(scene, scene.default_camera((8, 8)), options, tmp_path)

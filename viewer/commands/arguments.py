@@ -220,7 +220,7 @@ def _add_animation(add: Callable[..., object]) -> None:
 def _add_batch(add: Callable[..., object]) -> None:
     formats = ", ".join(BATCH_FORMATS)
     add("--format", type=format_name, metavar="NAME", help=f"each picture's: {formats} (default png); or that of -")
-    limit = f"{SECONDS_FOR_A_MODEL}, and {SECONDS_FOR_A_FRAME} more for each frame"
+    limit = f"{SECONDS_FOR_A_MODEL}, and more for an animation"
     add("--timeout", type=positive, metavar="SECONDS", help=f"give up on a model after this long (default {limit})")
     add("--jobs", type=at_least(1), metavar="N", help="worker processes (default: one for each core)")
     add("--cluster", metavar="ADDRESS", help="run on the workers of this Dask scheduler, over shared storage")

@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION, NO_MOTION, check_motion
+from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_MOTION, NO_MOTION, check_motion
 from raster.formats.catalog import SUFFIXES
 from raster.formats.common.shelves import archive_of
 from raster.options import Options, suggestion
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 _ANIMATION_FLAGS = ("motion", "ellipse", "frames", "fps")
 _BATCH_FLAGS = ("format", "timeout", "jobs", "cluster")
+_FRAMES_OF_A_LONG_CLIP = 600
 
 
 def main(argv: list[str]) -> int:
@@ -152,7 +153,7 @@ def _run_batch(files: list[Path], arguments: Namespace, recipe: "Recipe") -> int
     # As with ls and find, a final slash asks for the folder that a link leads to.
     if len(files) == 1 and files[0].is_symlink() and arguments.files[0].endswith(("/", os.sep)):
         files = [files[0].resolve()]
-    frames = (recipe.frames or DEFAULT_FRAMES) * recipe.is_animated
+    frames = (recipe.frames or _FRAMES_OF_A_LONG_CLIP) * recipe.is_animated
     seconds = arguments.timeout or SECONDS_FOR_A_MODEL + SECONDS_FOR_A_FRAME * frames
     suffix = f".{arguments.format or 'png'}"
     return run_batch(files, Path(arguments.output), suffix, recipe, seconds, arguments.jobs, arguments.cluster)

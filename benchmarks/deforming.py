@@ -37,26 +37,34 @@ def painter(scene, size, change=lambda step: None, **options):
     return paint
 
 
-def new_vertices():
-    print("| triangles | samples | still, ms | new vertices, ms | ratio | new colours, ms |\n|--:|--:|--:|--:|--:|--:|")
+def changing():
+    print("| triangles | samples | still, ms | new vertices, ms | ratio | with colours, ms | new colours, ms |")
+    print("|--:" * 7 + "|")
     for triangles in (13_000, 100_000, 1_000_000):
-        knot = torus_knot(triangles)
-        mesh = raster.Mesh(knot.vertices, knot.faces)
-        poses = [mesh.vertices + 0.05 * np.sin(3 * mesh.vertices[:, ::-1] + phase) for phase in range(3)]
-        colors = [np.roll(127 + 127 * knot.normals, shift, axis=1).astype(np.uint8) for shift in range(3)]
         for samples in (4, 1):
-            still, moving, painted = milliseconds(
-                _changing(mesh, samples, lambda step, mesh=mesh: mesh),
-                _changing(mesh, samples, lambda step, mesh=mesh, poses=poses: mesh.with_vertices(poses[step % 3])),
-                _changing(mesh, samples, lambda step, mesh=mesh, colors=colors: mesh.with_colors(colors[step % 3])),
-            )
-            print(f"| {triangles:,} | {samples} | {still:.1f} | {moving:.1f} | {moving / still:.2f}× | {painted:.1f} |")
+            still, moving, colored, painted = _changes(torus_knot(triangles), samples)
+            figures = f"{still:.1f} | {moving:.1f} | {moving / still:.2f}× | {colored:.1f} | {painted:.1f}"
+            print(f"| {triangles:,} | {samples} | {figures} |")
 
 
-def _changing(mesh, samples, changed):
-    scene = raster.Scene()
-    node = scene.add(mesh)
-    return painter(scene, (1920, 1080), lambda step: setattr(node, "mesh", changed(step)), samples=samples)
+def _changes(knot, samples):
+    """At 1920×1080. The mesh is closed, so that at rest its back faces are culled, and has no normals."""
+    mesh = raster.Mesh(knot.vertices, knot.faces)
+    poses = [mesh.vertices + 0.05 * np.sin(3 * mesh.vertices[:, ::-1] + phase) for phase in range(3)]
+    colors = [np.roll(127 + 127 * knot.normals, shift, axis=1).astype(np.uint8) for shift in range(3)]
+    colored = raster.Mesh(knot.vertices, knot.faces, colors=colors[0])
+
+    def showing(changed):
+        scene = raster.Scene()
+        node = scene.add(mesh)
+        return painter(scene, (1920, 1080), lambda step: setattr(node, "mesh", changed(step % 3)), samples=samples)
+
+    return milliseconds(
+        showing(lambda _: mesh),
+        showing(lambda step: mesh.with_vertices(poses[step])),
+        showing(lambda _: colored),
+        showing(lambda step: mesh.with_colors(colors[step])),
+    )
 
 
 def foxes():
@@ -101,7 +109,7 @@ def many_parts():
 
 
 def main():
-    new_vertices()
+    changing()
     if ANIMATED.exists():
         playing()
     many_parts()

@@ -3,15 +3,15 @@
 import numpy as np
 
 from raster.arrays import Array
-from raster.caching import memoized
+from raster.caching import Memo
 from raster.scene.flat import Flat
 from raster.scene.mesh import Mesh
 from raster.scene.rig import Morph, Rig
 from raster.scene.skeletons import palettes_of, skeletons_of
-from raster.scene.tree import Tree
 
 _Key = tuple[Mesh, tuple[float, ...], bytes]
 """All that decides a shape: a mesh, its morph weights and its joints' matrices."""
+_LATEST = Memo[dict[_Key, Mesh]]("latest shapes")
 
 
 def shapes_of(flat: Flat) -> tuple[list[Mesh], Array]:
@@ -25,9 +25,8 @@ def shapes_of(flat: Flat) -> tuple[list[Mesh], Array]:
         keys.append((shape, _weights(flat, row, shape.rig), palettes[span].tobytes()))
         spans[keys[-1]] = span
     # What has not moved since the latest moment keeps its shape, and so is not prepared again.
-    latest = _latest(tree)
-    kept = {key: shape for key, shape in latest[0].items() if key in spans}
-    latest[0] = shapes = kept | _deformed({key: spans[key] for key in spans if key not in kept}, palettes)
+    kept = {key: shape for key, shape in (_LATEST.find(tree) or {}).items() if key in spans}
+    shapes = _LATEST.put(tree, kept | _deformed({key: spans[key] for key in spans if key not in kept}, palettes))
     numbers: dict[Mesh, int] = {}
     mesh_of_id = tree.mesh.copy()
     for instance, mesh, key in zip(ids.tolist(), tree.mesh[ids].tolist(), keys, strict=True):
@@ -43,11 +42,6 @@ def _changed_ids(flat: Flat) -> Array:
     rows = tree.rows_within(tree.numbers_of(node for node, mesh in flat.swapped.items() if len(mesh.faces)))[1]
     ids = np.searchsorted(tree.instances, rows)
     return np.union1d(tree.rigged, ids) if len(tree.rigged) else ids
-
-
-@memoized()
-def _latest(_: Tree) -> list[dict[_Key, Mesh]]:
-    return [{}]
 
 
 def _weights(flat: Flat, row: int, rig: Rig | None) -> tuple[float, ...]:

@@ -236,6 +236,8 @@ class Mesh(StaysFrozen):
     @cached
     def bounds(self) -> Array:
         """(2, 3): the lowest and highest corner."""
+        if (other := self.twin or self.first_pose) and other.vertices is self.vertices:
+            return other.bounds
         return frozen(extents.box(self.used_vertices) if len(self.faces) else np.zeros((2, 3)))
 
     def support(self, directions: Array) -> Array:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from raster.arrays import Array
-from raster.caching import memoized
+from raster.caching import Memo
 from raster.jit.struct import Table
 from raster.jit.types import LANES
 from raster.pipeline.prepare.clusters import Clusters
@@ -31,13 +31,18 @@ class Block:
     outline: Outline
 
 
+_TOPOLOGIES = Memo[Topology]("topologies", keep=8)
+_UNMOVED = Memo[Block]("unmoved block")
+"""For meshes that have only been given other colours."""
+
+
 def preparation_of(mesh: Mesh) -> tuple[object, ...]:
     """Meshes that agree in this can be prepared together."""
     first = _first_pose(mesh)
     return (
         mesh.kind,
         mesh.crease_angle,
-        first and (first.normals is None, first.vertices is mesh.vertices, mesh.material.double_sided),
+        first and (first.normals is None, _has_moved(mesh), mesh.material.double_sided),
         mesh.normals is None,
         mesh.tangents is None,
         mesh.uv is None,
@@ -48,25 +53,45 @@ def preparation_of(mesh: Mesh) -> tuple[object, ...]:
     )
 
 
+def _has_moved(mesh: Mesh) -> bool:
+    first = mesh.first_pose
+    return first is not None and not (mesh.vertices is first.vertices and mesh.normals is first.normals)
+
+
 def _first_pose(mesh: Mesh) -> Mesh | None:
     """Whose topology it takes. Points that have moved are clustered afresh, as nothing keeps neighbours together."""
-    first = mesh.first_pose
-    return None if first and mesh.faces.shape[1] == 1 and mesh.vertices is not first.vertices else first
+    return None if mesh.faces.shape[1] == 1 and _has_moved(mesh) else mesh.first_pose
 
 
 def prepare(pack: Pack, threads: int) -> Block:
-    positions, one = positions_of(pack), pack.meshes[0]
-    if first := _first_pose(one):
-        topology = _shared_topology(pack, threads)
-        of_faces = face_normals(positions.points, topology.outline.faces, threads) if topology.fans else NO_ROWS
-        normals = normals_of(
-            pack, None if one.normals is None else pack.joined("normals"), topology.fans, of_faces, threads
-        )
-    else:
+    one = pack.meshes[0]
+    if _first_pose(one) is None:
+        positions = positions_of(pack)
         topology, normals = find_topology(pack, positions, threads, will_change=False)
+        bare = _placed(one, topology, positions, normals, threads)
+    elif _has_moved(one):
+        topology = _shared_topology(pack, threads)
+        bare = _posed(pack, topology, threads)
+    else:
+        topology = _shared_topology(pack, threads)
+        bare = _UNMOVED.get(topology, lambda: _posed(pack, topology, threads))
+    attributes, rows = _attributes(pack, topology), bare.rows.copy()
+    _point_at(rows, attributes)
+    return Block(rows, bare.arrays | attributes, bare.outline)
+
+
+def _posed(pack: Pack, topology: Topology, threads: int) -> Block:
+    one, positions = pack.meshes[0], positions_of(pack)
+    of_faces = face_normals(positions.points, topology.outline.faces, threads) if topology.fans else NO_ROWS
+    given = None if one.normals is None else pack.joined("normals")
+    return _placed(one, topology, positions, normals_of(pack, given, topology.fans, of_faces, threads), threads)
+
+
+def _placed(one: Mesh, topology: Topology, positions: Positions, normals: Array, threads: int) -> Block:
+    """With no attributes but positions and normals. `one` is any of the meshes."""
     clusters, places, sides = topology.clusters, topology.volume_places, one.faces.shape[1]
     # A closed surface that has moved may pass through itself, and show its inside.
-    has_moved = first is not None and first.vertices is not one.vertices
+    has_moved = _has_moved(one)
     has_cones = sides == 3 and not (has_moved and one.material.double_sided)
     vertices, volumes = place_clusters(clusters, places, positions.points, normals, has_cones, threads)
     arrays = {
@@ -76,13 +101,12 @@ def prepare(pack: Pack, threads: int) -> Block:
         "faces": clusters.faces,
         "starts": clusters.starts.ravel(),
         "volumes": volumes,
-        **_attributes(pack, topology),
     }
     rows = _records(positions, clusters, places, arrays)
     rows["sides"] = sides
     rows["is_closed"] = False if has_moved else topology.is_closed
-    rows["sparseness"] = np.minimum(np.sqrt(_FEW_POINTS / np.diff(pack.face_starts)), 1)
     if sides == 1:
+        rows["sparseness"] = np.minimum(np.sqrt(_FEW_POINTS / np.diff(topology.outline.face_starts)), 1)
         rows["spacing"] = _spacings(clusters, places, volumes)
     return Block(rows, arrays, topology.outline)
 
@@ -90,19 +114,13 @@ def prepare(pack: Pack, threads: int) -> Block:
 def _shared_topology(pack: Pack, threads: int) -> Topology:
     """That of the meshes' first poses, which is kept with the first of those."""
     firsts, has_normals = [mesh.first_pose or mesh for mesh in pack.meshes], pack.meshes[0].normals is not None
-    found = _topologies(firsts[0], tuple(map(weakref.ref, firsts)), has_normals)
-    if not found:
+
+    def find() -> Topology:
         # Which way given normals face can be told only from a pose that has them.
         source = pack if has_normals and firsts[0].normals is None else Pack(firsts)
-        found.append(
-            find_topology(source, positions_of(source), threads, will_change=True, keeps_normals=has_normals)[0]
-        )
-    return found[0]
+        return find_topology(source, positions_of(source), threads, will_change=True, keeps_normals=has_normals)[0]
 
-
-@memoized(keep=8)
-def _topologies(first: Mesh, together_with: tuple["weakref.ref[Mesh]", ...], has_normals: bool) -> list[Topology]:
-    return []
+    return _TOPOLOGIES.get(firsts[0], find, (has_normals, *map(weakref.ref, firsts)))
 
 
 def _attributes(pack: Pack, topology: Topology) -> dict[str, Array]:
@@ -122,11 +140,15 @@ def _records(positions: Positions, clusters: Clusters, places: Array, arrays: di
     rows, (lows, highs) = Table(Geometry, len(positions.boxes)).rows, positions.boxes.transpose(1, 0, 2)
     rows["cluster_count"], rows["placement"] = np.diff(clusters.firsts), positions.placements
     rows["box"] = np.hstack([lows + highs, highs - lows]) / 2
-    for name, array in arrays.items():
-        rows[name] = array.ctypes.data, len(array), len(array)
+    _point_at(rows, arrays)
     for name, skipped in (("starts", 2 * clusters.firsts[:-1]), ("volumes", places[clusters.firsts[:-1]])):
         rows[name] += skipped[:, None] * (arrays[name].itemsize, -1, -1)
     return rows
+
+
+def _point_at(rows: Array, arrays: dict[str, Array]) -> None:
+    for name, array in arrays.items():
+        rows[name] = array.ctypes.data, len(array), len(array)
 
 
 def _spacings(clusters: Clusters, places: Array, volumes: Array) -> Array:

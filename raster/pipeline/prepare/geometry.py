@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from raster.arrays import Array
-from raster.caching import memoized
+from raster.caching import Memo, memoized
 from raster.jit.struct import Table
 from raster.jit.threads import core_count, run_parallel
 from raster.pipeline.prepare.block import Block, preparation_of, prepare
@@ -15,7 +15,6 @@ from raster.pipeline.prepare.sharing import FACES_PER_THREAD
 from raster.scene.flat import Flat
 from raster.scene.mesh import Mesh
 from raster.scene.packs import Pack, packs_of
-from raster.scene.tree import Tree
 
 _RECORD = np.dtype((np.void, Geometry.dtype.itemsize))
 """numpy copies a record as bytes many times faster than field by field."""
@@ -34,15 +33,15 @@ class Geometries:
         return self.table.rows["cluster_count"]
 
 
+_GEOMETRIES = Memo[Geometries]("geometries")
+_HOMES = Memo[tuple[Block, int]]("block and row")
+
+
 def geometries_of(flat: Flat, threads: int = 0) -> Geometries:
     """What is not yet prepared is, on this many threads or else on every core."""
-    still, whole = _found(flat.tree), _found(flat)
-    if not still:
-        still.append(_geometries(flat.tree.meshes, threads))
-    if not whole:
-        deformed = flat.meshes[len(flat.tree.meshes) :]
-        whole.append(_joined(still[0], _geometries(deformed, threads)) if deformed else still[0])
-    return whole[0]
+    still = _GEOMETRIES.get(flat.tree, lambda: _geometries(flat.tree.meshes, threads))
+    deformed = flat.meshes[len(flat.tree.meshes) :]
+    return _GEOMETRIES.get(flat, lambda: _joined(still, _geometries(deformed, threads))) if deformed else still
 
 
 def mark_all_diagonals(flat: Flat) -> None:
@@ -57,28 +56,18 @@ def _mark_diagonals(geometries: Geometries) -> None:
     geometries.table.rows["diagonals"] = spans[geometries.block_of_mesh]
 
 
-@memoized()
-def _found(_: Flat | Tree) -> list[Geometries]:
-    return []
-
-
-@memoized()
-def _home(_: Mesh) -> list[tuple[Block, int]]:
-    """Its block and its row there, once it is prepared."""
-    return []
-
-
 def _geometries(meshes: Sequence[Mesh], threads: int) -> Geometries:
-    homes = [_home(mesh.twin or mesh) for mesh in meshes]
-    waiting = {mesh.twin or mesh: home for mesh, home in zip(meshes, homes, strict=True) if not home}
-    for pack, block in _prepare_all(list(waiting), threads).items():
-        for row, mesh in enumerate(pack.meshes):
-            waiting[mesh].append((block, row))
+    owners = [mesh.twin or mesh for mesh in meshes]
+    found = {mesh: _HOMES.find(mesh) for mesh in owners}
+    made = {mesh: home for mesh, home in found.items() if home}
+    for pack, block in _prepare_all([mesh for mesh in found if mesh not in made], threads).items():
+        made |= {mesh: _HOMES.put(mesh, (block, row)) for row, mesh in enumerate(pack.meshes)}
+    homes = [made[mesh] for mesh in owners]
     numbers: dict[Block, int] = {}
-    block_of_mesh = np.array([numbers.setdefault(home[0][0], len(numbers)) for home in homes], np.intp)
+    block_of_mesh = np.array([numbers.setdefault(block, len(numbers)) for block, _ in homes], np.intp)
     starts = np.cumsum([0, *(len(block.rows) for block in numbers)])
     records = np.concatenate([np.empty(0, _RECORD), *(block.rows.view(_RECORD) for block in numbers)])
-    rows = starts[block_of_mesh] + np.array([home[0][1] for home in homes], np.intp)
+    rows = starts[block_of_mesh] + np.array([row for _, row in homes], np.intp)
     return Geometries(_table(records[rows]), list(numbers), block_of_mesh)
 
 

@@ -15,7 +15,7 @@ _RESET, _END, _FIRST_FREE, _CODES = 256, 257, 258, 4096
 _BLOCK = 255
 _STAND_INS = 12
 """How many of an entry's nearest others are tried."""
-_LONG_RUN = 6
+_LONG_RUN = 5
 """Unchanged pixels are left transparent in runs of this many. Shorter ones would only break up strings."""
 
 

@@ -17,7 +17,7 @@ from viewer.commands.console import say
 BATCH_FORMATS = tuple(suffix[1:] for suffix in (*STILL_SUFFIXES, *ANIMATION_SUFFIXES, ".npz"))
 SECONDS_FOR_A_MODEL, SECONDS_FOR_A_FRAME = 600, 5
 
-_USAGE = """%(prog)s [FILE ...] [options]                 explore in a window
+_USAGE = """%(prog)s [FILE ...] [options]                 explore in a window, or with no display in the terminal
        %(prog)s FILE ... -o a.png                    a still: png, jpg, ppm; npz for depth, ids and normals
        %(prog)s FILE ... -o a.gif                    an animation: gif, webp, mp4, frames/%%04d.png
        %(prog)s FOLDER|FILE ... -o thumbs/           a picture of each model
@@ -151,7 +151,8 @@ def main_parser() -> Parser:
         metavar="FILE",
         help="models; - for standard input; or scene (default), fourcubes, cube, pyramid",
     )
-    add("-o", "--output", metavar="PATH", help="write here and open no window; the name chooses the format")
+    add("-o", "--output", metavar="PATH", help="write here, in the format of the name; - prints a picture")
+    add("--terminal", action="store_true", help="explore in the terminal, even where there is a display")
     add("--info", action="store_true", help="describe the model")
     add("--json", action="store_true", help="describe the model as JSON")
     add("--assets", metavar="DIR", help="another folder that a model's textures and side files may come from")

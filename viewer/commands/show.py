@@ -57,7 +57,12 @@ def main(argv: list[str]) -> int:
     elif is_batch:
         return _run_batch(files, arguments, recipe)
     elif arguments.output is None:
-        _open_window(files, recipe, None if arguments.motion == NO_MOTION else arguments.motion)
+        _explore(files, recipe, arguments)
+    elif arguments.output == "-":
+        _check_exist(files)
+        from viewer.commands.printing import print_picture
+
+        print_picture(files, recipe)
     else:
         _write(files, Path(arguments.output), recipe)
     return 0
@@ -76,7 +81,7 @@ def _take_piped_format(parser: Parser, arguments: Namespace) -> str | None:
 
 def _is_folder(arguments: Namespace) -> bool:
     """Whether the output is a folder: it is one already, is written as one, or has no suffix where one is implied."""
-    if not (output := arguments.output):
+    if not (output := arguments.output) or output == "-":
         return False
     implied = any(map(os.path.isdir, arguments.files)) or bool(_given(arguments, _BATCH_FLAGS))
     return output.endswith(("/", os.sep)) or os.path.isdir(output) or (implied and not Path(output).suffix)
@@ -94,6 +99,8 @@ def _check_usage(parser: Parser, arguments: Namespace, files: list[Path], is_bat
     output = arguments.output
     if output is not None and (arguments.info or arguments.json):
         parser.error("--info prints its answer, and takes no -o")
+    if arguments.terminal and (output is not None or arguments.info or arguments.json):
+        parser.error("--terminal opens the viewer; to print one picture, use -o - alone")
     for name in () if is_batch else _given(arguments, _BATCH_FLAGS):
         parser.error(f"{flag_of(name)} is for a batch: give a folder to -o, as in -o thumbs/")
     for folder in () if is_batch else filter(os.path.isdir, files):
@@ -101,7 +108,7 @@ def _check_usage(parser: Parser, arguments: Namespace, files: list[Path], is_bat
     if is_batch and STANDARD_INPUT in files:
         parser.error("standard input has no name for a batch to give its picture: use -o a.png")
     suffixes = (*STILL_SUFFIXES, ARRAYS_SUFFIX, *ANIMATION_SUFFIXES)
-    if output is not None and not is_batch and Path(output).suffix.lower() not in suffixes:
+    if output not in (None, "-") and not is_batch and Path(output).suffix.lower() not in suffixes:
         parser.error(f"{output}: an output's name ends in {', '.join(suffixes)}, or in / for a folder")
     if output is not None and not is_batch and has_number(output) and not is_numbered(output):
         parser.error(f"{output}: numbered frames end in {', '.join(STILL_SUFFIXES)}")
@@ -159,16 +166,18 @@ def _run_batch(files: list[Path], arguments: Namespace, recipe: "Recipe") -> int
     return run_batch(files, Path(arguments.output), suffix, recipe, seconds, arguments.jobs, arguments.cluster)
 
 
-def _open_window(files: list[Path], recipe: "Recipe", motion: str | None) -> None:
+def _explore(files: list[Path], recipe: "Recipe", arguments: Namespace) -> None:
     _check_exist(files)
     from raster.arrays import unit
-    from viewer.window.app import run
+    from viewer.front_ends import explore
+    from viewer.interaction.document import Request
 
     # A command collects next to no garbage, but a window may stay open for days.
     gc.set_threshold(2_000)
     view = recipe.view
     up = unit(view.up) if view.up else None
-    run(files, recipe.settings, assets=recipe.opener.assets, aim=view.camera_for, up=up, motion=motion)
+    request = Request(tuple(files), recipe.opener, up, view.camera_for)
+    explore(request, recipe.settings, None if arguments.motion == NO_MOTION else arguments.motion, arguments.terminal)
 
 
 def _write(files: list[Path], output: Path, recipe: "Recipe") -> None:

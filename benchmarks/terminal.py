@@ -1,0 +1,78 @@
+"""The terminal view at 200×50 cells, on a pseudo-terminal that answers at once or behind a slow link."""
+
+import os
+import re
+import select
+import sys
+import tempfile
+import time
+from collections import deque
+
+import psutil
+
+from tests.viewer.terminal.emulator import REPLIES, ZOETROPE, Program
+
+SECONDS = 3
+_QUESTION = re.compile(b"\x1b(%s)" % b"|".join(map(re.escape, {ask for kind in REPLIES.values() for ask in kind})))
+
+
+class Far:
+    """Takes all that it is sent, as SSH does, but answers only when a link of this rate would have carried it."""
+
+    def __init__(self, program: Program, rate: float, round_trip: float) -> None:
+        self.program, self.rate, self.round_trip = program, rate, round_trip
+        self.due: deque[tuple[float, bytes]] = deque()
+        self.carried, self.tail = 0.0, b""
+
+    def watch(self, seconds: float) -> tuple[int, int, float]:
+        """The frames, the bytes, and the longest that any of them queued."""
+        master, end = self.program.master, time.perf_counter() + seconds
+        frames = size = 0
+        queue = 0.0
+        while (now := time.perf_counter()) < end:
+            while self.due and self.due[0][0] <= now:
+                os.write(master, self.due.popleft()[1])
+            if select.select([master], [], [], max(min(end, self.due[0][0] if self.due else end) - now, 0))[0]:
+                data, now = os.read(master, 1 << 16), time.perf_counter()
+                self.carried = max(self.carried, now) + len(data) / self.rate
+                size, queue, self.tail = size + len(data), max(queue, self.carried - now), self.tail + data
+                while asked := _QUESTION.search(self.tail):
+                    self.due.append((self.carried + self.round_trip, self.program.replies.get(asked[1], b"")))
+                    frames, self.tail = frames + (asked.start() > 500), self.tail[asked.end() :]
+        return frames, size, queue
+
+
+def measure(model: str, kind: str, rate: float = 1e12, round_trip: float = 0) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        program = Program([*ZOETROPE, model, "--terminal"], folder, kind, (200, 50))
+        try:
+            far = Far(program, rate, round_trip)
+            while far.watch(1)[1] < 10_000:
+                pass
+            program.type("o")
+            far.watch(2)
+            frames, size, queue = far.watch(SECONDS)
+            program.type(" ")
+            while far.watch(2)[1]:
+                pass
+            before = sum(psutil.Process(program.process.pid).cpu_times()[:2])
+            idle_bytes = far.watch(SECONDS)[1]
+            idle = (sum(psutil.Process(program.process.pid).cpu_times()[:2]) - before) / SECONDS
+        finally:
+            program.close()
+    link = "direct" if not round_trip else f"{rate / 1000:.0f} kB/s, {round_trip * 1000:.0f} ms"
+    figures = f"{frames / SECONDS:.0f} | {size / SECONDS / 1000:.0f} | {queue * 1000:.0f} | {idle_bytes} | {idle:.1%}"
+    return f"| {kind} | {link} | {figures} |"
+
+
+def main(model: str = "scene") -> None:
+    print(f"Orbiting {os.path.basename(model)} at 200×50 cells, and then at rest.\n")
+    print("| graphics | link | fps | kB/s | longest queue, ms | bytes at rest | CPU at rest |\n" + "|---" * 7 + "|")
+    for kind in ("blocks", "blocks256", "sixel", "kitty", "iterm2"):
+        print(measure(model, kind), flush=True)
+    for rate in (1e6, 5e4):
+        print(measure(model, "blocks", rate, 0.1), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,85 @@
+"""How fast a terminal or a browser can be fed.
+
+Buffers on the way, SSH's above all, swallow megabytes without blocking, and the view would lag by as much. So each
+update is answered, and the time that the answer takes, beyond the shortest seen, is the length of the queue.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass, replace
+from typing import Any
+
+from viewer.settings import Settings
+
+FPS = 32
+"""A little over 30, since every wake is a little late."""
+_FIRST_RATE, _LEAST_RATE = 400_000, 2_000
+_LEAST_FRAME = 4_000
+"""Bytes. On a link too slow for frames of this size, there are fewer frames rather than worse ones."""
+_STILL_SECONDS = 0.15
+"""The share of the link's time that one piece of a sharp picture may take."""
+_SHORT_QUEUE, _LONG_QUEUE = 0.04, 0.1
+"""Seconds. Below the first the rate rises, and above the second it falls and nothing more is sent."""
+_LOST = 10.0
+
+
+def paced(settings: Settings) -> Settings:
+    """So that no frame is drawn only to be dropped, and no detail is given up for more frames than are sent."""
+    rates: dict[str, Any] = {name: min(getattr(settings.window, name), FPS) for name in ("max_fps", "smooth_fps")}
+    return replace(settings, window=replace(settings.window, **rates))
+
+
+@dataclass(frozen=True)
+class _Update:
+    sent: float
+    size: int
+
+
+class Link:
+    def __init__(self, most_rate: float, round_trip: float) -> None:
+        self.rate = min(_FIRST_RATE, most_rate)
+        """Bytes a second."""
+        self._most_rate, self._round_trip = most_rate, round_trip
+        self._unanswered: deque[_Update] = deque()
+        self._next = self._next_at_most_rate = self._answered = -math.inf
+
+    def budget(self, is_moving: bool) -> float:
+        """Bytes for one update."""
+        return max(self.rate * (0.95 / FPS if is_moving else _STILL_SECONDS), _LEAST_FRAME)
+
+    def wait(self, now: float) -> float:
+        """Seconds until the next update may go, unless an answer comes first."""
+        if self._unanswered and (age := now - self._unanswered[0].sent) > self._round_trip + _LONG_QUEUE:
+            if age < _LOST:
+                return _LOST - age
+            self._unanswered.popleft()
+        return max(self._next - now, 0.0)
+
+    def sent(self, size: int, now: float) -> None:
+        self._unanswered.append(_Update(now, size))
+        # A late update lets the next come sooner, so that the mean rate holds.
+        self._next = max(self._next, now - 1 / FPS) + size / self.rate
+        self._next_at_most_rate = max(self._next_at_most_rate, now - 1 / FPS) + size / self._most_rate
+
+    def forget(self) -> None:
+        self._unanswered.clear()
+
+    def answered(self, now: float) -> None:
+        if not self._unanswered:
+            return
+        update = self._unanswered.popleft()
+        self._round_trip = min(self._round_trip, now - update.sent)
+        queue = now - update.sent - self._round_trip
+        carrying = min(queue, now - self._answered)
+        self._answered = now
+        if not self._unanswered:
+            self._next = min(self._next, self._next_at_most_rate)  # the link is empty, whatever its rate was thought
+        if update.size < _LEAST_FRAME / 4:
+            return
+        if queue > _LONG_QUEUE and update.size < self.rate * carrying:
+            # By half at most, since a busy machine at either end delays answers too.
+            self.rate = max(0.85 * update.size / carrying, self.rate / 2, _LEAST_RATE)
+        elif queue < _SHORT_QUEUE + 0.8 * update.size / self.rate:
+            # By more when this update went much faster than the rate allows for.
+            proven = 0.5 * update.size / max(queue, _SHORT_QUEUE / 4)
+            self.rate = min(max(1.03 * self.rate, min(proven, 2 * self.rate)), self._most_rate)

@@ -10,6 +10,7 @@ EXTRAS = {
     "ifc": {"ifclite_geom": "ifclite-geom"},
     "meshopt": {"meshopt": "meshopt"},
     "mp4": {"imageio_ffmpeg": "imageio-ffmpeg"},
+    "notebook": {"anywidget": "anywidget"},
     "rhino": {"rhino3dm": "rhino3dm"},
     "scans": {"cramjam": "cramjam", "lazrs": "lazrs"},
     "usd": {"pxr": "usd-core"},

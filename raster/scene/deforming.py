@@ -66,7 +66,8 @@ def _deformed(spans: dict[_Key, slice], palettes: Array) -> dict[_Key, Mesh]:
 
         keys, meshes, rigs, first_joints = zip(*jobs, strict=True)
         shapes |= {keys[at]: shape for at, shape in skinned(meshes, rigs, palettes, np.array(first_joints)).items()}
-    return shapes
+    # Wild weights or joints may leave no face finite, and an instance must have something to draw.
+    return {key: shape if len(shape.faces) else key[0] for key, shape in shapes.items()}
 
 
 def _morphed(mesh: Mesh, rig: Rig, weights: tuple[float, ...]) -> Mesh:

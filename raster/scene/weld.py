@@ -1,5 +1,7 @@
 """Finding the vertices that share a position."""
 
+import math
+
 import numpy as np
 
 from raster.arrays import Array
@@ -33,6 +35,10 @@ def _weld(positions: F32x2, starts: I64, table: I32, first: I32) -> None:
     for group in range(len(starts) - 1):
         start = starts[group]
         for vertex in range(start, starts[group + 1]):
+            # NaN, which a vertex that no face uses may be, would fall in the cell of zero.
+            if math.isnan(positions[vertex, 0] + positions[vertex, 1] + positions[vertex, 2]):
+                first[vertex] = vertex
+                continue
             x, y, z = _cell(positions, vertex)
             slot = ((x * 0x2545F4914F6CDD1D + y * 0x1B03738712FAD5C9 + z * 0x61C8864680B583EB) >> 32) & last_slot
             while table[slot] >= start:

@@ -147,3 +147,15 @@ def test_the_two_sides_of_a_curved_sheet_keep_their_own_normals(crease_angle):
     one_side = [(0, 2, 3), (0, 3, 1), (2, 4, 5), (2, 5, 3)]
     sheet = raster.Mesh(hinge(30), [*one_side, *np.fliplr(one_side)], crease_angle=crease_angle)
     assert_alike(frame_of(sheet, FRONT), frame_of(raster.Mesh(hinge(30), one_side), FRONT))
+
+
+def test_an_unused_vertex_that_is_not_finite_is_welded_to_nothing():
+    mesh = raster.Mesh([(np.nan, 0, 0), (0, 0, 0), (1, 0, 0), (0, 1, 0)], [(1, 2, 3)])
+    assert frame_of(mesh, FRONT).ids[24, 40] == 0
+
+
+def test_joints_that_throw_every_vertex_out_of_range_leave_the_bind_pose():
+    scene = arm()
+    scene.find("shoulder").transform = translate(1e300, 0, 0)
+    with pytest.warns(raster.ModelWarning, match="not finite"):
+        assert frame_of(scene, None).mask("strip").any()

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 import raster
+from raster.scene.weld import weld
 from tests.raster.pipeline.scenes import FRONT, square
 
 VERTICES = [[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]
@@ -188,3 +189,8 @@ def test_faces_come_back_with_their_vertices():
     with pytest.warns(raster.ModelWarning, match="1 triangle"):
         holed = raster.Mesh(VERTICES, FACES).with_vertices([*VERTICES[:3], [np.nan] * 3])
     assert (holed.faces.tolist(), holed.with_vertices(VERTICES).faces.tolist()) == (FACES[:1], FACES)
+
+
+def test_vertices_are_welded_only_within_their_group():
+    points = np.array([(0, 0, 1), (1, 0, 0), (0, 0, 1), (1, 0, 0), (0, 0, 1), (1, 0, 0)], np.float32)
+    assert weld(points, np.array([0, 3, 6])).tolist() == [0, 1, 0, 3, 4, 3]

@@ -7,7 +7,9 @@ import pytest
 import raster
 from raster.camera.transforms import rotate, scale, translate
 from raster.scene.clips import Channel, Clip, Cue
+from raster.scene.flat import BLOCK
 from raster.scene.graph import Skin
+from raster.scene.measure import enclosure
 from raster.scene.primitives import cube
 from raster.scene.rig import Rig
 
@@ -238,3 +240,14 @@ def test_skins_of_many_sizes_are_moved_as_the_formula_says():
     meshes = [each.mesh for each in scene.walk() if each.mesh]
     found = [array for mesh in meshes for array in (mesh.vertices, mesh.tangents[:, :3])]
     assert np.concatenate(found) == pytest.approx(np.concatenate(expected), abs=1e-5)
+
+
+def test_the_box_that_a_frame_is_clipped_to_follows_joints_that_are_far_off_in_the_graph():
+    scene = arm()
+    strip = scene.find("strip")
+    scene.remove(strip)
+    scene.add(raster.Node(children=[raster.Node("", cube())] * 2 * BLOCK))
+    scene.add(strip)
+    assert enclosure(scene.flat())[1, 0] == pytest.approx(2)
+    scene.find("elbow").transform = translate(8, 0, 0)
+    assert enclosure(scene.flat())[1, 0] == pytest.approx(9)

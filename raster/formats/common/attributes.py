@@ -11,7 +11,7 @@ from raster.formats.common.corners import split_seams
 from raster.formats.common.parts import Faces, Vertices, renumbered
 
 Rate = Literal["vertex", "corner", "face", "all"]
-_MIXERS = (0.6180339887498949, 1.4142135623730951, 2.718281828459045)
+_MIXERS = np.sqrt([2, 3, 5])
 """Weights under which different rows do not add up alike."""
 
 
@@ -35,11 +35,9 @@ class Attribute:
         """A number for each of the first `count` places, which is the same where their values are."""
         if self.indices is not None:
             return self.indices[:count]
-        columns = self.values[:count].T
-        labels: Array = columns[0].astype(np.float64)
-        for column, mixer in zip(columns[1:], _MIXERS, strict=False):
-            labels += column * np.float64(mixer)
-        return labels
+        rows = self.values[:count]
+        mixed: Array = np.einsum("ij,j->i", rows, _MIXERS[: rows.shape[1]])
+        return mixed.view(np.int64)
 
 
 @dataclass(frozen=True)
@@ -69,8 +67,6 @@ def pieces(positions: Array, faces: Faces, attributes: Mapping[str, Attribute], 
         rows, part = renumbered(part, len(origins))
         vertex, corner = origins[rows], witnesses[rows]
         places = {"vertex": vertex, "corner": corner, "all": np.zeros_like(vertex)}
-        arrays = {
-            name: each.at(places.get(each.rate, corner) if each.rate != "face" else face_of[corner])
-            for name, each in attributes.items()
-        }
+        places |= {"face": face_of[corner]} if "face" in rates else {}
+        arrays = {name: each.at(places[each.rate]) for name, each in attributes.items()}
         yield Piece(key, Vertices(positions.take(vertex, axis=0), **arrays), part, vertex)

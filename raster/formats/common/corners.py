@@ -5,6 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from raster.arrays import Array
+from raster.jit.kernel import kernel
+from raster.jit.types import I32, I64
+
+_MOST_TRIES = 32
+"""The tip of a cone may have a great many copies. Past this many, one more costs less than looking for a match."""
 
 
 def as_indices(values: Array, count: int) -> tuple[Array, int | None]:
@@ -34,19 +39,32 @@ def split_seams(corners: Array, count: int, labels: Sequence[Array]) -> tuple[Ar
     and the others get copies, numbered from `count` up. Returns the new corners and, for each new vertex, the old one
     and a corner that uses it.
     """
-    witness = np.zeros(count, np.intp)
-    witness[corners] = np.arange(len(corners))
-    chosen = witness.take(corners)
-    odd = np.flatnonzero(np.logical_or.reduce([label != label.take(chosen) for label in labels]))
-    columns = np.array([label[odd] for label in (*labels, corners)])
-    order = np.lexsort(columns)
-    columns, odd = columns[:, order], odd[order]
-    fresh = np.ones(len(odd), bool)
-    fresh[1:] = (columns[:, 1:] != columns[:, :-1]).any(axis=0)
-    renumbered = corners.astype(np.int32)
-    renumbered[odd] = count - 1 + np.cumsum(fresh)
-    copied = odd[fresh]
-    return renumbered, np.concatenate([np.arange(count), corners[copied]]), np.concatenate([witness, copied])
+    renumbered, room = corners.astype(np.int32), count + len(corners)
+    originals, witness, following = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int32)
+    originals[:count] = np.arange(count)
+    for label in labels:
+        witness[:count] = -1
+        count = _split(renumbered, np.ascontiguousarray(label, np.int64), count, originals, witness, following)
+    return renumbered, originals[:count].copy(), np.maximum(witness[:count], 0)
+
+
+@kernel
+def _split(corners: I32, labels: I64, count: int, originals: I64, witness: I64, following: I32) -> int:
+    """`following` chains each vertex's copies, newest first. Returns the new count."""
+    for corner in range(len(corners)):
+        vertex = copy = corners[corner]
+        if witness[vertex] < 0:
+            witness[vertex], following[vertex] = corner, -1
+            continue
+        tries = 0
+        while copy >= 0 and labels[witness[copy]] != labels[corner]:
+            copy, tries = following[copy] if tries < _MOST_TRIES else -1, tries + 1
+        if copy < 0:
+            copy, count = count, count + 1
+            originals[copy], witness[copy], following[copy] = originals[vertex], corner, following[vertex]
+            following[vertex] = copy
+        corners[corner] = copy
+    return count
 
 
 def strip_triangles(strips: Array) -> Array:

@@ -19,9 +19,9 @@ from tests.raster.formats.samples import SAMPLES, SIDE_FILES, damaged
 
 # numba cannot compile instrumented code, so another process fills the kernel cache first.
 _COMPILE = """from raster.formats import ply, threemf
-from raster.formats.common import table
+from raster.formats.common import corners, table
 from raster.formats.fbx import index
-for kernel in (table._scan, ply.body._walk, threemf.part._read_lists): kernel.address
+for kernel in (corners._split, table._scan, ply.body._walk, threemf.part._read_lists): kernel.address
 for kernel in (index.index_binary, index.index_text, index.read_text_array): kernel.address"""
 
 

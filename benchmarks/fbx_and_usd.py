@@ -1,0 +1,126 @@
+"""Loading FBX beside ufbx and assimp, and USD beside a plain script on OpenUSD. Imports are not counted."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import raster
+from benchmarks.meshes import torus_knot
+from tests.raster.formats.fbx_writer import File, bind, layer
+
+ROUNDS = 3
+SIZES = {
+    "1,000 triangles": (1_000, 1),
+    "100,000": (100_000, 1),
+    "1,000,000": (1_000_000, 1),
+    "1,000 parts": (200, 1_000),
+}
+_held = []
+
+
+def _fbx(path, triangles, parts, binary=True):
+    """With normals and indexed texture coordinates by corner, as exporters write them."""
+    mesh, file = torus_knot(triangles), File(binary=binary)
+    listed = [("LayerElement", [("Type", f"LayerElement{kind}"), ("TypedIndex", 0)]) for kind in ("Normal", "UV")]
+    layers = layer("Normal", mesh.normals[mesh.faces]), layer("UV", mesh.uv, indices=mesh.faces), ("Layer", 0, listed)
+    for part in range(parts):
+        file.mesh(f"part{part}", mesh.vertices, mesh.faces, layers, Lcl_Translation=(8.0 * part, 0.0, 0.0))
+    path.write_bytes(bytes(file))
+
+
+def _character(path, joints=65, clips=20):
+    mesh, file = torus_knot(30_000), File()
+    _, geometry = file.mesh("body", mesh.vertices, mesh.faces, [layer("Normal", mesh.normals[mesh.faces])])
+    bones = [file.add("Model", f"joint{number}", "LimbNode") for number in range(joints)]
+    shares = np.array_split(np.arange(len(mesh.vertices)), joints)
+    bind(file, geometry, *((bone, own, np.ones(len(own)), np.eye(4)) for bone, own in zip(bones, shares, strict=True)))
+    for base in (file.clip(f"clip{number}")[1] for number in range(clips)):
+        for bone, axis in ((bone, axis) for bone in bones for axis in "XYZ"):
+            file.curve(base, bone, "Lcl Rotation", {frame / 30: np.sin(frame) for frame in range(60)}, axis)
+    path.write_bytes(bytes(file))
+
+
+def _usd(path, triangles, parts):
+    from pxr import Sdf, Usd, UsdGeom
+
+    mesh, stage = torus_knot(triangles), Usd.Stage.CreateNew(str(path))
+    for part in range(parts):
+        prim = UsdGeom.Mesh.Define(stage, f"/part{part}")
+        prim.AddTranslateOp().Set((8 * part, 0, 0))
+        prim.CreatePointsAttr(mesh.vertices + part)
+        prim.CreateNormalsAttr(mesh.normals)
+        prim.CreateFaceVertexCountsAttr(np.full(len(mesh.faces), 3))
+        prim.CreateFaceVertexIndicesAttr(mesh.faces.ravel())
+        UsdGeom.PrimvarsAPI(prim).CreatePrimvar("st", Sdf.ValueTypeNames.TexCoord2fArray, "vertex").Set(mesh.uv)
+    stage.Save()
+
+
+def _ufbx(path):
+    """It only parses: its bindings have no arrays. They crash on freeing a scene, so none is freed."""
+    import ufbx
+
+    _held.append(ufbx.load_file(path))
+
+
+def _assimp(path):
+    import assimp_py
+
+    assimp_py.import_file(path, assimp_py.Process_Triangulate)
+
+
+def _openusd(path):
+    """In this process and unconfined: each mesh's arrays, place and material."""
+    from pxr import Usd, UsdGeom, UsdShade
+
+    stage, places = Usd.Stage.Open(path), UsdGeom.XformCache()
+    for prim in stage.Traverse():
+        for name in ("points", "normals", "faceVertexCounts", "faceVertexIndices", "primvars:st"):
+            np.array(prim.GetAttribute(name).Get())
+        np.array(places.GetLocalToWorldTransform(prim))
+        UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial()
+
+
+LOADERS = {"Zoetrope": raster.load, "ufbx": _ufbx, "assimp": _assimp, "OpenUSD": _openusd}
+
+
+def _print_best(name, path):
+    times = []
+    for _ in range(1 + ROUNDS):
+        start = time.perf_counter()
+        LOADERS[name](path)
+        times.append(time.perf_counter() - start)
+    print(f"{1000 * min(times):,.1f} ms", flush=True)
+    os._exit(0)
+
+
+def _row(label, path, loaders):
+    commands = ([sys.executable, "-m", __spec__.name, name, path] for name in loaders)
+    cells = [subprocess.run(command, capture_output=True, text=True).stdout.strip() or "fails" for command in commands]
+    print(f"| {label} | {path.stat().st_size / 1e6:.2f} MB | {' | '.join(cells)} |", flush=True)
+    path.unlink()
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        path, loaders = Path(folder, "a.fbx"), ("Zoetrope", "ufbx", "assimp")
+        print(f"| FBX | size | {' | '.join(loaders)} |\n|---|--:|--:|--:|--:|")
+        for form in ("binary", "text"):
+            for label, size in SIZES.items():
+                _fbx(path, *size, binary=form == "binary")
+                _row(f"{form}, {label}", path, loaders)
+        _character(path)
+        _row("binary, a character with 20 clips", path, loaders)
+        print("\n| USD | size | Zoetrope | OpenUSD |\n|---|--:|--:|--:|")
+        for suffix in ("usdc", "usda"):
+            for label, size in SIZES.items():
+                _usd(path := Path(folder, f"a.{suffix}"), *size)
+                _row(f"{suffix}, {label}", path, ("Zoetrope", "OpenUSD"))
+
+
+if __name__ == "__main__":
+    _print_best(*sys.argv[1:])

@@ -1,12 +1,18 @@
 """Cameras. One looks along its model's x axis, with y up."""
 
 import math
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+
+import numpy as np
 
 from raster.camera.camera import Camera
 from raster.formats.common.lenses import lens
 from raster.formats.common.source import quoted
 from raster.formats.fbx.document import Object, Properties
+from raster.scene.graph import Node
+from raster.scene.scene import Scene
 
 _BOTH_ANGLES, _HORIZONTAL, _VERTICAL, _FOCAL_LENGTH = range(4)
 """ApertureMode: what gives the field of view."""
@@ -27,6 +33,18 @@ def camera_of(owner: Object, name: str) -> Camera | None:
         owner.document.source.warn(f"the camera {quoted(name)} is left out: it has no usable lens")
         return None
     return replace(camera, target=(1, 0, 0))  # type: ignore[arg-type]
+
+
+def aim_cameras(scene: Scene, nodes: Mapping[Object, Node]) -> None:
+    """A camera that has a target faces it, upright, as the two stand at rest."""
+    links = ((node, link) for model, node in nodes.items() if node.camera for link in model.drivers("Model"))
+    targets = {node: nodes[target] for node, (name, target) in links if name == "LookAtProperty"}
+    world = {each.node: each.world_transform for each in scene.walk()} if targets else {}
+    for node, target in targets.items():
+        with suppress(ValueError):
+            inward = np.linalg.inv(world[node])
+            aim = {"target": (inward @ world[target])[:3, 3], "up": inward[:3, :3] @ scene.up}
+            node.camera = node.camera and replace(node.camera, **aim)
 
 
 def _lens(given: Properties, orthographic_size: float) -> Camera:

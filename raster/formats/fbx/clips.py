@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from raster.formats.common.source import printable
-from raster.formats.fbx.document import Document, Object
+from raster.formats.fbx.document import Document
 from raster.formats.fbx.layers import Layer, Target, stack_layers, take_channels, take_layers
 from raster.formats.fbx.player import Player, read_tracks
 from raster.formats.fbx.records import Record
@@ -19,8 +19,7 @@ _Found = tuple[str, tuple[float, float], Callable[[], list[Layer]]]
 
 def read_clips(document: Document, cast: Cast) -> list[Clip]:
     """A stack or a take with no curves, which most files have, is no clip."""
-    owners = [*cast.nodes, *(slider.owner for sliders in cast.sliders.values() for slider in sliders)]
-    found, driven = (_takes if document.is_old else _stacks)(document, list(dict.fromkeys(owners)))
+    found, driven = _takes(document, cast) if document.is_old else _stacks(document)
     if not found:
         return []
     sheet, clips = Sheet(cast, driven), []
@@ -32,24 +31,21 @@ def read_clips(document: Document, cast: Cast) -> list[Clip]:
     return clips
 
 
-def _stacks(document: Document, owners: list[Object]) -> tuple[list[_Found], list[Target]]:
+def _stacks(document: Document) -> tuple[list[_Found], list[Target]]:
     """The clips, and the properties that any of them drives."""
     spans = {printable(take.text()): _span(take) for take in document.root["Takes"].all("Take")}
-    targets: dict[Object, list[Target]] = {}
     found: list[_Found] = []
     for stack in document.all("AnimationStack"):
         nodes = (node for layer in stack.inputs("AnimationLayer") for node, _ in layer.linked(_CURVE_NODE))
         if any(next(node.linked("AnimationCurve"), None) for node in nodes):
             span = stack.properties.number("LocalStart"), stack.properties.number("LocalStop")
             span = span if any(span) else spans.get(stack.name, span)
-            found.append((stack.name, span, partial(stack_layers, stack, targets)))
-    for owner in owners if found else ():
-        for name, node in owner.drivers(_CURVE_NODE):
-            targets.setdefault(node, []).append((owner.number, name))
-    return found, [target for listed in targets.values() for target in listed]
+            found.append((stack.name, span, partial(stack_layers, stack)))
+    return found, [(owner, name) for _, owner, name in document.drives(_CURVE_NODE, distinct=True)] if found else []
 
 
-def _takes(document: Document, owners: list[Object]) -> tuple[list[_Found], list[Target]]:
+def _takes(document: Document, cast: Cast) -> tuple[list[_Found], list[Target]]:
+    owners = [*cast.nodes, *(slider.owner for sliders in cast.sliders.values() for slider in sliders)]
     by_id = {owner.record.text(): owner for owner in owners}
     found: list[_Found] = []
     driven = []

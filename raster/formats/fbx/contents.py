@@ -55,6 +55,10 @@ class Contents:
                 raise self._document.source.error(cause)
             self._document.source.warn(cause)
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(surface.pieces for surface in self._surfaces.values())
+
     def of(self, model: Object) -> list[Drawing]:
         owners = (owner for owner in self._geometries[model] if owner in self._surfaces)
         return [Drawing(self._meshes(model, owner), self._deformers[owner]) for owner in owners]

@@ -10,8 +10,6 @@ from raster.formats.fbx import keys
 from raster.formats.fbx.keys import Beyond, Keys
 
 _THIRD = 1 / 3
-_NEARLY_LEVEL = 0.05
-"""A clamped tangent is flat where a neighbouring key's value is this close."""
 _HALVINGS = 30
 
 
@@ -121,9 +119,7 @@ class _Neighbours:
         sign = np.sign(slope)
         steepest = np.fmin(sign * before / self._arriving[rows - 1], sign * after / self._leaving[rows]).clip(0)
         slope = np.where(flags & keys.NO_OVERSHOOT > 0, sign * np.fmin(np.abs(slope), steepest), slope)
-        is_level = (past > 0) & (abs(before * past) <= _NEARLY_LEVEL) | (ahead > 0) & (
-            abs(after * ahead) <= _NEARLY_LEVEL
-        )
+        is_level = (past > 0) & (before == 0) | (ahead > 0) & (after == 0)
         return np.nan_to_num(np.where(is_level & (flags & keys.CLAMPED > 0), 0, slope))
 
     def kochanek_bartels(self, rows: Array, tension: Array, continuity: Array, bias: Array) -> tuple[Array, Array]:

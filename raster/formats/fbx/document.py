@@ -8,7 +8,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.caching import cached
-from raster.formats.common.source import Source, decoded, printable, quoted
+from raster.formats.common.source import Source, decoded, printable
 from raster.formats.fbx.index import END_VALUE, FIRST_VALUE, NAME, NUMBER
 from raster.formats.fbx.records import Record, Tree, key_of, name_key
 
@@ -78,7 +78,7 @@ class Object:
         return Properties(self.record, self.document.template(self))
 
     def __str__(self) -> str:
-        return quoted(self.name)
+        return f"'{self.name[:60]}'"
 
     def linked(self, kind: str) -> "Iterator[tuple[Object, int]]":
         return self.document.linked(self.number, kind)
@@ -96,10 +96,9 @@ class Object:
 class Document:
     def __init__(self, source: Source) -> None:
         self.source, self.tree = source, Tree(source)
-        self.root, self.version = self.tree.root, self.tree.version
-        self.is_old = self.version < 7000
-        if self.version < _OLDEST:
-            raise source.error(f"this is FBX version {self.version}, from before 2005; export it as 6100 or later")
+        self.root, version = self.tree.root, self.tree.version
+        if version < _OLDEST:
+            raise source.error(f"this is FBX version {version}, from before 2005; export it as 6100 or later")
         if not (objects := self.root["Objects"]):
             raise source.error("this is not an FBX file, or it is cut short: it has no Objects section")
         if not self.root["Connections"]:
@@ -109,6 +108,8 @@ class Document:
         is_named = table[:, FIRST_VALUE] < table[:, END_VALUE]
         self._rows, self._kinds = rows[is_named], table[is_named, NAME]
         self._ids = self.tree.keys[table[is_named, FIRST_VALUE]]
+        self.is_old = not (self.tree.kinds[table[is_named, FIRST_VALUE]] == NUMBER).any()
+        """Whether it is laid out as before version 7000, with names for ids."""
         self._by_id = np.argsort(self._ids, kind="stable")
         # Weakly, since they refer to it, and a cycle would keep a large file in memory until it was collected.
         self._made: WeakValueDictionary[int, Object] = WeakValueDictionary()
@@ -128,7 +129,8 @@ class Document:
         to_property = (form == key_of("OP")) & (count > 3)
         kept = np.flatnonzero((to_property | (form == key_of("OO"))) & (inputs >= 0) & (targets >= 0))
         kept = kept[np.argsort(targets[kept], kind="stable")]
-        self._starts = np.searchsorted(targets[kept], np.arange(len(self._ids) + 1)).data
+        self._targets = targets[kept]
+        self._starts = np.searchsorted(self._targets, np.arange(len(self._ids) + 1)).data
         self._inputs, self._input_kinds = inputs[kept].data, self._kinds[inputs[kept]].data
         self._properties = np.where(to_property, first + 3, -1)[kept].data
 
@@ -153,6 +155,18 @@ class Document:
         for link in range(self._starts[target], self._starts[target + 1]):
             if self._input_kinds[link] == wanted:
                 yield self.object(self._inputs[link]), self._properties[link]
+
+    def drives(self, kind: str, distinct: bool = False) -> Iterator[tuple[int, int, str]]:
+        """Each link from an object of a kind to a property: the two objects' numbers, and the property's name.
+
+        With `distinct`, one for each property.
+        """
+        names = np.asarray(self._properties)
+        links = np.flatnonzero((np.asarray(self._input_kinds) == name_key(kind)) & (names >= 0))
+        if distinct:
+            links = links[np.unique(self.tree.keys[names[links]] + self._targets[links], return_index=True)[1]]
+        for link, target in zip(links.tolist(), self._targets[links].tolist(), strict=True):
+            yield self._inputs[link], target, decoded(self.tree.string(self._properties[link]))
 
     def template(self, of: Object) -> Properties | None:
         return self._templates.get(int(self._kinds[of.number]))

@@ -82,7 +82,7 @@ class Geometry:
         if role == "colors":
             # Their alpha is more often a shader's mask than an opacity.
             values = np.nan_to_num(values[:, :3]).clip(0, 1)
-        is_direct = not len(indices) or layer["ReferenceInformationType"].text() == "Direct"
+        is_direct = not len(indices)
         # Some old exporters say ByPolygon of what is by corner.
         if rate == "face" and len(values if is_direct else indices) == len(faces.corners):
             rate = "corner"
@@ -116,7 +116,7 @@ def _polygons(record: Record, point_count: int) -> Faces:
     is_last[-1:] = True
     ends = np.flatnonzero(is_last)
     sides = ends + 1
-    sides[1:] -= sides[:-1].copy()
+    sides[1:] = ends[1:] - ends[:-1]
     return Faces(corners, sides)
 
 

@@ -88,6 +88,8 @@ def index_binary(
             parent = records[parent, PARENT]
         # The header: where the record ends, how many values it has and their bytes, and its name.
         totals[STOPPED_AT], name = at, at + 3 * word + 1
+        if at == len(data) and not parent:
+            break
         if name > len(data):
             return CUT_SHORT
         end, count = _unsigned(data, at, word, big_endian), _unsigned(data, at + word, word, big_endian)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from raster.formats.fbx.document import Object
+from raster.caching import memoized
+from raster.formats.fbx.document import Document, Object
 from raster.formats.fbx.records import Record
 
 ADDITIVE, OVERRIDE, PASSTHROUGH = range(3)
@@ -36,13 +37,21 @@ class Layer:
     """As rotations and as factors, where otherwise their numbers add up."""
 
 
-def stack_layers(stack: Object, targets: Mapping[Object, list[Target]]) -> list[Layer]:
-    """`targets` gives the properties that each curve node drives."""
-    layers = []
+@memoized()
+def _targets(document: Document) -> dict[int, list[Target]]:
+    """The properties that each curve node drives, by its number."""
+    targets: dict[int, list[Target]] = {}
+    for node, owner, name in document.drives("AnimationCurveNode"):
+        targets.setdefault(node, []).append((owner, name))
+    return targets
+
+
+def stack_layers(stack: Object) -> list[Layer]:
+    layers, targets = [], _targets(stack.document)
     for layer in dict.fromkeys(stack.inputs("AnimationLayer")):
         given = layer.properties
         nodes = dict.fromkeys(layer.inputs("AnimationCurveNode"))
-        tracks = [track for node in nodes for target in targets.get(node, ()) for track in _tracks(node, target)]
+        tracks = [track for node in nodes for target in targets.get(node.number, ()) for track in _tracks(node, target)]
         weights = (node for name, node in layer.drivers("AnimationCurveNode") if name == "Weight")
         curves = (curve.record for node in weights for _, curve in node.drivers("AnimationCurve"))
         modes = (not given.number(f"{kind}AccumulationMode") for kind in ("Rotation", "Scale"))

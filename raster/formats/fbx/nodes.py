@@ -6,7 +6,8 @@ from raster.formats.common.budget import NODE_BYTES
 from raster.formats.common.parts import adopt, node_of
 from raster.formats.common.rigging import morph_weights
 from raster.formats.common.source import Source
-from raster.formats.fbx.cameras import camera_of
+from raster.formats.fbx.bones import draw_bones
+from raster.formats.fbx.cameras import aim_cameras, camera_of
 from raster.formats.fbx.clips import read_clips
 from raster.formats.fbx.contents import Contents, Drawing
 from raster.formats.fbx.document import Document, Object
@@ -33,6 +34,9 @@ def read(source: Source) -> Scene:
         with source.place(f"the model {model}"):
             _fill(model, contents.of(model), cast)
     _hide(nodes)
+    aim_cameras(scene, nodes)
+    if contents.is_empty:
+        draw_bones(scene, nodes)
     scene.viewpoints = [node for node in nodes.values() if node.camera]
     document.detach()
     scene.clips = read_clips(document, cast)

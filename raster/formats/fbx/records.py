@@ -1,9 +1,10 @@
 """A file's tree of records, read from its index as they are asked for."""
 
 import base64
+import binascii
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -138,10 +139,11 @@ class Tree:
 class Record:
     """One that is missing is false, and has no values or children. So `mesh["Layer"]["Name"].text()` always works."""
 
-    __slots__ = ("end", "first", "row", "tree")
+    __slots__ = ("_by_name", "end", "first", "row", "tree")
 
     def __init__(self, tree: Tree, row: int) -> None:
         self.tree, self.row = tree, row
+        self._by_name: dict[int, list[Record]] | None = None
         self.first, self.end = (tree.record[row, FIRST_VALUE], tree.record[row, END_VALUE]) if row >= 0 else (0, 0)
 
     def __bool__(self) -> bool:
@@ -149,32 +151,29 @@ class Record:
 
     def __getitem__(self, name: str) -> "Record":
         """The first child of this name."""
-        return Record(self.tree, next(self._rows(name_key(name)), -1))
+        return found[0] if (found := self.all(name)) else Record(self.tree, -1)
 
-    def all(self, name: str | None = None) -> "list[Record]":
-        """Its children, or those of this name."""
-        return [Record(self.tree, row) for row in self._rows(name_key(name) if name else None)]
+    def all(self, name: str) -> "Sequence[Record]":
+        """Its children of this name."""
+        if self._by_name is None:
+            by_name: dict[int, list[Record]] = {}
+            record, row, end = self.tree.record, self.row + 1, self.end_row
+            while row < end:
+                by_name.setdefault(record[row, NAME], []).append(Record(self.tree, row))
+                row = record[row, END_RECORD]
+            self._by_name = by_name
+        return self._by_name.get(name_key(name), ())
 
     @property
     def end_row(self) -> int:
         """The row after its last descendant."""
         return self.tree.record[self.row, END_RECORD] if self.row >= 0 else 0
 
-    def _rows(self, name: int | None) -> Iterator[int]:
-        record, row, end = self.tree.record, self.row + 1, self.end_row
-        while row < end:
-            if name is None or record[row, NAME] == name:
-                yield row
-            row = record[row, END_RECORD]
-
     def child_table(self) -> tuple[Array, Array]:
         """For a record with very many children: their rows, and those rows of `tree.records`."""
         below = self.tree.records[self.row + 1 : self.end_row]
         places = np.flatnonzero(below[:, index.PARENT] == self.row)
         return places + (self.row + 1), below[places]
-
-    def is_a(self, name: str) -> bool:
-        return bool(self.tree.record[self.row, NAME] == name_key(name))
 
     def error(self, cause: str) -> FormatError:
         return self.tree.error(self.tree.record[max(self.row, 0), OFFSET], cause)
@@ -191,9 +190,12 @@ class Record:
         return text
 
     def blob(self) -> bytes:
-        """The text form has it in base64, in one piece or many."""
+        """The text form has it in base64, in one piece or many. It is empty if that is damaged."""
         pieces = map(self.tree.string, range(self.first, self.end))
-        return b"".join(pieces if self.tree.is_binary else map(base64.b64decode, pieces))
+        try:
+            return b"".join(pieces if self.tree.is_binary else map(base64.b64decode, pieces))
+        except binascii.Error:
+            return b""
 
     @property
     def is_packed(self) -> bool:

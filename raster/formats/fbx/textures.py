@@ -50,6 +50,8 @@ def holds_normals(texture: Object) -> bool:
 class Textures:
     def __init__(self, document: Document) -> None:
         self._document, self.images = document, Images(document.source)
+        for name in {_file_name(texture.record) for texture in document.all("Texture")} - {"", *self._embedded}:
+            self.images.mention(name)
 
     def get(self, texture: Object, uv_names: tuple[str, ...]) -> Texture | None:
         """Of layers or of a shader's inputs, the first that is an image."""
@@ -62,8 +64,9 @@ class Textures:
         return None
 
     def _picture(self, texture: Object, name: str) -> Picture | None:
-        contents = (video.record["Content"] for video in texture.inputs("Video"))
-        if content := next(filter(_is_filled, contents), None) or self._embedded.get(name):
+        names = [name, *(_file_name(video.record) for video in texture.inputs("Video"))]
+        own = (video.record["Content"] for video in texture.inputs("Video"))
+        if content := next(filter(_is_filled, own), None) or next(filter(None, map(self._embedded.get, names)), None):
             return self.images.embedded(content.row, quoted(name.rpartition("/")[2]), content.blob)
         return self.images.named(name)
 

@@ -181,6 +181,7 @@ def bind(file, geometry, *clusters):
     skin = file.add("Deformer", "skin", "Skin", into=geometry)
     for number, (joint, points, weights, matrix) in enumerate(clusters):
         lists = ("Indexes", np.array(points, np.int32)), ("Weights", np.array(weights, float))
+        lists += (("TransformLink", np.linalg.inv(matrix).T.copy()),)
         file.connect(
             joint, file.add("Deformer", f"{number}", "Cluster", *lists, ("Transform", matrix.T.copy()), into=skin)
         )

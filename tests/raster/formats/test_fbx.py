@@ -188,6 +188,13 @@ def test_cameras(opened, lens, extent):
     assert np.allclose(camera.target[:2], 0) and camera.target[2] < 9
 
 
+def test_a_camera_faces_its_target(opened):
+    target, _ = (file := File()).mesh(Lcl_Translation=(0, 0, -4))
+    file.connect(target, file.add("Model", "eye", "Camera", Lcl_Rotation=(50, 0, 0)), "LookAtProperty")
+    (camera,) = opened("a.fbx", bytes(file)).cameras
+    assert np.allclose(camera.target[:2], 0) and camera.target[2] < 0 and np.allclose(camera.up, Y)
+
+
 def test_text_as_editors_save_it(opened):
     (file := File(binary=False)).mesh(Lcl_Translation=(1, 2, 3))
     text = bytes(file).decode().replace(" a: ", " ; a remark }\n a: ").replace("1.0,", "1.0\n\t,")

@@ -115,6 +115,15 @@ def test_a_child_makes_up_for_its_parents_growth(opened):
     assert scene.bounds()[:, 0] == pytest.approx([3, 4])
 
 
+def test_a_motion_with_no_mesh_shows_its_skeleton(opened):
+    file = File()
+    hip = file.add("Model", "hip", "LimbNode", Lcl_Translation=(5, 0, 0))
+    file.add("Model", "knee", "LimbNode", into=hip, Lcl_Translation=(0, 2, 0))
+    file.curve(file.clip("kick")[1], hip, "Lcl Rotation", {0: 0, 1: 90}, "Z")
+    scene = opened("a.fbx", bytes(file))
+    assert scene.summary().lines == 1 and left_edges(scene, 0, 1) == [5, 3]
+
+
 def test_visibility(opened):
     model, _ = (file := File()).mesh(Lcl_Translation=(-2, 0, 0), Visibility=0)
     file.mesh("other")

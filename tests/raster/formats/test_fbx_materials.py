@@ -71,6 +71,16 @@ def test_an_outside_texture_replaces_the_colour_and_follows_its_transform(opened
     assert seen(scene, (0.25, 0.5), (0.75, 0.5)) == [GREEN, RED]
 
 
+def test_a_texture_that_is_not_read_is_still_an_input(opened, folder):
+    file, material = painted()
+    textured(file, material, "SpecularColor", "a.png")
+    assert folder / "a.png" in opened("a.fbx", bytes(file), {"a.png": png([RED])}).files
+
+
+def test_a_damaged_embedded_texture_is_left_out(opened):
+    opened("a.fbx", sample(b"no image", binary=False).replace(b'="', b'"'), warns=["'a.png' is left out"])
+
+
 def test_a_texture_outside_the_folder_is_not_read(material_of):
     file, material = painted(DiffuseColor=(0, 0, 0))
     textured(file, material, "DiffuseColor", "../secret.png")

@@ -1,5 +1,6 @@
 """The whole frame."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +23,19 @@ from raster.pipeline.view import view_of
 
 if TYPE_CHECKING:
     from raster.pipeline.refine.passes import Pass
+
+
+def draw_frame(setup: Setup, arrays: dict[str, Array], progress: Callable[[], object] | None = None) -> int:
+    """As `draw`, with colour refined if the options ask. `progress` is called after each pass of that."""
+    count = draw(setup, arrays)
+    if setup.options.refine and setup.refines_well and "color" in arrays:
+        from raster.pipeline.refine.passes import passes
+
+        for refining in filter(None, passes(setup)):
+            draw(setup, {"color": arrays["color"]}, refining)
+            if progress:
+                progress()
+    return count
 
 
 def draw(setup: Setup, arrays: dict[str, Array], refining: "Pass | None" = None) -> int:
@@ -73,7 +87,10 @@ def _color_steps(
     refining: "Pass | None",
 ) -> list[Step]:
     """`data` are the steps that read the Z-buffer, for the outputs `names`."""
-    options, lit = setup.options, lighting_for(setup, canvas.view, canvas.surfaces, refining)
+    options, lit = (
+        setup.options,
+        lighting_for(setup, canvas.view, canvas.surfaces, len(refining.probes) if refining else None),
+    )
     look = light_canvas(canvas, setup, lit, samples, refining)
     backgrounds = background_rows(options.background, options.size[1])[0]
     pixels = Pixels(color=color.view(np.int32).ravel(), backgrounds=backgrounds, byte_of_step=BYTE_OF_STEP)
@@ -85,6 +102,6 @@ def _color_steps(
     if samples == 1 and not (over or under or canvas.has_layers or refining):
         return [canvas.scan, canvas.shade(look._replace(output="picture")), *data]
     shade = canvas.shade(look)
-    film = [refining.film.step] if refining else []
+    film = [refining.develop("picture", lit.glare)] if refining else []
     tone = [Step(tone_map_tile, lit.uniforms["tone"])] if look.tones else []
     return [*canvas.scan_all(shade), shade, *data, *film, *tone, *over, *under, Step(resolve, pixels)]

@@ -1,7 +1,7 @@
 """A rendered frame: its arrays, and what can be asked of them."""
 
-from collections.abc import Sequence
-from typing import Any, overload
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +11,14 @@ from raster.camera.camera import Camera
 from raster.options import Size
 from raster.output.stills import Target, path_arrays, png_bytes, save_arrays, save_image, suffix_for
 from raster.pipeline.barycentric import PixelReport, barycentrics, report_pixel
-from raster.pipeline.draw import draw
+from raster.pipeline.draw import draw, draw_frame
 from raster.pipeline.setup import Setup
 from raster.scene.flat import Tree
 from raster.scene.graph import Node, names
 from raster.scene.mesh import Mesh
+
+if TYPE_CHECKING:
+    from raster.pipeline.refine.passes import Pass
 
 _FORMS: dict[str, tuple[tuple[int, ...], type]] = {
     "color": ((4,), np.uint8),
@@ -53,15 +56,26 @@ class Frame:
     """The arrays named in `outputs` are drawn together. Any other is drawn, of the same moment, when first read."""
 
     def __init__(self, setup: Setup) -> None:
+        """Nothing is drawn yet."""
+        self._setup = setup
         self._arrays: dict[str, Array] = {}
-        self.redrawn(setup)
+        self.triangles_drawn = 0
+        """Triangles, lines and points in the clusters that were in view and faced the eye."""
 
-    def redrawn(self, setup: Setup) -> "Frame":
+    def redrawn(self, setup: Setup, progress: Callable[[], object] | None = None) -> "Frame":
         self._setup = setup
         names = setup.options.outputs or ["color", *(name for name in _USUAL[1:] if name in self._arrays)]
         self._arrays = {name: self._arrays[name] if name in self._arrays else self._blank(name) for name in names}
-        self.triangles_drawn = draw(setup, self._arrays)
-        """Triangles, lines and points in the clusters that were in view and faced the eye."""
+        self.triangles_drawn = draw_frame(setup, self._arrays, progress)
+        return self
+
+    def with_pass(self, refining: "Pass") -> "Frame":
+        """Its colour, once this pass is added to those before."""
+        color = self._arrays["color"] if "color" in self._arrays else self._blank("color")
+        self._arrays, self.triangles_drawn = (
+            {**self._arrays, "color": color},
+            draw(self._setup, {"color": color}, refining),
+        )
         return self
 
     def _blank(self, name: str) -> Array:
@@ -72,7 +86,7 @@ class Frame:
         if name not in self._arrays:
             are_usual = name in _USUAL and not self._setup.options.outputs
             drawn = {each: self._blank(each) for each in (_USUAL[1:] if are_usual else [name])}
-            draw(self._setup, drawn)
+            draw_frame(self._setup, drawn)
             self._arrays |= drawn
         return self._arrays[name]
 

@@ -1,6 +1,7 @@
 """The library's way in to the pipeline."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from raster.camera.camera import Camera
 from raster.options import Options, parse_options
@@ -8,6 +9,9 @@ from raster.pipeline.frame import Frame
 from raster.pipeline.setup import Setup
 from raster.scene.graph import NodePath
 from raster.scene.snapshot import Viewable
+
+if TYPE_CHECKING:
+    from raster.pipeline.refinement import Refinement
 
 
 def checked_camera(scene: object, camera: object) -> Camera | None:
@@ -31,15 +35,33 @@ class Renderer:
         return Options(**{**parse_options(scene.look), **calibrated, **self._given})
 
     def render(
-        self, scene: Viewable, camera: Camera | None = None, out: Frame | None = None, *, halo: NodePath | None = None
+        self,
+        scene: Viewable,
+        camera: Camera | None = None,
+        out: Frame | None = None,
+        *,
+        halo: NodePath | None = None,
+        progress: Callable[[], object] | None = None,
     ) -> Frame:
-        """A new frame, or `out`, an earlier one of the same size, drawn over. `halo` marks one instance."""
+        """A new frame, or `out`, an earlier one of the same size, drawn over.
+
+        `halo` marks one instance. `progress` is called after each pass of `refine`.
+        """
         if not isinstance(out, Frame | None):
             raise TypeError(f"out must be an earlier Frame, not {type(out).__name__}")
+        setup = self._setup(scene, camera, halo)
+        if out is not None and out.size != setup.options.size:
+            raise ValueError(f"out has size {out.size}, but the picture has size {setup.options.size}")
+        return (Frame(setup) if out is None else out).redrawn(setup, progress)
+
+    def refining(self, scene: Viewable, camera: Camera | None = None, *, halo: NodePath | None = None) -> "Refinement":
+        """The picture that `refine` gives, to be worked on a little at a time."""
+        from raster.pipeline.refinement import Refinement
+
+        return Refinement(self._setup(scene, camera, halo))
+
+    def _setup(self, scene: Viewable, camera: Camera | None, halo: NodePath | None) -> Setup:
         options, flat = self.options_for(scene, camera), scene.flat()
-        if out is not None and out.size != options.size:
-            raise ValueError(f"out has size {out.size}, but the picture has size {options.size}")
         lights = None if scene.lights is None else tuple(scene.lights)
         camera = camera or scene.default_camera(options.size, options.ground)
-        setup = Setup(flat, lights, scene.up, camera, options, flat.tree.row(halo) if halo else None, scene._at_rest())
-        return Frame(setup) if out is None else out.redrawn(setup)
+        return Setup(flat, lights, scene.up, camera, options, flat.tree.row(halo) if halo else None, scene._at_rest())

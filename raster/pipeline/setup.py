@@ -19,3 +19,8 @@ class Setup:
     halo_row: int | None = None
     rest: Flat | None = None
     """The scene without its pose. What should hold still while a clip plays is fitted to this."""
+
+    @property
+    def refines_well(self) -> bool:
+        """An id's colour names one instance, so it is never averaged."""
+        return self.options.shading != "ids"

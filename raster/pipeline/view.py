@@ -16,6 +16,8 @@ from raster.scene.measure import enclosure, support
 
 _NEAREST = 1e-6
 """The default near plane, in units of camera space. Nearness is a float, so being this close costs no precision."""
+_FOOTPRINT = 0.5
+"""Trilinear filtering blurs about twice the area that it is given."""
 _HUGE = 1e30
 """As good as infinite, and within float32."""
 
@@ -73,7 +75,7 @@ def view_of(flat: Flat, camera: Camera, size: Size, window: tuple[float, float, 
         view_ray=0 if camera.is_orthographic else [-term for term in ray],
         zero_depth=zero_depth,
         unit=unit,
-        footprint=1,
+        footprint=_FOOTPRINT,
         front=max(middle - spread, 0),
         back=max(middle + spread, 0) + 1e-6,
     )

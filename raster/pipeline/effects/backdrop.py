@@ -30,7 +30,7 @@ def draw_backdrop(
     ) as canvas:
         canvas.uniforms |= uniforms
         shade = canvas.shade(look._replace(tones=None, marks_untoned=False))
-        film = [refining.film_behind_glass.step] if refining else []
+        film = [refining.develop("backdrop", 0)] if refining else []
         canvas.run(samples, [*canvas.scan_all(shade), shade, *film, Step(keep_light, LightImage(words=image.ravel()))])
     front.depends_on(canvas)
     glasses = (

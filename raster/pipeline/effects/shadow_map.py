@@ -9,6 +9,7 @@ import numpy as np
 from raster.arrays import Array, Matrix, unit
 from raster.caching import cached, memoized
 from raster.camera.camera import Camera
+from raster.options import Size
 from raster.pipeline.canvas import Canvas
 from raster.pipeline.cull.run import Selection
 from raster.pipeline.effects.shadows import Shadow, find_nearest
@@ -68,15 +69,19 @@ class ShadowMap:
         )
 
 
-def shadow_map(setup: Setup, view: View, light: Light) -> ShadowMap:
+def shadow_side(size: Size) -> int:
+    """One that suits the picture, in few enough steps that resizing a window rarely redraws the map."""
+    return 512 if max(size) <= 320 else 1024 if max(size) <= 1400 else 2048
+
+
+def shadow_map(setup: Setup, light: Light) -> ShadowMap:
     place = np.array([*light.direction, 0] if light.direction else [*(light.position or ()), 1], float)
     if light.on_camera:
-        place = np.linalg.solve(view.camera.view_matrix, place)
+        place = np.linalg.solve(setup.camera.view_matrix, place)
     if light.direction:
         # Rounded, so that the same direction is known again however it was worked out.
         place[:3] = unit(place[:3]).round(9) + 0.0
-    # A side that suits the picture, in few enough steps that resizing a window rarely redraws the map.
-    side = 512 if max(view.size) <= 320 else 1024 if max(view.size) <= 1400 else 2048
+    side = shadow_side(setup.options.size)
     return _kept_map(setup.flat, tuple(_steady_box(setup).flat), tuple(place.tolist()), side, setup.options.threads)
 
 

@@ -1,4 +1,4 @@
-"""An environment, prepared once: blurred for each roughness, and summed into spherical harmonics."""
+"""An environment, prepared once: blurred for each roughness."""
 
 import functools
 import math
@@ -29,8 +29,6 @@ class Environment:
     radiance: Octahedra
     coarse: Array
     """(64, 64, 3), octahedral."""
-    moments: tuple[Array, Array, Array]
-    """(3,), (3, 3) and (3, 3, 3): for each channel, the light on a white surface is c + b · n + n · Q n."""
     key_direction: Array
     key_light: Array
 
@@ -91,11 +89,8 @@ def _prepared(image: Array) -> Environment:
         directions.reshape(-1, 3).astype(float),
         (coarse * solid_angles[..., None]).reshape(-1, 3) / math.pi,
     )
-    # Lambert's cosine is nearly 1/4 + P₁/2 + 5 P₂/16, in Legendre's polynomials (Ramamoorthi and Hanrahan, 2001).
-    squares = np.einsum("pc,pij->cij", power, directions[:, :, None] * directions[:, None])
-    moments = power.sum(axis=0) * (1 / 4 - 5 / 32), power.T @ directions / 2, squares * (15 / 32)
     cones = texel_directions(16)[0].reshape(-1, 3) @ directions.T > _KEY_COSINE
     brightest = cones[(cones @ power.sum(axis=1)).argmax()]
     toward = power[brightest].sum(axis=1) @ directions[brightest]
     toward = toward / np.linalg.norm(toward) if toward.any() else np.array([0.0, 1, 0])
-    return Environment(prefiltered(chain), coarse, moments, toward, power[brightest].sum(axis=0))
+    return Environment(prefiltered(chain), coarse, toward, power[brightest].sum(axis=0))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from raster.camera.camera import Camera
 from raster.camera.key_light import key_over_ground
 from raster.jit.struct import Struct
 from raster.pipeline.canvas import Canvas
@@ -35,15 +36,21 @@ class Lit:
     ground: ShadowMap | None = None
     """The shadow that falls on it."""
     skybox: list[Step] = field(default_factory=list)
+    glare: float = 0.0
+    """As in `Film`."""
 
 
-def lighting_for(setup: Setup, view: View, surfaces: Surfaces, refining: "Pass | None" = None) -> Lit:
+def lighting_for(setup: Setup, view: View, surfaces: Surfaces, probes: int | None = None) -> Lit:
+    """`probes` is None in real time. The view may be a probe's."""
     options, is_lit = setup.options, setup.options.shading in LIT_SHADINGS
     # The scene's own lights, with the rig for plain materials unless something else was asked for.
     has_rig = setup.lights is None and not (options.environment and options.shading == "smooth")
     own = by_importance((*(setup.lights or ()), *_file_lights(setup)))
     lights = RIG + own if has_rig else own
-    casts = is_lit and (options.shadows or bool(refining and setup.lights))
+    if view.camera is not setup.camera:
+        own, lights = (_in_world(each, setup.camera) for each in (own, lights))
+    # Probes find the environment's shadows, so only a lamp needs a map of its own then.
+    casts = is_lit and (options.shadows if probes is None else bool(setup.lights))
     lighting = Lighting(
         has_white_lamps=are_white(lights),
         highlights=tuple(number for number, light in enumerate(lights) if light.highlights),
@@ -51,6 +58,7 @@ def lighting_for(setup: Setup, view: View, surfaces: Surfaces, refining: "Pass |
         is_all_physical=options.environment is not None,
         shadow_of=None if not casts else "lamp" if setup.lights else "key" if setup.lights is None else None,
         sees_environment=options.skybox or not options.background,
+        probes=probes,
     )
     lit = Lit(Look(options.shading, lighting, options.edges), {"lamps": lamps_of(lights, view, setup.up)})
     if own:
@@ -59,7 +67,7 @@ def lighting_for(setup: Setup, view: View, surfaces: Surfaces, refining: "Pass |
     _choose_tone(lit, setup, surfaces, any_physical)
     # The environment, and the light that casts the shadow.
     caster = lights[0] if has_rig or setup.lights else None
-    if any_physical or options.skybox or options.environment or refining:
+    if any_physical or options.skybox or options.environment or probes is not None:
         from raster.pipeline.light.surroundings import surroundings_of
 
         surroundings = surroundings_of(setup)
@@ -67,10 +75,10 @@ def lighting_for(setup: Setup, view: View, surfaces: Surfaces, refining: "Pass |
         lit.skybox = surroundings.skybox(lit.uniforms) if options.skybox else []
         caster = caster or surroundings.key_light
     if caster and lighting.shadow_of:
-        lit.uniforms["shadow"] = shadow_map(setup, view, caster).record(view)
-    if caster and options.ground:
-        steep = Light(tuple(key_over_ground(view.camera, setup.up))) if setup.lights is None else caster
-        lit.ground = shadow_map(setup, view, steep)
+        lit.uniforms["shadow"] = shadow_map(setup, caster).record(view)
+    if caster and options.ground and view.camera is setup.camera:
+        steep = Light(tuple(key_over_ground(setup.camera, setup.up))) if setup.lights is None else caster
+        lit.ground = shadow_map(setup, steep)
     return lit
 
 
@@ -84,8 +92,7 @@ def light_canvas(canvas: Canvas, setup: Setup, lit: Lit, samples: int, refining:
         paper = to_linear(np.mean(options.background or [(0, 0, 0)], axis=0))
         lit.uniforms["paper"] = Paper(color=paper, is_light=paper.mean() > 0.3)
     if refining:
-        look = look._replace(lighting=look.lighting._replace(probes=len(refining.probes)))
-        lit.uniforms |= refining.uniforms(canvas.view)
+        lit.uniforms |= refining.uniforms()
     if any(traits.is_glass and is_physical(traits, look) for traits in canvas.surfaces.traits):
         from raster.pipeline.effects.backdrop import draw_backdrop
 
@@ -93,6 +100,13 @@ def light_canvas(canvas: Canvas, setup: Setup, lit: Lit, samples: int, refining:
         look = look._replace(lighting=look.lighting._replace(refracts=True))
     canvas.uniforms |= lit.uniforms
     return look
+
+
+def _in_world(lights: tuple[Light, ...], camera: Camera) -> tuple[Light, ...]:
+    to_world = np.linalg.inv(camera.view_matrix)
+    return tuple(
+        replace(light.placed(to_world) or light, on_camera=False) if light.on_camera else light for light in lights
+    )
 
 
 def _choose_tone(lit: Lit, setup: Setup, surfaces: Surfaces, any_physical: bool) -> None:
@@ -105,6 +119,7 @@ def _choose_tone(lit: Lit, setup: Setup, surfaces: Surfaces, any_physical: bool)
     if options.shading in LIT_SHADINGS:
         look = lit.look._replace(tones="all" if options.tone_map or options.exposure else "physical")
         toned = [is_toned(traits, look) for traits in surfaces.traits]
+        lit.glare = 2.0**options.exposure * (any(toned) and curve != "none")
         lit.look = look._replace(marks_untoned=not all(toned)) if any(toned) else lit.look
 
 

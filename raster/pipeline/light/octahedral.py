@@ -42,21 +42,33 @@ def bilinear_sums(texels: Any, start: Any, stride: Any, x: Floats, y: Floats, we
     return weigh_quads(texels, whole_number(row) * stride + whole_number(column) + start, stride, weights)
 
 
+@inline
+def _unfolded(direction: Triple) -> tuple[Floats, Floats]:
+    """From a direction of any length to the unit square. The lower half folds outward, to the corners."""
+    scale = 0.5 / (abs(direction.x) + abs(direction.y) + abs(direction.z) + 1e-30)
+    fold = maximum(direction.y * -scale, 0.0)
+    s, t = (clamp(with_sign(abs(part) * scale + fold, part) + 0.5, 0.0, 1.0) for part in (direction.x, direction.z))
+    return s, t
+
+
+@inline
+def _level_sums(octahedra: Octahedra, level: Any, s: Floats, t: Floats, weight: Any) -> Any:
+    side = octahedra.sides[level]
+    return bilinear_sums(octahedra.texels, octahedra.starts[level], side + 2, s * side + 0.5, t * side + 0.5, weight)
+
+
+@inline
+def look_up_level(octahedra: Octahedra, direction: Triple, level: Any) -> Triple:
+    return Triple(*by_channel(_level_sums(octahedra, level, *_unfolded(direction), 1.0))[:3])
+
+
 @device
 def look_up(octahedra: Octahedra, direction: Triple, level: Floats) -> Triple:
-    """`direction` is of any length, and `level` may lie between two."""
-    scale = 0.5 / (abs(direction.x) + abs(direction.y) + abs(direction.z) + 1e-30)
-    # The lower half folds outward, to the corners.
-    fold = maximum(direction.y * -scale, 0.0)
-    s = clamp(with_sign(abs(direction.x) * scale + fold, direction.x) + 0.5, 0.0, 1.0)
-    t = clamp(with_sign(abs(direction.z) * scale + fold, direction.z) + 0.5, 0.0, 1.0)
-    level = clamp(level, 0.0, octahedra.last_level)
+    """`level` may lie between two."""
+    (s, t), level = _unfolded(direction), clamp(level, 0.0, octahedra.last_level)
     a = b = c = d = floats(0.0)
     for index in range(least(whole_number(level - 0.499)), greatest(whole_number(level + 0.499)) + 1):
-        side, weight = octahedra.sides[index], maximum(1.0 - abs(level - index), 0.0)
-        sums = bilinear_sums(
-            octahedra.texels, octahedra.starts[index], side + 2, s * side + 0.5, t * side + 0.5, weight
-        )
+        sums = _level_sums(octahedra, index, s, t, maximum(1.0 - abs(level - index), 0.0))
         a, b, c, d = a + sums[0], b + sums[1], c + sums[2], d + sums[3]
     red, green, blue, _ = by_channel((a, b, c, d))
     return triple(red, green, blue)

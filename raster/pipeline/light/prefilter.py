@@ -17,7 +17,7 @@ from raster.jit.types import F32, LANES, F32x2
 from raster.pipeline.light.octahedral import Octahedra, look_up
 from raster.pipeline.light.sampling import ggx_halfways
 
-_LEVELS = ((256, 32), (128, 64), (64, 128), (32, 256), (32, 256), (16, 512), (16, 512))
+_LEVELS = ((256, 32), (128, 64), (64, 128), (32, 256), (32, 256), (32, 512), (32, 1024))
 """After the mirror's: each one's side, and its samples for a texel."""
 LEVEL_OF_ROUGHNESS = (-0.6 * len(_LEVELS), 1.6 * len(_LEVELS), 0.0)
 """A polynomial, which spends more levels where the lobe is narrow."""
@@ -27,11 +27,17 @@ LEVEL_OF_ROUGHNESS = (-0.6 * len(_LEVELS), 1.6 * len(_LEVELS), 0.0)
 def texel_directions(side: int) -> tuple[Array, Array]:
     """(side, side, 3) unit vectors, and (side, side) solid angles."""
     z, x = (np.indices((side, side), np.float32) * 2 + 1) / np.float32(side) - 1
+    directions, lengths = octahedral_directions(x, z)
+    return directions, 4 / side**2 / lengths**3
+
+
+def octahedral_directions(x: Array, z: Array) -> tuple[Array, Array]:
+    """From −1 to 1 across and down → (…, 3) unit vectors, and how far along them the octahedron is."""
     y = 1 - abs(x) - abs(z)
     fold = np.maximum(-y, 0)
     points = np.stack([x - np.copysign(fold, x), y, z - np.copysign(fold, z)], axis=-1)
     lengths = np.sqrt(np.einsum("...i,...i", points, points))
-    return points / lengths[..., None], 4 / side**2 / lengths**3
+    return points / lengths[..., None], lengths
 
 
 def halved(image: Array) -> Array:

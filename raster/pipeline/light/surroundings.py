@@ -3,8 +3,6 @@
 import functools
 from dataclasses import dataclass
 
-import numpy as np
-
 from raster.arrays import Array, unit
 from raster.camera.framing import upright_axes
 from raster.camera.key_light import KEY_DIRECTION
@@ -36,18 +34,13 @@ class Surroundings:
         return Light(tuple(self.key_direction))
 
     def uniforms(self, view: View) -> dict[str, Struct]:
-        rotation, (constant, linear, square) = self.from_world @ view.camera.axes.T, self.environment.moments
-        square = rotation.T @ square @ rotation
-        xx, yy, zz = square[:, 0, 0], square[:, 1, 1], square[:, 2, 2]
-        terms = constant + zz, *(linear @ rotation).T, *(2 * square[:, [0, 1, 0], [1, 2, 2]]).T, xx - zz, yy - zz
         sky = Sky(
             radiance=self.environment.radiance,
             gain=self.gain,
-            harmonics=np.concatenate(terms) * self.gain,
             key_direction=view.camera.axes @ self.key_direction,
             key_light=self.environment.key_light * self.gain,
         )
-        sky.rotation[:, :3] = rotation
+        sky.rotation[:, :3] = self.from_world @ view.camera.axes.T
         return {"sky": sky, "ggx_albedo": ggx_albedo()}
 
     @staticmethod

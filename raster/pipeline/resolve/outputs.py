@@ -83,7 +83,7 @@ def write_triangles(arrays: Arrays, tile: Tile) -> None:
 
 
 @device
-def _pixel(tile: Tile, packet: Packet, lane: int) -> int:
+def pixel_in_image(tile: Tile, packet: Packet, lane: int) -> int:
     """A lane's index in the image, or −1 if it shows nothing."""
     x, y = pixel_of(packet.at, lane)
     return row_start(tile, y) + x if packet.samples[lane] and x < tile.width and y < tile.height else -1
@@ -94,7 +94,7 @@ def store_normals(arrays: Arrays, tile: Tile, packet: Packet, unit_normal: Tripl
     # A triangle that float32 cannot resolve from here has none.
     normal, normals = select(dot(unit_normal, unit_normal) < 2.0, unit_normal, triple(0.0, 0.0, 0.0)), arrays.normals
     for lane in range(LANES):
-        at = 3 * _pixel(tile, packet, lane)
+        at = 3 * pixel_in_image(tile, packet, lane)
         if at >= 0:
             normals[at], normals[at + 1], normals[at + 2] = normal.x[lane], normal.y[lane], normal.z[lane]
 
@@ -103,7 +103,7 @@ def store_normals(arrays: Arrays, tile: Tile, packet: Packet, unit_normal: Tripl
 def store_depth(arrays: Arrays, lens: Lens, tile: Tile, packet: Packet, depth: Floats) -> None:
     """For a primitive that the Z-buffer holds nearer than it is."""
     for lane in range(LANES):
-        at = _pixel(tile, packet, lane)
+        at = pixel_in_image(tile, packet, lane)
         if at >= 0 and depth[lane] == depth[lane]:
             arrays.depth[at] = depth[lane] * lens.unit
 
@@ -118,6 +118,6 @@ def record_hits(
         x, y = pixel_of(packet.at, lane)
         distance = (tile.x + x - hits.pointer[0]) ** 2 + (tile.y + y - hits.pointer[1]) ** 2
         is_better = distance < hit[0] or (distance == hit[0] and depths[lane] < hit[1])
-        if is_better and alpha[lane] > 0 and _pixel(tile, packet, lane) >= 0:
+        if is_better and alpha[lane] > 0 and pixel_in_image(tile, packet, lane) >= 0:
             hit[0], hit[1], hit[2], hit[3] = distance, depths[lane], packet.x[lane], packet.y[lane]
             hit[4] = _face_of(visible, packet.ids[lane])

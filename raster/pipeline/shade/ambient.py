@@ -5,11 +5,11 @@ from typing import Annotated
 from raster.jit.kernel import kernel
 from raster.jit.lanes import Floats, Triple
 from raster.jit.memory import load_triple
-from raster.jit.simd import clamp, dot, each, floats, lane_numbers, maximum
+from raster.jit.simd import clamp, dot, floats, lane_numbers
 from raster.jit.struct import Struct
 from raster.jit.types import F32, LANES
 from raster.pipeline.lens import toward_eye
-from raster.pipeline.light.octahedral import Octahedra, look_up
+from raster.pipeline.light.octahedral import Octahedra, look_up, look_up_level
 from raster.pipeline.light.prefilter import LEVEL_OF_ROUGHNESS
 from raster.pipeline.resolve.tone import Tone, tone_mapped
 from raster.pipeline.shade.stage import ONE, stage
@@ -27,8 +27,6 @@ class Sky(Struct):
     rotation: Annotated[F32, (3, 4)]
     """To the environment's own space."""
     gain: float
-    harmonics: Annotated[F32, (27,)]
-    """A colour for each of 1, x, y, z, xy, yz, xz, x² and y²."""
     key_direction: Annotated[F32, (3,)]
     key_light: Annotated[F32, (3,)]
 
@@ -47,12 +45,8 @@ def look_up_radiance(sky: Sky, reflection: Triple, roughness: Floats) -> Triple:
 
 @stage("irradiance")
 def look_up_irradiance(sky: Sky, normal: Triple) -> Triple:
-    """Over π, so that it is the light that a white surface gives back."""
-    x, y, z = normal.parts
-    light = load_triple(sky.harmonics)
-    for index, term in enumerate((x, y, z, x * y, y * z, x * z, x * x, y * y), 1):
-        light += load_triple(sky.harmonics, 3 * index) * term
-    return each(lambda part: maximum(part, 0.0), light)
+    """Over π, so that it is the light that a white surface gives back. The roughest level's lobe is Lambert's."""
+    return look_up_level(sky.radiance, rotated(sky.rotation, normal), sky.radiance.last_level) * sky.gain
 
 
 @stage("occlusion")
@@ -69,5 +63,5 @@ def draw_skybox(skybox: Skybox, tile: Tile) -> None:
         for x in range(0, tile.width, LANES):
             if is_open(tile, x, y):
                 ray = -toward_eye(tile.lens, floats(lane_numbers() + (tile.x + x)) + 0.5, floats(tile.y + y + 0.5))
-                light = look_up(sky.radiance, rotated(sky.rotation, ray), floats(0.0))
+                light = look_up_level(sky.radiance, rotated(sky.rotation, ray), 0)
                 lay_under(tile, x, y, clamp(tone_mapped(skybox.tone, light), 0.0, 1.0), floats(1.0))

@@ -18,8 +18,8 @@ class Lighting(NamedTuple):
     """Whether the environment shows through glass, rather than the background."""
     refracts: bool = False
     """Whether there is a backdrop for glass to show."""
-    probes: int = 0
-    """Directions in which the light that arrives is known."""
+    probes: int | None = None
+    """In a refined picture: the directions from which the light that arrives is known."""
 
 
 class Look(NamedTuple):

@@ -32,7 +32,7 @@ def physical_recipe(traits: Traits, lighting: Lighting, providers: dict[str, Sta
         "lamp_irradiance": recipe.for_lamps(microfacets.gather_lamps),
         "highlights": recipe.for_lamps(microfacets.reflect_lamps),
     }
-    if lighting.probes:
+    if lighting.probes is not None:
         # What a map of occlusion stands in for is then worked out.
         providers["occlusion"] = "unoccluded"
     recipe.add(Phase.ALBEDO, split_albedo)

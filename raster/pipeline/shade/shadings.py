@@ -61,10 +61,12 @@ def _stages(traits: Traits, look: Look, providers: _Providers) -> list[Stage]:
     stages += [diagrams.draw_edges] * (look.edges and traits.kind == "triangles" and look.shading != "wireframe")
     if look.output == "picture":
         return [*stages, *[tone_map_packet] * is_toned(traits, look), write_pixels]
-    if look.output == "tile":
-        stages += [blend.accumulate] + [mark_untoned] * (look.marks_untoned and not is_toned(traits, look))
-        stages += [blend.attenuate] * is_layered
-    return stages
+    if look.output == "layers":
+        from raster.pipeline.refine.gather import store_layer
+
+        return [*stages, store_layer]
+    stages += [blend.accumulate] + [mark_untoned] * (look.marks_untoned and not is_toned(traits, look))
+    return stages + [blend.attenuate] * is_layered
 
 
 def _colored(traits: Traits, look: Look, providers: _Providers) -> list[Stage]:
@@ -95,4 +97,8 @@ def _colored(traits: Traits, look: Look, providers: _Providers) -> list[Stage]:
 
 
 def _refining(look: Look, providers: _Providers, lobes: list[Lobe] | None) -> list[Stage]:
-    return []
+    if look.lighting.probes is None:
+        return []
+    from raster.pipeline.refine.gather import refining_stages
+
+    return refining_stages(look, providers, lobes)

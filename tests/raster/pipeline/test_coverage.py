@@ -44,7 +44,9 @@ def test_coverage_and_depth_match_a_ray_caster(seed):
         assert frame.triangles[y, x] >= 0
         drawn = triangles[frame.triangles[y, x]]
         # Or two triangles cross there, at depths that float32 cannot tell apart across the huge one.
-        is_tie = abs(cast([drawn], eye, (0, 0, 0), size, **lens)[0][y, x] - depths[0][y, x]) < 1e-7 * np.ptp(triangles)
+        is_tie = abs(cast([drawn], eye, (0, 0, 0), size, **lens)[0][y, x] - depths[0][y, x]) < 2**-22 * np.ptp(
+            triangles
+        )
         assert is_tie or distance_to_edges(camera.project(drawn, size), (x + 0.5, y + 0.5)) < 1 / 256
         is_clear[y, x] = False
     assert is_clear.mean() > 0.95

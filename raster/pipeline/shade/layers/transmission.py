@@ -8,7 +8,7 @@ from raster.jit.memory import load_triple
 from raster.jit.simd import clamp, dot, each, exp2, floats, log2, maximum, mix, sqrt
 from raster.pipeline.effects.backdrop_lookup import Backdrop, look_behind
 from raster.pipeline.lens import Lens, image_position
-from raster.pipeline.shade import ambient, microfacets
+from raster.pipeline.shade import ambient
 from raster.pipeline.shade.microfacets import facing
 from raster.pipeline.shade.recipe import Phase, Recipe
 from raster.pipeline.shade.record import Packet
@@ -22,23 +22,9 @@ def extend(recipe: Recipe) -> None:
     if not recipe.lighting.refracts:
         return
     sky = ambient.look_up_radiance.using(reflection="refraction", roughness="blur", radiance="beyond")
-    through = microfacets.reflect_lamps.using(
-        normal="inner_normal",
-        view="inner_view",
-        roughness="blur",
-        head_on="transmitted",
-        grazing="transmitted",
-        visibility="unshadowed",
-        highlights="lamps_behind",
-    )
-    recipe.providers |= {
-        "beyond": sky if recipe.lighting.sees_environment else background_color,
-        **dict.fromkeys(("inner_normal", "inner_view"), turn_inward),
-        "lamps_behind": through,
-    }
+    recipe.providers["beyond"] = sky if recipe.lighting.sees_environment else background_color
     recipe.add(Phase.SUBSTRATE, refract)
     recipe.add(Phase.LIGHT, add_backdrop)
-    recipe.add_for_lamps(Phase.LIGHT, add_lamps_behind)
 
 
 def _absorption(material: Any, _: str) -> list[float]:
@@ -89,14 +75,3 @@ def add_backdrop(
     x, y = image_position(lens, exit_point)
     light, cover = look_behind(backdrop, x / lens.width, y / lens.height, blur * log2(floats(lens.height)))
     return color + transmitted * (light + beyond * maximum(1.0 - cover, 0.0))
-
-
-@stage("inner_normal", "inner_view")
-def turn_inward(normal: Triple, view: Triple) -> tuple[Triple, Triple]:
-    """A lamp shines through a wall as it would be reflected by the wall's other side, seen in a mirror."""
-    return -normal, view - normal * (2.0 * facing(normal, view))
-
-
-@stage("color")
-def add_lamps_behind(color: Triple, lamps_behind: Triple) -> Triple:
-    return color + lamps_behind

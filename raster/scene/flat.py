@@ -2,6 +2,7 @@
 
 import weakref
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -69,6 +70,11 @@ class Flat:
         from raster.scene.deforming import shapes_of
 
         return shapes_of(self)
+
+    @cached
+    def lineup(self) -> SimpleNamespace:
+        """To memoize on: moments that differ only in their transforms share it."""
+        return SimpleNamespace()
 
     @cached
     def mesh_bounds(self) -> Array:
@@ -151,6 +157,9 @@ class Flat:
         # Joints may be anywhere in the graph.
         flat.block_boxes[np.append(np.searchsorted(tree.instances, stale), tree.rigged) // BLOCK] = np.nan
         flat._compose(stale[np.argsort(tree.depth[stale], kind="stable")])
+        is_rigid = not (self.swapped or flat.swapped or len(tree.rigged))
+        if is_rigid and (flat.visible[stale] == self.visible[stale]).all():
+            vars(flat)["lineup"] = self.lineup
         return flat
 
     def _compose(self, rows: Array) -> None:

@@ -25,7 +25,7 @@ from raster.scene.weld import weld
 @dataclass(frozen=True, eq=False)
 class Topology:
     fans: Fans | None
-    """None if no normal needs computing."""
+    """None if no later pose will need normals computed."""
     clusters: Clusters
     outline: Outline
     is_closed: Array
@@ -55,8 +55,7 @@ def find_topology(
     drawn, fans, normal_of_corner, of_faces = faces, None, faces.ravel(), NO_ROWS
     is_closed: Callable[[], Array] = partial(np.zeros, len(pack.meshes), bool)
     if one.kind == "triangles":
-        leaders = weld(points[:-1], pack.vertex_starts)
-        welded = leaders.take(faces)
+        welded = weld(points[:-1], pack.vertex_starts).take(faces)
         is_usable = np.zeros(1, bool) if given is None else _are_usable(given)
         angles = NO_ROWS if keeps_normals and is_usable.all() else rows_of_four(len(faces))
         of_faces = face_normals(points, welded, threads, angles)
@@ -64,14 +63,16 @@ def find_topology(
         if len(angles):
             corners, crease = welded, one.crease_angle
             if given is not None and is_usable.all():
-                corners, crease = _split_by_normal(leaders, given).take(faces), 180
+                corners, crease = _split_by_normal(faces, welded, given), 180
             fans, normal_of_corner = find_fans(corners.ravel(), len(points), of_faces, angles, crease)
             if keeps_normals and is_usable.any():
                 normal_of_corner = np.where(is_usable[faces.ravel()], faces.ravel() + fans.count, normal_of_corner)
+        del angles
         # Vertices at one place are drawn as one, unless they may come apart or differ in something else.
         if not will_change and all(each is None for each in (one.uv, one.uv2, one.colors, one.tangents)):
             drawn = welded
     normals = normals_of(pack, given if keeps_normals else None, fans, of_faces, threads)
+    fans = fans if will_change else None
     may_oppose = given is not None or one.crease_angle > 90
     clusters = cut_clusters(curve(), drawn, of_faces if may_oppose else NO_ROWS, normals, normal_of_corner)
     outline = Outline(
@@ -107,9 +108,11 @@ def _are_usable(normals: Array) -> Array:
     return are_usable
 
 
-def _split_by_normal(leaders: Array, normals: Array) -> Array:
-    """For each vertex, the first that has its position and nearly its normal."""
+def _split_by_normal(faces: Array, welded: Array, normals: Array) -> Array:
+    """The faces, with only those vertices welded that also have nearly the same normal."""
+    leaders = np.arange(len(normals))
+    leaders[faces] = welded
     steps = np.round(normals / abs(normals).max(axis=1, keepdims=True) * 127 + 127).astype(np.int64)
     _, firsts, which = np.unique(leaders * np.int64(1 << 24) + steps @ (1 << 16, 1 << 8, 1), True, True)
-    split: Array = firsts.astype(np.int32)[which]
+    split: Array = firsts.astype(np.int32)[which][faces]
     return split

@@ -213,3 +213,12 @@ def test_many_meshes_measure_as_each_does_alone():
     a, b, c = np.concatenate(corners).transpose(1, 0, 2)
     assert scene.summary().area == pytest.approx(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
     assert scene.bounds() == pytest.approx(np.array([np.min([a, b, c], axis=(0, 1)), np.max([a, b, c], axis=(0, 1))]))
+
+
+def test_moments_share_a_lineup_until_something_else_is_shown():
+    scene = raster.Scene()
+    node, lineups = scene.add(cube()), []
+    for name, value in (("transform", scale(2)), ("transform", scale(3)), ("visible", False)):
+        setattr(node, name, value)
+        lineups.append(scene.flat().lineup)
+    assert lineups[0] is lineups[1] is not lineups[2]

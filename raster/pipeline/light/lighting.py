@@ -103,7 +103,7 @@ def light_canvas(canvas: Canvas, setup: Setup, lit: Lit, samples: int, refining:
 
 
 def _in_world(lights: tuple[Light, ...], camera: Camera) -> tuple[Light, ...]:
-    to_world = np.linalg.inv(camera.view_matrix)
+    to_world = np.linalg.inv(camera.view_matrix).astype(np.float64)
     return tuple(
         replace(light.placed(to_world) or light, on_camera=False) if light.on_camera else light for light in lights
     )

@@ -88,7 +88,8 @@ def _samples(alpha: float, count: int, side: int) -> Array:
     density = (alpha / (cosines**2 * (alpha**2 - 1) + 1)) ** 2 / (4 * math.pi)
     levels = 0.5 * np.log2(side**2 / (4 * math.pi * count * density)) + 0.25
     weights = np.maximum(directions[:, 2], 0)
-    return np.column_stack([directions, weights / weights.sum(), levels])[weights > 0].astype(np.float32)
+    rows: Array = np.column_stack([directions, weights / weights.sum(), levels])[weights > 0]
+    return rows.astype(np.float32)
 
 
 @kernel

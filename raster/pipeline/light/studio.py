@@ -5,12 +5,12 @@ import numpy as np
 from raster.arrays import Array, cross, unit
 from raster.camera.key_light import KEY_DIRECTION
 
-_FLOOR, _CEILING, _BEHIND_CAMERA = 0.2, 0.52, 0.5
+_FLOOR, _CEILING, _BEHIND_CAMERA = 0.3, 0.72, 0.4
 _SOFTBOXES = (
-    (KEY_DIRECTION, (0.36, 0.28), 4.6),
-    ((0.86, 0.1, 0.5), (0.16, 0.5), 1.7),
+    (KEY_DIRECTION, (0.36, 0.28), 4.4),
+    ((0.86, 0.1, 0.5), (0.16, 0.5), 2.0),
     ((0.5, 0.4, -0.77), (0.34, 0.2), 3.4),
-    ((-0.9, 0.08, -0.42), (0.07, 0.5), 1.8),
+    ((-0.9, 0.08, -0.42), (0.07, 0.5), 2.4),
 )
 """Key, fill and two rims: toward each, the tangents of its half-width and half-height, and its radiance."""
 
@@ -29,7 +29,7 @@ def studio_radiance(directions: Array) -> Array:
     for toward, halves, radiance in _SOFTBOXES:
         axis = unit(toward)
         right = unit(cross(np.array([0.0, 1, 0]), axis))
-        depth, cover = np.maximum(directions @ axis, 1e-6), 1.0
+        depth, cover = np.maximum(directions @ axis, 1e-6), np.ones(light.shape)
         for side, half in zip((right, cross(axis, right)), halves, strict=True):
             cover *= _smooth((half - abs(directions @ side) / depth) * 12)
         light += radiance * cover

@@ -5,7 +5,7 @@ import numpy as np
 from raster.jit.kernel import kernel
 from raster.jit.lanes import Floats, Triple, inline
 from raster.jit.memory import load, store
-from raster.jit.simd import each, maximum, mix
+from raster.jit.simd import each, floats, maximum, minimum, mix
 from raster.jit.struct import Struct
 from raster.jit.types import F32, I32, LANES
 from raster.options import Size
@@ -22,6 +22,7 @@ from raster.pipeline.tiles.record import (
     Tile,
     tile_count,
 )
+from raster.pipeline.vectors import luminance
 
 _WEIGHT, _PLANES = LIGHT_PLANES, LIGHT_PLANES + 1
 
@@ -34,6 +35,12 @@ class Film(Struct):
     passes: int
     trust: float
     """How much of the shadows to show: while few directions are known, they would be blotches."""
+    adaptation: float
+    """The factor by which deep shade is brightened."""
+    least_light: float
+    """The share of the light that reaches even a closed room."""
+    shares: F32
+    """For each tile, in lanes: the share of their light that its pixels were left with, and their number."""
     glare: float
     """Where light is tone-mapped, its gain."""
 
@@ -41,7 +48,12 @@ class Film(Struct):
 def new_film(size: Size) -> Film:
     """Pages that no pass touches cost nothing."""
     tiles = tile_count(*size)
-    return Film(sums=np.zeros(tiles * _PLANES * PLANE, np.float32), spans=np.zeros(tiles * 2 * BANDS, np.int32))
+    return Film(
+        sums=np.zeros(tiles * _PLANES * PLANE, np.float32),
+        spans=np.zeros(tiles * 2 * BANDS, np.int32),
+        shares=np.zeros(tiles * 2 * LANES, np.float32),
+        adaptation=1,
+    )
 
 
 @inline
@@ -51,8 +63,16 @@ def _add(sums: F32, at: int, value: Floats) -> Floats:
 
 
 @inline
-def _develop(film: Film, light: F32, at: int, start: int) -> None:
-    """Eight pixels. `start` is their place in the film."""
+def _adapted(film: Film, shadowed: Floats, unshadowed: Floats) -> Floats:
+    """Their ratio, on a curve that lifts the shade and leaves full light as it is."""
+    ratio = maximum(shadowed + 1e-9, 0.0) / maximum(unshadowed + 1e-9, 1e-9)
+    ratio = mix(ratio, 1.0, film.least_light)
+    return ratio * film.adaptation / (1.0 + (film.adaptation - 1.0) * minimum(ratio, 1.0))  # type: ignore[no-any-return]
+
+
+@inline
+def _develop(film: Film, light: F32, at: int, start: int) -> tuple[Floats, Floats]:
+    """Eight pixels, whose place in the film is `start`. Returns what they add to `shares`."""
     color, alpha, untoned = load_planes(light, at), load(light, at + ALPHA * PLANE), load(light, at + UNTONED * PLANE)
     # A glaring sample counts for less, as it would once tone-mapped, or highlights would stay jagged (Karis, 2014).
     per_alpha = 1.0 / maximum(alpha, 1e-9)
@@ -63,12 +83,7 @@ def _develop(film: Film, light: F32, at: int, start: int) -> None:
         return Triple(*(_add(film.sums, start + (plane + index) * PLANE, part) for index, part in enumerate(parts)))
 
     color, shadowed, unshadowed = summed(0), summed(SHADOWED), summed(UNSHADOWED)
-    ratio = each(
-        lambda total, above, below: (total + above + 1e-9) / maximum(total + below + 1e-9, 1e-9),
-        color,
-        shadowed,
-        unshadowed,
-    )
+    ratio = each(lambda total, above, below: _adapted(film, total + above, total + below), color, shadowed, unshadowed)
     cover = _add(film.sums, start + ALPHA * PLANE, alpha) * (1.0 / film.passes)
     scale = cover / maximum(_add(film.sums, start + _WEIGHT * PLANE, alpha * weight), 1e-20)
     store_planes(light, at, color * mix(1.0, ratio, film.trust) * scale)
@@ -76,11 +91,13 @@ def _develop(film: Film, light: F32, at: int, start: int) -> None:
     store(light, at + UNTONED * PLANE, _add(film.sums, start + UNTONED * PLANE, untoned) * (1.0 / film.passes))
     for plane in range(SHADOWED, LIGHT_PLANES):
         store(light, at + plane * PLANE, 0.0)
+    return minimum(luminance(ratio), 1.0) * cover, cover
 
 
 @kernel
 def develop(film: Film, tile: Tile) -> None:
     spans, start = film.spans, tile.index * _PLANES * PLANE
+    shares = count = floats(0.0)
     for band in range((tile.height + 1) >> 1):
         span = 2 * (tile.index * BANDS + band)
         if spans[span + 1]:
@@ -91,4 +108,7 @@ def develop(film: Film, tile: Tile) -> None:
         spans[span], spans[span + 1] = tile.lefts[band], tile.rights[band]
         for row in range(2 * band * STRIDE, 2 * (band + 1) * STRIDE, STRIDE):
             for at in range(row + tile.lefts[band], row + tile.rights[band], LANES):
-                _develop(film, tile.light, at, start + at)
+                share, cover = _develop(film, tile.light, at, start + at)
+                shares, count = shares + share, count + cover
+    store(film.shares, 2 * LANES * tile.index, shares)
+    store(film.shares, (2 * tile.index + 1) * LANES, count)

@@ -54,7 +54,7 @@ def refining_stages(look: Look, providers: dict[str, Any], lobes: list[Lobe] | N
         providers["irradiance"] = ambient.look_up_irradiance.using(normal="unit_normal")
         lobes = [Lobe("base_color", "irradiance", "unit_normal")]
     stages = [_begin_sums, *(_take_out.using(albedo=lobe.albedo, light=lobe.light) for lobe in lobes)]
-    for number in range(look.lighting.probes):
+    for number in range(look.lighting.probes or 0):
         stages.append(_find_arriving.using(number=number))
         for albedo, _, axis, roughness in lobes:
             stages.append(_add_probe.using(number=number, albedo=albedo, axis=axis, roughness=roughness or "matte"))

@@ -8,6 +8,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.jit.struct import Struct
+from raster.jit.types import LANES
 from raster.options import Size
 from raster.pipeline.canvas import Canvas
 from raster.pipeline.cull.run import Selection
@@ -29,6 +30,8 @@ _STEADY_PASSES = 4
 _PASSES_TO_TRUST = 16
 _SHIFTED_FOOTPRINT = 0.15
 _SURVEY_SIDE = 96
+_DIMMEST, _LEAST_LIGHT = 0.68, 0.006
+"""Under the default light: the least share of it that pixels keep on average, and that any gets before that."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Pass:
     probes: list[DrawnProbe]
     number: int
     trust: float
+    adaptation: float | None
     films: dict[str, Film]
 
     def uniforms(self) -> dict[str, Struct]:
@@ -49,6 +53,7 @@ class Pass:
             self.films[picture] = new_film(self.view.size)
         film = self.films[picture]
         film.passes, film.trust, film.glare = self.number + 1, self.trust, glare
+        film.adaptation, film.least_light = self.adaptation or 1, _LEAST_LIGHT if self.adaptation else 0
         return Step(develop, film, everywhere=True)
 
 
@@ -58,6 +63,8 @@ def passes(setup: Setup) -> Iterator[Pass | None]:
     is_lit = options.shading in LIT_SHADINGS and any(traits.is_lit for traits in surfaces_of(setup.flat.tree).traits)
     box = _seen_box(setup) if is_lit else None
     recent: deque[DrawnProbe] = deque(maxlen=_PROBES_REMEMBERED)
+    # Under light that was chosen, the exposure is the user's to choose too.
+    adaptation = None if options.environment or setup.lights is not None else 1.0
     for number in range(options.refine):
         if box is not None:
             surroundings, places = surroundings_of(setup), _PROBES_PER_PASS * number + np.arange(_PROBES_PER_PASS)
@@ -73,7 +80,16 @@ def passes(setup: Setup) -> Iterator[Pass | None]:
         if not is_steady:
             view.lens.footprint = _SHIFTED_FOOTPRINT
         trust = min((number + 1) / _PASSES_TO_TRUST, 1)
-        yield Pass(view, options.samples if is_steady else 1, [*recent][-_PROBES_PER_PASS:], number, trust, films)
+        yield Pass(
+            view, options.samples if is_steady else 1, [*recent][-_PROBES_PER_PASS:], number, trust, adaptation, films
+        )
+        adaptation = adaptation and _adapted(adaptation, films["picture"])
+
+
+def _adapted(adaptation: float, film: Film) -> float:
+    """As an eye does indoors, so that a room does not go black when the view comes to rest."""
+    share, count = film.shares.reshape(-1, 2, LANES).sum(axis=(0, 2), dtype=float)
+    return min(max(adaptation * (_DIMMEST * count / share if share else 1), 1), 2 / _LEAST_LIGHT)
 
 
 def _seen_box(setup: Setup) -> Array:

@@ -52,7 +52,7 @@ def look_up_split_sum(ggx_albedo: AlbedoTable, normal: Triple, view: Triple, rou
 @inline
 def lobe_albedo(split_sum: Triple, head_on: Triple, grazing: Any) -> Triple:
     """With the light that bounces more than once between microfacets (Turquin, 2019)."""
-    return (head_on * split_sum.x + grazing * split_sum.y) * (head_on * split_sum.z + 1.0)
+    return (head_on * split_sum.x + grazing * split_sum.y) * (head_on * split_sum.z + 1.0)  # type: ignore[no-any-return]
 
 
 @stage("reflection")

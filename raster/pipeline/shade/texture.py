@@ -133,7 +133,7 @@ def _filtered(
 @inline
 def _nearest(coordinate: Floats, side: Any) -> Floats:
     """The centre of the texel that it is in."""
-    return (minimum(nearest_whole(coordinate * side - 0.499), side - 1) + 0.5) / side
+    return (minimum(nearest_whole(coordinate * side - 0.499), side - 1) + 0.5) / side  # type: ignore[no-any-return]
 
 
 @stage("value", "alpha", branches=True)

@@ -19,7 +19,7 @@ def face_normal(lens: Lens, visible: Visible, packet: Packet) -> Triple:
     geometry = packet.draw.geometry
     a, b, c = corners_of(geometry, corner_rows(visible.items, geometry, packet.ids))[0]
     normal = normalized(rotated(packet.draw.normal_matrix, cross(normalized(b - a), normalized(c - a))))
-    return normal * select(dot(normal, toward_eye(lens, packet.x, packet.y)) < 0.0, -1.0, 1.0)
+    return normal * select(dot(normal, toward_eye(lens, packet.x, packet.y)) < 0.0, -1.0, 1.0)  # type: ignore[no-any-return]
 
 
 @inline

@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any
 
 from raster.jit.lanes import Floats, Triple, inline
-from raster.jit.simd import clamp, cos_of_turns, each, exp2, maximum, mix, select, sqrt, triple
+from raster.jit.simd import clamp, cos_of_turns, each, exp2, floats, maximum, mix, select, sqrt, triple
 from raster.pipeline.shade.microfacets import facing, schlick
 from raster.pipeline.shade.recipe import Phase, Recipe
 from raster.pipeline.shade.stage import ONE, Factor, FromMaterial, stage
@@ -57,7 +57,7 @@ def _fresnel(inner: Any, outer: Any) -> Floats:
 @inline
 def _fringe_color(nanometres: Floats) -> Triple:
     """What the eye makes of two waves with this difference in their paths."""
-    metres, xyz = nanometres * 1e-9, [0.0, 0.0, 0.0]
+    metres, xyz = nanometres * 1e-9, [floats(0.0)] * 3
     for channel, height, centre, variance in _OBSERVER:
         fading = exp2(metres * metres * (-(math.tau**2) * variance / math.log(2)))
         xyz[channel] += (
@@ -84,7 +84,7 @@ def reflect_film(iridescence_ior: Factor, base: Triple, film_thickness: Floats, 
     for order in (1, 2):
         amplitude = amplitude * each(sqrt, round_trip) * sign
         total += amplitude * _fringe_color(path * order) * 2.0
-    return clamp(total, 0.0, 1.0)
+    return clamp(total, 0.0, 1.0)  # type: ignore[no-any-return]
 
 
 @stage("diffuse_albedo", "specular_albedo", "film")

@@ -54,7 +54,9 @@ def refract(
     bent = normal * (ratio * cosine - sqrt(maximum(1.0 - ratio * ratio * (1.0 - cosine * cosine), 0.0))) - view * ratio
     # The thickness is in the mesh's own units.
     rows = [load_triple(packet.draw.to_camera, at) for at in (0, 4, 8)]
-    scale = sqrt(sum(dot(row, row) for row in rows) * (1 / 3)) / floats(packet.draw.geometry.placement[3])
+    scale = sqrt(sum((dot(row, row) for row in rows), floats(0.0)) * (1 / 3)) / floats(
+        packet.draw.geometry.placement[3]
+    )
     length = thickness * thickness_map.y * scale
     transmitted = diffuse_albedo * share * each(exp2, absorption * (length * lens.unit))
     # A thin wall bends nothing, and nor does roughness blur anything where the index is that of air.

@@ -41,6 +41,7 @@ class WindowSettings:
     smooth_fps: float = field(metadata=_number(0, 1000))
     terminal_rate: float = field(metadata=_number(0.01, 1000))
     fly_speed: float = field(metadata=_number(0, 100))
+    eye_height: float = field(metadata=_number(0, 1e30))
     shift_boost: float = field(metadata=_number(0, 100))
     turn_speed: float = field(metadata=_number(0, 1000))
     drag_speed: float = field(metadata=_number(0, 10))

@@ -36,7 +36,7 @@ def test_a_users_file_overrides_only_what_it_names(load):
     assert settings.window.size == (640, 480) and settings.window.gif_fps == 25
     chords = [("delete", NONE), ("pageup", CTRL), ("x", NONE), ("q", CTRL), ("r", NONE)]
     assert [settings.keys.action(*chord) for chord in chords] == ["hide", "hide", None, None, "reset"]
-    assert ["R", "Delete"] in [settings.keys.caps(line) for line in settings.keys.lines]
+    assert ["R", "Delete"] in [settings.keys.caps(line.actions) for line in settings.keys.lines]
 
 
 def test_a_file_as_windows_saves_it_and_people_type_it(load):
@@ -97,7 +97,7 @@ def test_the_key_map_and_the_handlers_name_the_same_actions(load):
     settings = load("")
     session = Session(Request((ROOT / "models" / "cube.dat",)), settings)
     session.close()
-    assert sorted(settings.keys.bindings) == sorted([*session.actions, *HELD_ACTIONS, *MOUSE_ACTIONS])
+    assert sorted(settings.keys.bindings) == sorted({*session.actions, *HELD_ACTIONS, *MOUSE_ACTIONS})
 
 
 def test_no_bundled_key_takes_shift_away_from_flying(load):

@@ -4,22 +4,15 @@ from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
 
-from raster.arrays import Vector
-from raster.camera.camera import Camera
-from raster.camera.framing import fitted, view_direction
 from raster.camera.motion_names import MOTIONS
-from raster.camera.motions import make_motion
 from raster.camera.transforms import IDENTITY
 from raster.options import SHADINGS, Options
-from viewer.interaction import capture, tools
-from viewer.interaction.document import extent
+from viewer.interaction import capture, framing, pilot, tools
 from viewer.interaction.history import Edit
-from viewer.interaction.navigation import freed, other_projection
+from viewer.interaction.player import Player
 from viewer.interaction.search import Search
 from viewer.interaction.selection import Selection
-from viewer.interaction.shot import Placement
 from viewer.interaction.state import State
-from viewer.interaction.view import Playback
 
 
 def _step_path(state: State, levels: int) -> None:
@@ -38,7 +31,7 @@ def _reset(state: State) -> None:
         state.document.history.edit("reset", selection.current, transform=IDENTITY)
         state.notices.say(f"Reset {selection.name}")
     else:
-        _reset_view(state)
+        framing.reset_view(state)
 
 
 def _hide(state: State) -> None:
@@ -68,62 +61,30 @@ def _cancel(state: State) -> None:
         state.inspection = None
     elif state.ruler is not None:
         state.ruler = None
+    elif state.view.walker or state.view.ride:
+        state.view.walker = state.view.ride = None
     elif state.view.playback:
         state.view.stop(state.settings.window.glide_seconds)
     else:
         state.document.select(Selection.of(state.document.selection.path[:1]))
 
 
-def _glide(state: State, goal: Camera) -> None:
-    state.view.glide(goal, state.settings.window.glide_seconds)
-
-
-def _reset_view(state: State) -> None:
-    state.ask(partial(state.document.home, state.size), partial(_glide, state))
-
-
-def _named_view(state: State, name: str) -> None:
-    camera, up = freed(state.view.goal), state.document.scene.up
-    _glide(state, camera.moved(camera.target + camera.distance * view_direction(name, up), camera.target, up))
-    state.notices.say(f"{name.title()} view")
-
-
-def _switch_projection(state: State) -> None:
-    _glide(state, goal := other_projection(freed(state.view.goal)))
-    state.notices.say("Orthographic" if goal.is_orthographic else "Perspective")
-
-
-def _frame(state: State) -> None:
-    scene, path = state.document.scene, state.document.selection.current
-    if not state.document.shows(path):
-        state.notices.say(f"Nothing of {path[-1].node.name} is showing")
-        return
-    support = partial(scene.support, path=path)
-    state.ask(partial(fitted, freed(state.view.goal), support, state.size), partial(_glide, state))
-
-
-def play(state: State, name: str) -> None:
-    """Plays a motion about the selection, from the current view; or stops it, if it is playing."""
-    document, view, settings = state.document, state.view, state.settings.window
-    if view.playback and view.playback.name == name:
-        view.stop(settings.glide_seconds)
-        return
-    path = document.selection.current if document.shows(document.selection.current) else document.selection.path[:1]
-
-    def start(centre: Vector) -> None:
-        aspect = state.size[0] / state.size[1]
-        motion = make_motion(name, freed(view.goal), centre, document.scene.up, aspect=aspect)
-        playback = Playback(name, motion, path, settings.motion_seconds)
-        if playback.turns_subject:
-            Placement.of(document.scene.flat(), path)
-        view.play(playback)
-
-    state.ask(lambda: extent(document.scene, path)[0], start)
-
-
 def _pause(state: State) -> None:
-    if state.view.playback:
-        state.view.playback.paused ^= True
+    """Everything that plays stops, or starts again. On foot, this key is the one that hands expect to jump."""
+    playback, player = state.view.playback, state.document.player
+    if state.view.walker:
+        pilot.jump(state)
+    elif playback:
+        player.paused = playback.paused = not playback.paused
+    else:
+        player.toggle()
+
+
+def _control_clip(state: State, control: Callable[[Player], object]) -> None:
+    if state.document.player.clips:
+        control(state.document.player)
+    else:
+        state.notices.say("Nothing in this scene is animated")
 
 
 def _step_shading(state: State, by: int) -> None:
@@ -153,6 +114,14 @@ def _flip(state: State, flag: str) -> None:
     setattr(state, flag, not getattr(state, flag))
 
 
+_CLIP_CONTROLS: dict[str, Callable[[Player], object]] = {
+    "play_clip": Player.toggle,
+    "next_clip": Player.next_clip,
+    "step_back": partial(Player.step, by=-1),
+    "step_forward": partial(Player.step, by=1),
+    "slower": partial(Player.change_speed, by=-1),
+    "faster": partial(Player.change_speed, by=1),
+}
 ACTIONS: dict[str, Callable[[State], object]] = {
     "select_parent": partial(_step_path, levels=-1),
     "select_child": partial(_step_path, levels=1),
@@ -164,16 +133,22 @@ ACTIONS: dict[str, Callable[[State], object]] = {
     "redo": lambda state: _retrace(state, "redo", state.document.history.redo()),
     "cancel": _cancel,
     "mouse_look": partial(_flip, flag="mouse_look"),
-    **{f"view_{name}": partial(_named_view, name=name) for name in ("front", "right", "top", "isometric")},
-    "orthographic": _switch_projection,
-    "frame": _frame,
-    "reset_view": _reset_view,
+    **{f"view_{name}": partial(framing.named_view, name=name) for name in ("front", "right", "top", "isometric")},
+    "orthographic": framing.switch_projection,
+    "frame": framing.frame,
+    "reset_view": framing.reset_view,
     "next_shading": partial(_step_shading, by=1),
     "previous_shading": partial(_step_shading, by=-1),
     **{option.name: partial(_switch_look, name=option.name) for option in fields(Options) if option.type is bool},
     "next_background": _next_background,
-    **{f"play_{name.replace('-', '_')}": partial(play, name=name) for name in MOTIONS},
+    **{f"play_{name.replace('-', '_')}": partial(framing.play, name=name) for name in MOTIONS},
     "pause": _pause,
+    **{name: partial(_control_clip, control=control) for name, control in _CLIP_CONTROLS.items()},
+    "walk": pilot.toggle_walking,
+    "jump": pilot.jump,
+    "ride": pilot.toggle_ride,
+    "ghost": pilot.toggle_ghost,
+    "pick": lambda state: tools.pick(state, state.aim),
     "record": capture.record,
     "tree": lambda state: state.show_tree(not state.shows_tree),
     "find": _find,

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from raster.options import Size
 from raster.output.atomic import fresh_name
+from viewer.interaction.player import Player
 from viewer.interaction.shot import Shot
 from viewer.interaction.state import State, Take
+from viewer.interaction.view import Playback
 
 _LONGEST_FLIGHT = 300
 """Seconds, after which a recording that was forgotten ends by itself."""
@@ -46,20 +48,30 @@ def print_command(state: State) -> None:
 
 
 def record(state: State) -> None:
-    """One whole loop of the playing motion; or else free flight, until this is called again."""
+    """One whole loop of the playing motion; or else whatever the user does, until this is called again."""
     if state.take:
         end_flight(state)
         return
     settings, playback = state.settings.window, state.view.playback
     take = Take(state.notices.now, _fitted(state.size, settings.gif_size))
     if playback:
-        count = max(1, round(playback.seconds * settings.gif_fps))
-        shot = _plain_shot(state, take.size)
-        take.shots = [playback.posed(shot, step / count) for step in range(count)]
+        take.shots = _loop(_plain_shot(state, take.size), playback, state.document.player, settings.gif_fps)
         _write(state, take)
     else:
         state.take = take
         film(state, take)
+
+
+def _loop(shot: Shot, playback: Playback, player: Player, fps: float) -> list[Shot]:
+    """A playing clip keeps its speed, so the motion's time is stretched to a whole number of the clip's loops."""
+    seconds, period = playback.seconds, player.length / player.speed
+    if player.is_playing:
+        seconds = min(max(1, round(seconds / period)) * period, _LONGEST_FLIGHT)
+    count, player, shots = max(1, round(seconds * fps)), replace(player), []
+    for step in range(count):
+        shots.append(playback.posed(replace(shot, moment=player.moment), step / count))
+        player.advance(seconds / count)
+    return shots
 
 
 def film(state: State, take: Take) -> None:

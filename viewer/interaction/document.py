@@ -12,10 +12,12 @@ from raster.camera.camera import Camera
 from raster.options import Size
 from raster.scene.graph import NodePath
 from raster.scene.scene import Scene
+from raster.scene.snapshot import Viewable
 from viewer.commands.opening import STANDARD_INPUT, Opener
 from viewer.interaction.history import History
 from viewer.interaction.navigation import levelled
 from viewer.interaction.outline import Outline
+from viewer.interaction.player import Player
 from viewer.interaction.selection import Selection
 
 Aim = Callable[[Scene, Size], Camera]
@@ -55,11 +57,14 @@ class Document:
     stamps: Stamps
     selection: Selection
     outline: Outline
+    player: Player
     span: float
     """The scene's diagonal as it was opened, which speeds and limits are measured by."""
     row: int = 0
     """The current node's."""
     history: History = field(default_factory=History)
+    can_collide: bool = False
+    """Whether questions about collision will now be quick."""
     read_stamp: Stamp = None
     """The first file's when it was read or saved. `stamps` moves on even if a reload is declined."""
 
@@ -68,14 +73,20 @@ class Document:
         """Does all the measuring that grows with the scene, so call it off the event loop."""
         tree = scene.flat().tree
         root = tree.path(0)
-        return cls(request, scene, stamps, Selection.of(root), Outline(tree), extent(scene, root)[1] or 1.0)
+        # A pose that a program has set is what it wants shown.
+        is_posed = (snapshot := scene.snapshot()).posed(None) is not snapshot
+        player = Player(tuple(scene.clips), len(scene.clips) * is_posed)
+        return cls(request, scene, stamps, Selection.of(root), Outline(tree), player, extent(scene, root)[1] or 1.0)
 
     @property
     def unsaved(self) -> bool:
         return self.history.unsaved and self.request.scene is None
 
     def follow_graph(self) -> None:
-        """Catches up with a program that has added or removed nodes."""
+        """Catches up with a program that has added or removed nodes or clips."""
+        if (clips := tuple(self.scene.clips)) != self.player.clips:
+            self.player, before = Player(clips), self.player
+            self.player.take_up(before)
         if (tree := self.scene.flat().tree) is not self.outline.tree:
             self.outline = Outline(tree, self.outline.capacity)
             self.span = extent(self.scene, tree.path(0))[1] or 1.0
@@ -121,7 +132,7 @@ def stamps_of(files: Iterable[Path]) -> Stamps:
     return stamps
 
 
-def extent(scene: Scene, path: NodePath) -> tuple[Vector, float]:
+def extent(scene: Viewable, path: NodePath) -> tuple[Vector, float]:
     """The centre and the diagonal of the box around an instance."""
     low, high = scene.bounds(path)
     return (low + high) / 2, float(np.linalg.norm(high - low))

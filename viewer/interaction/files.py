@@ -160,6 +160,7 @@ class Files:
         if camera is None:
             camera = freed(state.view.goal)
             document.select(state.document.selection.carried_to(document.scene.root_edge))
+            document.player.take_up(state.document.player)
             state.notices.say(f"Reloaded {document.request.title}")
         # What a scene file says of its own look beats keys that were pressed for another.
         elif document.scene.look:

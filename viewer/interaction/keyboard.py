@@ -9,7 +9,9 @@ from viewer.interaction.notices import ANSWER_KEYS, Answer
 from viewer.interaction.state import State
 from viewer.interaction.steering import HELD_ACTIONS
 
-_REPEATING = frozenset({"undo", "redo", "select_parent", "select_child", "select_previous", "select_next"})
+_REPEATING = frozenset(
+    {"undo", "redo", "select_parent", "select_child", "select_previous", "select_next", "step_back", "step_forward"}
+)
 _ENDING_A_SEARCH = ("enter", "esc", "tab")
 _HELP_SCROLLS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
 _PRESSED = 0.5

@@ -46,7 +46,8 @@ class KeyMap:
     @classmethod
     def from_table(cls, table: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> "KeyMap":
         """From the bundled file's sections of help lines of actions."""
-        lines, bindings = [], {}
+        lines = []
+        bindings: dict[str, tuple[Binding, ...]] = {}
         for section, rows in table.items():
             for text, row in rows.items():
                 actions = tuple(name for name in row if name != "gives_way")
@@ -122,10 +123,10 @@ class KeyMap:
         """The action's first key, for a hint."""
         return next(map(str, self.bindings[action]), "(no key)")
 
-    def caps(self, line: HelpLine) -> list[str]:
+    def caps(self, actions: tuple[str, ...]) -> list[str]:
         """The keys that a help line shows: all of a lone action's, or else the first of each."""
-        most = None if len(line.actions) == 1 else 1
-        shown = [str(binding) for action in line.actions for binding in self.bindings[action][:most]]
+        most = None if len(actions) == 1 else 1
+        shown = [str(binding) for action in actions for binding in self.bindings[action][:most]]
         stems = {cap.lower().removesuffix(way) for cap in shown for way in ("left", "right", "up", "down")}
         stems -= {cap.lower() for cap in shown}
         if len(shown) == 4 and len(stems) == 1:

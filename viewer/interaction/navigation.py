@@ -5,12 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from raster.arrays import Vector, unit
+from raster.arrays import Matrix, Vector, unit
 from raster.camera.camera import Camera
-from raster.camera.framing import upright_axes
+from raster.camera.framing import Support, upright_axes
+from raster.camera.transforms import transform_points
+from raster.options import Size
 
 _STEEPEST = 89.99
 """Degrees of elevation. Straight above, a camera would forget which way it faced."""
+_LEVEL = 0.02
+"""Radians of roll that are taken out at once."""
 _NEARLY_PARALLEL = 0.02
 """The perspective extent that stands in for an orthographic view while one turns into the other."""
 
@@ -40,6 +44,26 @@ def shifted(camera: Camera, step: Vector) -> Camera:
     return camera.moved(camera.eye + step, camera.target + step)
 
 
+def carried(camera: Camera, move: Matrix) -> Camera:
+    return camera.moved(*transform_points(move, [camera.eye, camera.target]))
+
+
+def righted(camera: Camera, up: Vector, share: float) -> Camera:
+    """Rolled this share of the way to a level horizon."""
+    if np.array_equal(camera.up, up):
+        return camera
+    level = camera.moved(camera.eye, camera.target, up)
+    across, upward, _ = level.axes @ camera.axes[1]
+    roll = math.atan2(across, upward) * (1 - share)
+    tilted = math.sin(roll) * level.axes[0] + math.cos(roll) * level.axes[1]
+    return level if abs(roll) < _LEVEL else camera.moved(camera.eye, camera.target, tilted)
+
+
+def focused(camera: Camera, depth: float) -> Camera:
+    """The same picture, with its target this far ahead."""
+    return camera.moved(camera.eye, camera.eye - depth * camera.axes[2])
+
+
 def zoomed(camera: Camera, factor: float, span: float, anchor: Vector | None = None) -> Camera:
     """Things look `factor` times as big, within limits set by the scene's `span`. `anchor` stays on its pixel."""
     anchor = camera.target if anchor is None else anchor
@@ -55,6 +79,14 @@ def other_projection(camera: Camera) -> Camera:
     if not camera.is_orthographic:
         return replace(camera, is_orthographic=True, extent=camera.height)
     return replace(camera, is_orthographic=False, extent=camera.height / camera.distance)
+
+
+def shows_all(camera: Camera, support: Support, size: Size) -> bool:
+    """Whether a subject is inside the four sides of the view."""
+    right, up, backward = camera.axes
+    halves = np.array([size[0] / size[1], 1.0]).repeat(2) * camera.extent / 2
+    sides = np.array([right, -right, up, -up]) + (not camera.is_orthographic) * halves[:, None] * backward
+    return bool((support(sides) <= sides @ camera.eye + camera.is_orthographic * halves).all())
 
 
 def blended(start: Camera, goal: Camera, share: float) -> Camera:

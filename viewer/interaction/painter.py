@@ -34,9 +34,9 @@ class Painter:
         """Frames a second and triangles drawn, held for long enough to be read."""
         self._fps, self._read_at = 0.0, -math.inf
         self._jobs, self._settings, self._failed = jobs, settings, failed
-        self._quality = Quality(settings.smooth_fps)
+        self._qualities = self._fresh_qualities()
         self._asked: Shot | None = None
-        self._started = -REST
+        self._started, self._period = -REST, 0.0
         self._spare: Frame | None = None
         self._full_seconds = 0.0
         self._provisional = False
@@ -44,7 +44,7 @@ class Painter:
 
     def next_frame(self, now: float) -> float:
         """Seconds until the frame rate's cap allows another frame."""
-        return self._started + 1 / self._settings.max_fps - now
+        return self._started + self._period - now
 
     def update(self, shot: Shot, now: float, label: str) -> None:
         """Starts on `shot`, unless it is on show already or a frame is under way."""
@@ -52,40 +52,47 @@ class Painter:
             self.readout, self._read_at = (self._fps, self.picture.frame.triangles_drawn), now
         if self._jobs.busy("draw") or self.next_frame(now) > 0:
             return
-        asked, moving = self._asked, False
+        asked, quality = self._asked, None
         if asked is None or asked.flat.tree is not shot.flat.tree:
-            self._quality, self._full_seconds = Quality(self._settings.smooth_fps), 0.0
+            self._qualities, self._full_seconds = self._fresh_qualities(), 0.0
         elif not shot.same_picture(asked):
-            moving = shot.viewpoint != asked.viewpoint
+            only_plays = shot.viewpoint[:-1] == asked.viewpoint[:-1]
+            quality = None if shot.viewpoint == asked.viewpoint else self._qualities[only_plays]
         elif not (self._provisional and now - self._started >= REST + self._last_seconds()):
             return
         self._asked, self._started, self._provisional = shot, now, False
-        drawn = self._quality.reduced(shot) if moving else shot
+        # A clip may play for hours with nobody at the keys.
+        self._period = (2 if quality is self._qualities[1] else 1) / self._settings.max_fps
+        drawn = quality.reduced(shot) if quality else shot
         spare, self._spare = self._spare, None
 
         def draw() -> Picture:
             began = time.perf_counter()
             return Picture(shot, drawn.render(spare), time.perf_counter() - began, drawn is not shot)
 
-        self._jobs.start("draw", label, draw, lambda picture: self._show(picture, moving), self._failed)
+        self._jobs.start("draw", label, draw, lambda picture: self._show(picture, quality), self._failed)
 
     def redraw(self) -> None:
         """For a change that a shot does not show, such as to a light or a material."""
         self._asked = None
 
+    def _fresh_qualities(self) -> tuple[Quality, Quality]:
+        """For a view that the user moves; and for a clip that plays before a still one, where blur shows more."""
+        return Quality(self._settings.smooth_fps), Quality(self._settings.smooth_fps / 2)
+
     def _last_seconds(self) -> float:
         return min(self.picture.seconds, 2 * REST) if self.picture else 0.0
 
-    def _show(self, picture: Picture, moving: bool) -> None:
-        full = not picture.is_rough
+    def _show(self, picture: Picture, quality: Quality | None) -> None:
+        full, moving = not picture.is_rough, quality is not None
         self._spare = self.picture.frame if self.picture else None
         self.picture = picture
         # A frame that had to compile or prepare says nothing about speed, so it too is drawn again.
         self._provisional = not full or (picture.seconds > 4 * self._full_seconds and not moving)
         if full:
             self._full_seconds = picture.seconds
-        if moving:
-            self._quality.note(picture.seconds)
+        if quality:
+            quality.note(picture.seconds)
         self._count(picture.seconds, moving)
 
     def _count(self, seconds: float, moving: bool) -> None:

@@ -12,7 +12,7 @@ from viewer.interaction import tools
 from viewer.interaction.document import extent
 from viewer.interaction.dragging import DRAG_ACTIONS, Drag, Grip
 from viewer.interaction.events import MouseDown, MouseMove, MouseUp, Point, Wheel
-from viewer.interaction.navigation import freed, looked, zoomed
+from viewer.interaction.navigation import freed, zoomed
 from viewer.interaction.overlay.layout import Layout
 from viewer.interaction.overlay.tree_panel import TREE_SPOTS
 from viewer.interaction.selection import Selection
@@ -24,6 +24,8 @@ _WHEEL_LINES = 3
 _WHEEL_GLIDE = 0.35
 """A notch of the wheel takes this share of the time that other changes of view take."""
 _MOST_NOTCHES = 20
+_STEERING = 2.5
+"""How much faster than mouse-look a drag turns the eye, since it ends at the screen's edge."""
 
 
 class Pointer:
@@ -31,6 +33,8 @@ class Pointer:
         self._state, self._act = state, act
         self._slide: Callable[[Point], object] | None = None
         """Takes the cursor's place in the overlay, while a slider is held."""
+        self._steered_from: Point | None = None
+        """Where the cursor last was, in a drag that turns the eye."""
         self._anchor: tuple[Flat, Vector] | None = None
         """What the wheel last zoomed toward, so that a run of notches needs one pick."""
 
@@ -47,7 +51,7 @@ class Pointer:
 
     def press(self, event: MouseDown) -> None:
         state = self._state
-        action = state.keys.action(event.button, event.modifiers)
+        action = state.bindings.action(event.button, event.modifiers)
         if state.drag:
             return
         if state.shows_help:
@@ -57,6 +61,8 @@ class Pointer:
                 self._click(spot, state.metrics.in_units(event.position))
         elif action == "pick":
             tools.pick(state, state.aim)
+        elif action in DRAG_ACTIONS and state.is_underway and state.ruler is None:
+            self._steered_from = None if state.mouse_look else event.position
         elif action in DRAG_ACTIONS and not state.mouse_look:
             self._begin_drag(action, event)
         elif state.mouse_look and state.ruler is not None and event.button == "mouse1":
@@ -66,6 +72,10 @@ class Pointer:
         state = self._state
         if self._slide:
             self._slide(state.metrics.in_units(event.position))
+        elif start := self._steered_from:
+            speed = _STEERING * state.settings.window.look_speed * state.metrics.points_per_pixel
+            state.view.look((event.position[0] - start[0]) * abs(speed), (start[1] - event.position[1]) * speed)
+            self._steered_from = event.position
         elif state.drag:
             state.drag.follow(event.position)
             if (
@@ -76,11 +86,11 @@ class Pointer:
                 state.view.playback = None
         elif state.mouse_look and event.step != (0, 0):
             speed = state.settings.window.look_speed * state.metrics.points_per_pixel
-            state.view.change(lambda camera: looked(camera, event.step[0] * abs(speed), -event.step[1] * speed))
+            state.view.look(event.step[0] * abs(speed), -event.step[1] * speed)
 
     def release(self, event: MouseUp) -> None:
         state, drag = self._state, self._state.drag
-        self._slide = None
+        self._slide, self._steered_from, state.is_scrubbing = None, None, False
         if drag is None or drag.button != event.button:
             return
         self.move(MouseMove(event.position))
@@ -95,7 +105,7 @@ class Pointer:
             state.view.change(drag.camera)
 
     def let_go(self) -> None:
-        self._state.drag = self._slide = None
+        self._state.drag, self._slide, self._state.is_scrubbing = None, None, False
 
     def wheel(self, event: Wheel) -> None:
         state = self._state
@@ -103,7 +113,7 @@ class Pointer:
             state.help_scroll -= event.notches * _WHEEL_LINES
         elif (spot := self.spot()) and spot.kind in TREE_SPOTS:
             state.document.outline.scroll(-event.notches * _WHEEL_LINES)
-        elif event.notches and state.keys.action("wheel", event.modifiers - {"shift"}):
+        elif event.notches and not state.view.walker and state.bindings.action("wheel", event.modifiers - {"shift"}):
             self._zoom(state.settings.window.zoom_step ** float(np.clip(event.notches, -_MOST_NOTCHES, _MOST_NOTCHES)))
 
     def _zoom(self, factor: float) -> None:
@@ -134,12 +144,15 @@ class Pointer:
         speed = state.settings.window.drag_speed * scale
         drag = Drag(action, event.button, event.position, state.size, speed, scale, document.span)
         # With the ruler out, or nothing of the part to see, a drag is for getting a better view.
-        if not document.selection.level or state.ruler is not None or not document.shows(path):
+        if not state.shot().halo or state.ruler is not None or not document.shows(path):
             state.drag = drag
+            state.refocus()
             return
 
+        scene = state.posed()
+
         def grip() -> Grip:
-            return Grip(path, Placement.of(document.scene.flat(), path), *extent(document.scene, path), camera)
+            return Grip(path, Placement.of(scene.flat(), path), *extent(scene, path), camera)
 
         state.ask(grip, lambda held: setattr(state, "drag", replace(drag, grip=held)))
 
@@ -154,6 +167,10 @@ class Pointer:
                 document.toggle(outline.tree.path(spot.value))
             case "name":
                 document.select(Selection.of(outline.tree.path(spot.value)))
+            case "timeline":
+                left, length = spot.box.left + spot.value // 2, max(1, spot.box.width - spot.value)
+                self._slide = lambda at: document.player.seek((at[0] - left) / length)
+                self._state.is_scrubbing = True
             case "scrollbar":
                 top, height = spot.value
                 hold = place[1] - spot.box.top - top

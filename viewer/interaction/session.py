@@ -7,8 +7,8 @@ from functools import partial
 
 from raster.jit.kernel import set_compile_notice
 from viewer.commands import console
-from viewer.interaction import capture
-from viewer.interaction.actions import ACTIONS, play
+from viewer.interaction import capture, pilot
+from viewer.interaction.actions import ACTIONS
 from viewer.interaction.document import Request
 from viewer.interaction.events import (
     Act,
@@ -27,13 +27,13 @@ from viewer.interaction.events import (
     Wheel,
 )
 from viewer.interaction.files import WATCH_PERIOD, Files
+from viewer.interaction.framing import play
 from viewer.interaction.jobs import EXPECTED
 from viewer.interaction.keyboard import Keyboard
 from viewer.interaction.overlay.layout import Layout
 from viewer.interaction.pointer import Pointer
 from viewer.interaction.reporter import Reporter
 from viewer.interaction.state import State
-from viewer.interaction.steering import steered
 from viewer.interaction.view_model import ViewModel
 from viewer.settings import Settings
 
@@ -42,7 +42,7 @@ _LONGEST_STEP = 0.25
 _STEP, _SLOW_STEP = 1 / 125, 1 / 30
 _IDLE_AFTER = 1.0
 """Seconds with no event and nothing new to show."""
-_DURING_A_DRAG = frozenset({"cancel", "help", "screenshot", "record", "pause"})
+_DURING_A_DRAG = frozenset({"cancel", "help", "screenshot", "record", "pause", "jump"})
 """Any other action first calls the drag off."""
 _BEFORE_OPENING = frozenset({"help", "cancel", "quit"})
 
@@ -126,8 +126,10 @@ class Session:
     def _advance(self, seconds: float) -> None:
         state = self.state
         state.view.advance(seconds)
-        if (travel := state.steering.advance(seconds, state.settings.window.shift_boost)) is not None:
-            state.view.change(lambda camera: steered(camera, travel, state.document.span, state.settings.window))
+        if not (state.is_scrubbing or (state.drag and state.drag.grip)):
+            state.document.player.advance(seconds)
+        if seconds > 0:
+            pilot.advance(state, seconds)
         if state.take:
             capture.film(state, state.take)
         if not state.jobs.busy("ask"):

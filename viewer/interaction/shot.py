@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from raster.arrays import Matrix
-from raster.caching import cached
+from raster.caching import cached, memoized
 from raster.camera.camera import Camera
 from raster.options import Options
 from raster.pipeline.frame import Frame
@@ -15,11 +15,29 @@ from raster.pipeline.renderer import Renderer
 from raster.scene.clips import Clip
 from raster.scene.flat import Flat
 from raster.scene.graph import Edge, NodePath
-from raster.scene.scene import Scene
 from raster.scene.snapshot import Snapshot
 from viewer.interaction.events import Point
 
+_POSES_KEPT = 3
+
 Moment = tuple[Clip, float]
+
+
+def in_moment(scene: Snapshot, moment: Moment | None) -> Snapshot:
+    """The latest poses are kept, since shadows and skinned shapes are kept with them. A shot keeps none."""
+    if moment is None:
+        return scene
+    latest = _latest_poses(scene.flat(), scene.lights)
+    if (posed := latest.get(moment)) is None:
+        latest[moment] = posed = scene.posed(*moment)
+        for old in list(latest)[:-_POSES_KEPT]:
+            latest.pop(old, None)
+    return posed
+
+
+@memoized()
+def _latest_poses(flat: Flat, lights: object) -> dict[Moment, Snapshot]:
+    return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +62,6 @@ class Placement:
         change = np.linalg.solve(self.parent_world, (in_world - np.eye(4)) @ self.parent_world)
         moved: Matrix = self.transform + change @ self.transform
         return moved
-
-
-class _Drawable(Snapshot, Scene):  # type: ignore[misc]
-    """Until the renderer takes a snapshot."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +96,12 @@ class Shot:
     def having(self, **options: Any) -> "Shot":
         return replace(self, options=replace(self.options, **options))
 
-    def still(self) -> _Drawable:
-        """Not kept, since a recording holds thousands of shots."""
-        scene = self.scene.moved(*self.preview) if self.preview else self.scene
-        still = object.__new__(_Drawable)
-        vars(still).update(vars((scene.posed(*self.moment) if self.moment else scene).having(look=vars(self.options))))
-        return still
+    def posed(self) -> Snapshot:
+        return in_moment(self.scene, self.moment)
+
+    def still(self) -> Snapshot:
+        scene = self.posed().moved(*self.preview) if self.preview else self.posed()
+        return scene.having(look=vars(self.options))
 
     def render(self, out: Frame | None = None) -> Frame:
         """Into `out` if that is the right size."""

@@ -4,28 +4,30 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from raster.arrays import Vector
 from raster.camera.camera import Camera
 from raster.options import Options, Size
-from raster.scene.flat import Flat
+from raster.scene.measure import enclosure
 from raster.scene.scene import Scene
+from raster.scene.snapshot import Snapshot
 from viewer import head_start
 from viewer.commands import console
 from viewer.interaction.document import Document, Request
 from viewer.interaction.dragging import Drag
 from viewer.interaction.events import Point
 from viewer.interaction.jobs import Jobs, Result
-from viewer.interaction.keymap import KeyMap
+from viewer.interaction.keymap import FLIGHT_ACTIONS, KeyMap
 from viewer.interaction.metrics import Metrics
-from viewer.interaction.navigation import freed
+from viewer.interaction.navigation import focused, freed
 from viewer.interaction.notices import COMPILING, Notices, Prompt
 from viewer.interaction.painter import Painter
 from viewer.interaction.reporter import Reporter
 from viewer.interaction.search import Search
-from viewer.interaction.shot import Shot
+from viewer.interaction.shot import Shot, in_moment
 from viewer.interaction.steering import Steering
 from viewer.interaction.view import View
 from viewer.interaction.view_model import Box, Spot
@@ -76,7 +78,10 @@ class State:
         """The render options that keys have changed. They beat all others."""
         self.steering = Steering()
         self.drag: Drag | None = None
+        self.is_scrubbing = False
         self.mouse_look = False
+        self.is_solid = True
+        """Whether walls stop flight."""
 
         self.notices = Notices()
         self.prompt: Prompt | None = None
@@ -87,7 +92,7 @@ class State:
         """While there is one, what is typed goes to it."""
         self.ruler: list[Vector] | None = None
         """The points measured so far, while that tool is out."""
-        self._measured: Flat | None = None
+        self._measured: object = None
         self.inspection: Inspection | None = None
         self.take: Take | None = None
         self.writing: list[Take] = []
@@ -121,6 +126,11 @@ class State:
         return self.drag.camera(self.view.camera) if self.drag else self.view.camera
 
     @property
+    def is_underway(self) -> bool:
+        """Whether the user is walking or flying, when turning is steering and not orbiting."""
+        return bool(self.view.walker or (self.steering.held.intersection(FLIGHT_ACTIONS) and not self.view.ride))
+
+    @property
     def centre(self) -> Point:
         return self.size[0] // 2, self.size[1] // 2
 
@@ -152,10 +162,34 @@ class State:
         size = tuple(max(1, round(side * self.metrics.points_per_pixel)) for side in self.window)
         return replace(self.options(), size=(size[0], size[1]))
 
+    def posed(self) -> Snapshot:
+        return in_moment(self.document.scene.snapshot(), self.document.player.moment)
+
+    def refocus(self, then: Callable[[], object] = lambda: None) -> None:
+        """After flight, moves the pivot to what is in front of the eye."""
+        view = self.view
+        if not view.needs_pivot or view.camera.is_orthographic:
+            then()
+            return
+        shot, centre, view.needs_pivot = self.shot(), self.centre, False
+
+        def find() -> float:
+            hits = shot.pick(centre, window=1) or shot.pick(centre, window=min(shot.options.size) // 4 + 1)
+            middle = (shot.camera.eye - enclosure(shot.flat).mean(axis=0)) @ shot.camera.axes[2]
+            return hits[0].depth if hits else middle if middle > 0.05 * self.document.span else shot.camera.distance
+
+        def focus(depth: float) -> None:
+            view.carry(partial(focused, depth=depth))
+            then()
+
+        self.ask(find, focus)
+
     def shot(self) -> Shot:
-        """What the window should show now."""
-        scene, selection, playback = self.document.scene, self.document.selection, self.view.playback
-        shot = Shot(scene.snapshot(), self.camera, self.options(), selection.current if selection.level else None)
+        """What should be shown now."""
+        document, playback = self.document, self.view.playback
+        path = document.selection.current
+        halo = path if document.selection.level and not (self.view.ride and path == self.view.ridden) else None
+        shot = Shot(document.scene.snapshot(), self.camera, self.options(), halo, moment=document.player.moment)
         if self.drag and (grip := self.drag.grip):
             return (
                 replace(shot, preview=(grip.placement.edge, self.drag.transform(grip))) if self.drag.started else shot
@@ -163,12 +197,12 @@ class State:
         return playback.posed(shot, playback.t) if playback and playback.turns_subject else shot
 
     def drop_stale_answers(self, shot: Shot) -> None:
-        """An explained pixel holds only for its view, and measured points only until the scene is edited."""
+        """An explained pixel holds only for its view, and measured points only until the scene moves."""
         if (asked := self.inspection) and (asked.shot.viewpoint, asked.shot.flat) != (shot.viewpoint, shot.flat):
             self.inspection = None
-        if self.ruler and self._measured is not shot.flat:
+        if self.ruler and self._measured != (shot.flat, shot.moment):
             self.ruler = []
-        self._measured = shot.flat
+        self._measured = shot.flat, shot.moment
 
     def ask(self, work: Callable[[], Result], then: Callable[[Result], object], label: str = "Working") -> None:
         """Works something out off the event loop. Input waits for the answer, so the graph holds still meanwhile."""

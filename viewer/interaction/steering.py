@@ -1,13 +1,11 @@
-"""Held keys. They move the camera by elapsed time, and start and stop softly."""
+"""Held keys and sticks. They act by elapsed time, and start and stop softly."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from raster.arrays import Array, unit
-from raster.camera.camera import Camera
-from viewer.interaction.navigation import looked, orbited, shifted, zoomed
-from viewer.settings import WindowSettings
+from raster.arrays import Array
 
 _AXES = (
     ("fly_right", "fly_left"),
@@ -19,18 +17,32 @@ _AXES = (
     ("look_up", "look_down"),
     ("zoom_in", "zoom_out"),
 )
-HELD_ACTIONS = frozenset(action for pair in _AXES for action in pair)
+HELD_ACTIONS = frozenset(action for pair in _AXES for action in pair) | {"boost"}
 
-_LAG = 0.06
-"""Seconds in which a speed gets two thirds of the way to what the keys ask for."""
+_TURN_LAG = 0.06
 _SHORTEST_PRESS = 0.05
 """Seconds that a tap counts for, even if the key was up again before the next frame."""
 _BRIEF_PRESS = 0.15
 """And one whose release is never reported: longer than the gap between a keyboard's repeats."""
-_ZOOM_RATE = 3.0
-"""How many times bigger things get in a second."""
-_SLOWEST = 0.02
-"""Flying follows the view's height, down to this share of the scene's span."""
+_STILL = 0.01
+"""The share of full speed below which a speed that nothing keeps up is none."""
+
+
+class Controls(NamedTuple):
+    thrust: Array
+    """Rightward, upward and forward, where 1 asks for full speed."""
+    orbit: Array
+    """This and the rest are in seconds at full speed."""
+    look: Array
+    zoom: float
+
+
+def eased(speeds: Array, wanted: Array, seconds: float, lag: float) -> tuple[Array, Array]:
+    """Speeds that get two thirds of the way to those wanted in `lag` seconds, and the distances gone meanwhile."""
+    # The exact integral of an exponential approach, so that the frame rate makes no difference.
+    gap, remaining = speeds - wanted, math.exp(-seconds / lag)
+    after = wanted + gap * remaining
+    return after * (wanted.any() or np.abs(after).max() >= _STILL), wanted * seconds + gap * lag * (1 - remaining)
 
 
 class Steering:
@@ -39,7 +51,7 @@ class Steering:
         self._held: dict[str, tuple[str, float]] = {}
         """For each key or stick, its action and how far it is pushed."""
         self._tapped: dict[str, float] = {}
-        self._speeds = np.zeros(len(_AXES))
+        self._turning = np.zeros(len(_AXES) - 3)
 
     @property
     def held(self) -> set[str]:
@@ -60,34 +72,19 @@ class Steering:
         self._held.clear()
         self.fast = False
 
-    def advance(self, seconds: float, boost: float) -> Array | None:
-        """How many seconds at full speed each axis has gone, or None at rest."""
-        if seconds <= 0 or not (self._held or self._tapped or self._speeds.any()):
-            return None
+    def stop(self) -> None:
+        """At once, so that nothing takes back a camera that has been given to a motion."""
+        self.release_all()
+        self._tapped, self._turning = {}, np.zeros_like(self._turning)
+
+    def advance(self, seconds: float, boost: float) -> Controls:
         pressed = {action: min(1.0, left / seconds) for action, left in self._tapped.items()}
         pressed |= dict(self._held.values())
         self._tapped = {action: left - seconds for action, left in self._tapped.items() if left > seconds}
         wanted = np.array([pressed.get(more, 0.0) - pressed.get(less, 0.0) for more, less in _AXES])
-        wanted *= boost if self.fast else 1
-        # The exact integral of an exponential approach, so that the frame rate makes no difference.
-        gap, remaining = self._speeds - wanted, math.exp(-seconds / _LAG)
-        self._speeds = wanted + gap * remaining
-        self._speeds[(wanted == 0) & (np.abs(self._speeds) < 0.01)] = 0
-        travel: Array = wanted * seconds + gap * _LAG * (1 - remaining)
-        return travel
-
-
-def steered(camera: Camera, travel: Array, span: float, settings: WindowSettings) -> Camera:
-    """The camera after the travel that `Steering.advance` gave."""
-    (rightward, upward, forward), orbit, look, zoom = travel[:3], travel[3:5], travel[5:7], travel[7]
-    if camera.is_orthographic:
-        # Going forward would change nothing in the picture.
-        forward, zoom = 0.0, zoom + forward
-    if rightward or upward or forward:
-        step = rightward * camera.axes[0] + upward * unit(camera.up) - forward * camera.axes[2]
-        camera = shifted(camera, step * settings.fly_speed * max(camera.height, _SLOWEST * span))
-    if orbit.any():
-        camera = orbited(camera, *(orbit * settings.turn_speed))
-    if look.any():
-        camera = looked(camera, *(look * settings.turn_speed * min(1.0, camera.fov / 60)))
-    return zoomed(camera, _ZOOM_RATE**zoom, span) if zoom else camera
+        wanted[:3] /= max(1.0, math.hypot(*wanted[:3]))
+        if self.fast or "boost" in pressed:
+            # Turning three times as fast would make a fast flight impossible to steer.
+            wanted[: 3 if wanted[:3].any() else None] *= boost
+        self._turning, turn = eased(self._turning, wanted[3:], seconds, _TURN_LAG)
+        return Controls(wanted[:3], turn[:2], turn[2:4], float(turn[4]))

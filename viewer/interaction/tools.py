@@ -20,6 +20,7 @@ def pick(state: State, position: Point) -> None:
 
 def toggle_ruler(state: State) -> None:
     state.ruler = [] if state.ruler is None else None
+    state.document.player.paused |= state.ruler is not None
 
 
 def measure_to(state: State, position: Point) -> None:
@@ -39,6 +40,7 @@ def measure_to(state: State, position: Point) -> None:
 
 
 def inspect(state: State) -> None:
+    state.document.player.paused = True
     shot, (x, y) = state.shot(), state.aim
     if state.inspection and state.inspection.position == (x, y):
         state.inspection = None

@@ -76,7 +76,7 @@ class Inputs:
 
 def keyboard_layout() -> events.KeyboardLayout:
     # pygame's table of pressed keys is indexed by key and stored by place, so one that holds the places tells them.
-    places = pygame.key.ScancodeWrapper(range(512))
+    places = pygame.key.ScancodeWrapper(range(512))  # type: ignore[arg-type]
     letters = {code: _letter_at(places[code]) for code in range(ord("!"), _END_OF_LATIN)}
     return events.KeyboardLayout({letter: chr(code) for code, letter in letters.items() if letter})
 

@@ -63,7 +63,7 @@ class Driver:
         self.send(events.KeyDown(chord.key, chord.modifiers))
         self.wait(seconds, step)
         self.send(events.KeyUp(chord.key, chord.modifiers))
-        self.wait(0.6, step)
+        self.wait(1.2, step)
 
     def click(self, position, how="click"):
         self.drag(position, (0, 0), how)

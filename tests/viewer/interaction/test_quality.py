@@ -44,7 +44,7 @@ def test_one_slow_frame_changes_nothing():
 def test_a_slow_view_is_rough_while_it_moves_and_refined_at_rest(cubes, monkeypatch, level, size):
     full = cubes.picture()
     monkeypatch.setattr(Quality, "note", lambda *_: None)
-    cubes.state.painter._quality.level = level
+    cubes.state.painter._qualities[0].level = level
     cubes.drag((100, 100), (30, 0), release=False)
     cubes.wait(0.05)
     cubes.press("esc")

@@ -11,7 +11,7 @@ from raster.scene.graph import names
 from raster.scene.measure import enclosure
 from viewer.interaction.events import Point
 from viewer.interaction.notices import COMPILING
-from viewer.interaction.overlay import badges, sheets, tree_panel
+from viewer.interaction.overlay import badges, sheets, timeline, tree_panel
 from viewer.interaction.overlay.kit import AMBER, BLUE, DIM, GREEN, INK, MARGIN, RED, WHITE, Kit, plate
 from viewer.interaction.shot import Shot
 from viewer.interaction.state import State
@@ -61,7 +61,8 @@ class Layout:
         return self._kit.in_units((pixel[0] + self._state.box.left, pixel[1]))
 
     def _hints(self, offers: dict[str, str]) -> tuple[badges.Hint, ...]:
-        return tuple((self._state.keys.label(action), words, action) for action, words in offers.items())
+        keys = self._state.keys
+        return tuple((keys.label(action), words, action) for action, words in offers.items() if keys.bindings[action])
 
     def _corners(self) -> int:
         """Places the path, the readout and the hints. Returns the top of those at the bottom."""
@@ -73,15 +74,21 @@ class Layout:
         room = free.right - readout.right - kit.x(_GAP)
         if room < kit.x(80):
             return readout.top
-        offers = {"help": "help", "tree": "tree", "pick": "pick"}
-        offers |= {"cancel": "back to the root"} if selection.level else {}
-        return self._place(badges.mode(kit, "", None, self._hints(offers), room), (free.right, free.bottom), (1, 1)).top
+        offers = {"walk": "walk", "tree": "tree", "pick": "pick"}
+        if selection.level:
+            offers = {"cancel": "back to the root", **({"ride": "ride along"} if state.document.player.clip else {})}
+        hints = *self._hints({"help": "help"}), *self._flight_hint(), *self._hints(offers)
+        return self._place(badges.mode(kit, "", None, hints, room), (free.right, free.bottom), (1, 1)).top
+
+    def _flight_hint(self) -> list[badges.Hint]:
+        caps = self._state.keys.caps(("fly_forward", "fly_left", "fly_back", "fly_right"))
+        return [("".join(caps), "move" if self._state.view.walker else "fly", None)] if caps else []
 
     def _pile(self, bottom: int) -> None:
         """Modes, work in progress and messages, piled up from the bottom."""
         state, kit, free, notices = self._state, self._kit, self._free, self._state.notices
         room, middle = min(free.width, kit.x(_WIDEST_MESSAGE)), free.left + free.width // 2
-        pile = [(block, 1.0) for block in self._modes(room)]
+        pile = [(block, 1.0) for block in (*self._timeline(room), *self._modes(room))]
         if label := _busy(state):
             spinner = badges.busy(kit, label, int(notices.now * 10) % badges.SPINNER_STEPS, room)
             if state.painter.picture:
@@ -95,6 +102,16 @@ class Layout:
         for block, opacity in pile:
             bottom = self._place(block, (middle, bottom - kit.y(_GAP)), (0.5, 1), opacity).top
 
+    def _timeline(self, room: int) -> list[Block]:
+        """And above it, the key for the button under the cursor."""
+        state, spot = self._state, self._state.hovered
+        if not state.document.player.clips:
+            return []
+        bar = timeline.timeline(self._kit, state.document.player, room)
+        if not any(spot and own[1:] == spot[1:] and own.kind == "action" for own in bar.spots) or spot is None:
+            return [bar]
+        return [bar, badges.mode(self._kit, "", None, self._hints({spot.value: spot.value.replace("_", " ")}), room)]
+
     def _modes(self, room: int) -> list[Block]:
         state = self._state
         modes: list[tuple[str, Color, dict[str, str]]] = []
@@ -102,6 +119,11 @@ class Layout:
             name = Path(playback.name).stem.replace("-", " ").capitalize()
             offers = {"pause": "play" if playback.paused else "pause", "record": "record", "cancel": "stop"}
             modes.append((name, DIM if playback.paused else GREEN, offers))
+        if state.view.walker:
+            offers = {"jump" if state.uses_pad else "pause": "jump", "fly_up": "rise", "mouse_look": "mouse-look"}
+            modes.append(("Walking", GREEN, offers | {"walk": "fly"}))
+        if state.view.ride:
+            modes.append((f"Riding with {state.view.ridden[-1].node.name}", GREEN, {"ride": "get off"}))
         if state.take:
             modes.append((f"Recording  {state.notices.now - state.take.began:.0f} s", RED, {"record": "finish"}))
         if state.mouse_look:
@@ -114,7 +136,7 @@ class Layout:
 
     def _aims(self) -> None:
         state, kit = self._state, self._kit
-        if state.mouse_look:
+        if state.mouse_look or state.uses_pad:
             self._place(badges.marker(kit, WHITE), self._from_picture(state.centre), _MIDDLE)
         if inspection := state.inspection:
             x, y = self._from_picture(inspection.position)
@@ -139,7 +161,7 @@ class Layout:
         state, document = self._state, self._state.document
         is_current = shot.halo == document.selection.current and shot.flat.tree is document.outline.tree
         if state.shows_tree and is_current and not shot.preview and shot.flat.visible[document.row]:
-            for centre in self._on_screen([enclosure(shot.flat, document.row).mean(axis=0)], shot):
+            for centre in self._on_screen([enclosure(shot.posed().flat(), document.row).mean(axis=0)], shot):
                 self._place(badges.marker(self._kit, GREEN), centre, _MIDDLE)
 
     def _ruler(self, shot: Shot) -> None:

@@ -77,7 +77,7 @@ def _help_columns(kit: Kit, keys: KeyMap, window_width: int) -> list[Column]:
 
 def _help_sections(kit: Kit, keys: KeyMap, room: int) -> list[Column]:
     """Each is a title, its lines and a blank."""
-    lines = [(line, kit.row([kit.keycap(cap) for cap in keys.caps(line)], 3)) for line in keys.lines]
+    lines = [(line, kit.row([kit.keycap(cap) for cap in keys.caps(line.actions)], 3)) for line in keys.lines]
     lines = [(line, caps) for line, caps in lines if caps.width]
     indent = min(max((caps.width for _, caps in lines), default=0) + kit.x(12), room // 2)
     sections = []

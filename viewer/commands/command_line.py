@@ -17,6 +17,7 @@ from raster.options import Options
 from raster.output.atomic import PathLike
 from raster.scene.scene import Scene
 from viewer.commands.arguments import flag_of
+from viewer.commands.opening import Opener
 
 
 def command_line(
@@ -25,12 +26,15 @@ def command_line(
     camera: Camera,
     options: Options,
     output: str = "view.png",
-    assets: PathLike | None = None,
+    opener: Opener | None = None,
+    moment: tuple[int, float] | None = None,
 ) -> str:
-    """Quoted for a shell."""
+    """Quoted for a shell. `moment` is a clip's number and a time."""
     names = [f"./{name}" if name.startswith("-") and name != "-" else name for name in map(str, files)]
     words = [*names, *_camera_flags(camera, scene), *_look_flags(options, scene)]
-    words += ["--assets", str(assets)] if assets else []
+    given = {"assets": opener.assets, "variant": opener.variant, "format": opener.piped_format} if opener else {}
+    words += [f"--{name}={value}" for name, value in given.items() if value]
+    words += ["--clip", str(moment[0]), "--time", *_numbers(moment[1:])] if moment else []
     return " ".join(map(_for_windows if sys.platform == "win32" else _for_posix, ["zoetrope", *words, "-o", output]))
 
 

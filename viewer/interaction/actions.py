@@ -1,14 +1,14 @@
 """What each key does, by its name in the key map."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from functools import partial
 
 from raster.camera.motion_names import MOTIONS
 from raster.camera.transforms import IDENTITY
-from raster.options import SHADINGS, Options
 from viewer.interaction import capture, framing, pilot, tools
 from viewer.interaction.history import Edit
+from viewer.interaction.looks import LOOK_ACTIONS
+from viewer.interaction.palette import Palette
 from viewer.interaction.player import Player
 from viewer.interaction.search import Search
 from viewer.interaction.selection import Selection
@@ -43,6 +43,25 @@ def _hide(state: State) -> None:
         state.notices.say(f"Showing {selection.name}" if edge.visible else f"Hid {selection.name}{hint}")
     else:
         state.notices.say(f"{state.keys.label('pick')} a part first")
+
+
+def _isolate(state: State) -> None:
+    selection = state.document.selection
+    if not selection.level:
+        state.notices.say(f"{state.keys.label('pick')} a part first")
+        return
+    path = selection.current
+    switches = {edge: edge in path for above in path[:-1] for edge in above.node.edges}
+    state.document.history.switch("isolate", path, switches | {path[0]: True})
+    state.notices.say(f"Isolated {selection.name}  ·  {state.bindings.label('show_all')} shows all")
+
+
+def _show_all(state: State) -> None:
+    document = state.document
+    document.history.switch(
+        "show all of", document.selection.path[:1], dict.fromkeys(document.outline.tree.edges, True)
+    )
+    state.notices.say("Showing everything")
 
 
 def _retrace(state: State, word: str, edit: Edit | None) -> None:
@@ -87,26 +106,15 @@ def _control_clip(state: State, control: Callable[[Player], object]) -> None:
         state.notices.say("Nothing in this scene is animated")
 
 
-def _step_shading(state: State, by: int) -> None:
-    state.looks["shading"] = shading = SHADINGS[(SHADINGS.index(state.options().shading) + by) % len(SHADINGS)]
-    state.notices.say(f"Shading: {shading}")
-
-
-def _switch_look(state: State, name: str) -> None:
-    state.looks[name] = on = not getattr(state.options(), name)
-    state.notices.say(f"{'Ambient occlusion' if name == 'ao' else name.title()} {'on' if on else 'off'}")
-
-
-def _next_background(state: State) -> None:
-    own = Options(**state.settings.options(state.document.scene.look)).background
-    choices = list(dict.fromkeys([own, *state.settings.window.backgrounds]))
-    current = state.options().background
-    state.looks["background"] = choices[(choices.index(current) + 1) % len(choices) if current in choices else 0]
-
-
 def _find(state: State) -> None:
     state.search, state.shows_help, state.mouse_look = Search(state.document), False, False
+    state.palette = None
     state.show_tree(True)
+    state.steering.release_all()
+
+
+def _open_palette(state: State) -> None:
+    state.palette, state.search, state.shows_help, state.mouse_look = Palette(state.bindings), None, False, False
     state.steering.release_all()
 
 
@@ -129,6 +137,8 @@ ACTIONS: dict[str, Callable[[State], object]] = {
     "select_next": partial(_step_tree, by=1),
     "reset": _reset,
     "hide": _hide,
+    "isolate": _isolate,
+    "show_all": _show_all,
     "undo": lambda state: _retrace(state, "undo", state.document.history.undo()),
     "redo": lambda state: _retrace(state, "redo", state.document.history.redo()),
     "cancel": _cancel,
@@ -137,10 +147,7 @@ ACTIONS: dict[str, Callable[[State], object]] = {
     "orthographic": framing.switch_projection,
     "frame": framing.frame,
     "reset_view": framing.reset_view,
-    "next_shading": partial(_step_shading, by=1),
-    "previous_shading": partial(_step_shading, by=-1),
-    **{option.name: partial(_switch_look, name=option.name) for option in fields(Options) if option.type is bool},
-    "next_background": _next_background,
+    **LOOK_ACTIONS,
     **{f"play_{name.replace('-', '_')}": partial(framing.play, name=name) for name in MOTIONS},
     "pause": _pause,
     **{name: partial(_control_clip, control=control) for name, control in _CLIP_CONTROLS.items()},
@@ -152,6 +159,7 @@ ACTIONS: dict[str, Callable[[State], object]] = {
     "record": capture.record,
     "tree": lambda state: state.show_tree(not state.shows_tree),
     "find": _find,
+    "palette": _open_palette,
     "inspect": tools.inspect,
     "measure": tools.toggle_ruler,
     "help": partial(_flip, flag="shows_help"),

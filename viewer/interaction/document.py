@@ -92,6 +92,16 @@ class Document:
             self.span = extent(self.scene, tree.path(0))[1] or 1.0
             self.select(self.selection.carried_to(self.scene.root_edge))
 
+    def take_meshes(self, other: "Document") -> bool:
+        """Returns False, and changes nothing, if the other's graph has another shape."""
+        ours, theirs = self.outline.tree, other.outline.tree
+        if not (np.array_equal(ours.edge, theirs.edge) and np.array_equal(ours.parent, theirs.parent)):
+            return False
+        for edge, twin in zip(ours.edges, theirs.edges, strict=True):
+            edge.node.mesh = twin.node.mesh
+        self.request, self.stamps = other.request, other.stamps | self.stamps
+        return True
+
     def select(self, selection: Selection) -> None:
         self.selection, self.row = selection, self.outline.tree.row(selection.current)
         self.outline.reveal(self.row)

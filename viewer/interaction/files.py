@@ -12,6 +12,7 @@ from raster.options import Size
 from raster.scene.scene import Scene
 from viewer.commands import console
 from viewer.interaction.document import Document, Request, Stamps, read_document, stamps_of
+from viewer.interaction.looks import ENVIRONMENT_SUFFIXES, light_with
 from viewer.interaction.navigation import freed
 from viewer.interaction.notices import Answer, Prompt
 from viewer.interaction.saving import save_document
@@ -53,6 +54,30 @@ class Files:
         self._browsed = next(iter(request.files), None)
         state.jobs.start("load", f"Loading {request.title}", read, show, fail)
 
+    def drop(self, files: Sequence[Path]) -> None:
+        lights = [file for file in files if file.suffix.lower() in ENVIRONMENT_SUFFIXES]
+        if models := [file for file in files if file not in lights]:
+            self.open(models)
+        for file in lights:
+            light_with(self._state, file)
+
+    def next_variant(self) -> None:
+        """Reads the files again, and takes only their materials if it can, so that edits and their history stay."""
+        state, document = self._state, self._state.document
+        if not (document.scene.variants and document.request.files):
+            state.notices.say("This model has no material variants")
+            return
+        choices, opener = [None, *document.scene.variants], document.request.opener
+        variant = choices[(choices.index(opener.variant) + 1) % len(choices) if opener.variant in choices else 1]
+        request = replace(document.request, opener=replace(opener, variant=variant))
+
+        def show(loaded: Document) -> None:
+            if not document.take_meshes(loaded):
+                self._offer("Save your edits before changing the variant?", loaded, None)
+            state.notices.say(f"Variant: {variant or 'the default'}")
+
+        state.ask(partial(read_document, request), show, "Loading the variant")
+
     def open(self, files: Sequence[Path]) -> None:
         """Several files make one scene. A folder stands for its first model."""
         state = self._state
@@ -61,6 +86,7 @@ class Files:
             if not files:
                 raise ValueError(f"{folder}: there is no model in this folder")
         request = replace(state.document.request, files=tuple(files), aim=Scene.default_camera, scene=None)
+        request = replace(request, opener=replace(request.opener, variant=None))
         size, self._browsed = state.size, files[0]
 
         def read() -> tuple[Document, Camera]:

@@ -10,7 +10,8 @@ from viewer.interaction.state import State
 from viewer.interaction.steering import HELD_ACTIONS
 
 _REPEATING = frozenset(
-    {"undo", "redo", "select_parent", "select_child", "select_previous", "select_next", "step_back", "step_forward"}
+    {"undo", "redo", "select_parent", "select_child", "select_previous", "select_next"}
+    | {"step_back", "step_forward", "darker", "brighter", "turn_environment"}
 )
 _ENDING_A_SEARCH = ("enter", "esc", "tab")
 _HELP_SCROLLS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
@@ -36,7 +37,14 @@ class Keyboard:
     def press(self, event: KeyDown) -> None:
         state = self._state
         self._note_modifiers(event)
-        if state.search and not state.prompt and ("ctrl" not in event.modifiers or "alt" in event.modifiers):
+        is_typing = not state.prompt and ("ctrl" not in event.modifiers or "alt" in event.modifiers)
+        if (palette := state.palette) and is_typing:
+            palette.press(event)
+            if event.key in _ENDING_A_SEARCH:
+                state.palette = None
+            if event.key == "enter" and palette.matches:
+                self._act(palette.matches[palette.index])
+        elif state.search and is_typing:
             state.search.press(event)
             if event.key in _ENDING_A_SEARCH:
                 state.search = None

@@ -8,7 +8,7 @@ import numpy as np
 from raster.arrays import Vector
 from raster.pipeline.picking import Hit
 from raster.scene.flat import Flat
-from viewer.interaction import tools
+from viewer.interaction import framing, tools
 from viewer.interaction.document import extent
 from viewer.interaction.dragging import DRAG_ACTIONS, Drag, Grip
 from viewer.interaction.events import MouseDown, MouseMove, MouseUp, Point, Wheel
@@ -54,7 +54,11 @@ class Pointer:
         action = state.bindings.action(event.button, event.modifiers)
         if state.drag:
             return
-        if state.shows_help:
+        if state.palette:
+            spot, state.palette = self.spot(), None
+            if spot and spot.kind == "action":
+                self._act(spot.value)
+        elif state.shows_help:
             state.shows_help = False
         elif (spot := self.spot()) and (spot.kind in TREE_SPOTS or not event.modifiers):
             if event.button == "mouse1":
@@ -167,6 +171,8 @@ class Pointer:
                 document.toggle(outline.tree.path(spot.value))
             case "name":
                 document.select(Selection.of(outline.tree.path(spot.value)))
+            case "axis":
+                framing.look_from(self._state, np.eye(3)[spot.value[0]] * spot.value[1])
             case "timeline":
                 left, length = spot.box.left + spot.value // 2, max(1, spot.box.width - spot.value)
                 self._slide = lambda at: document.player.seek((at[0] - left) / length)

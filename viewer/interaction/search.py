@@ -10,7 +10,13 @@ from viewer.interaction.events import KeyDown
 from viewer.interaction.selection import Selection
 
 _LONGEST_QUERY = 80
-_STEPS = {"down": 1, "up": -1}
+STEPS = {"down": 1, "up": -1}
+
+
+def retyped(query: str, event: KeyDown) -> str:
+    if event.key == "backspace":
+        return query[:-1]
+    return (query + event.typed)[:_LONGEST_QUERY] if event.typed.isprintable() else query
 
 
 @dataclass(eq=False)
@@ -23,12 +29,10 @@ class Search:
     """Which of them is selected."""
 
     def press(self, event: KeyDown) -> None:
-        if event.key in _STEPS:
-            self._select(self.index + _STEPS[event.key])
-        elif event.key == "backspace":
-            self._look_for(self.query[:-1])
-        elif event.typed and event.typed.isprintable():
-            self._look_for((self.query + event.typed)[:_LONGEST_QUERY])
+        if event.key in STEPS:
+            self._select(self.index + STEPS[event.key])
+        elif (query := retyped(self.query, event)) != self.query:
+            self._look_for(query)
 
     def _look_for(self, query: str) -> None:
         self.query, wanted, tree = query, query.casefold(), self.document.outline.tree

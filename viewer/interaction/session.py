@@ -34,6 +34,7 @@ from viewer.interaction.overlay.layout import Layout
 from viewer.interaction.pointer import Pointer
 from viewer.interaction.reporter import Reporter
 from viewer.interaction.state import State
+from viewer.interaction.steering import HELD_ACTIONS
 from viewer.interaction.view_model import ViewModel
 from viewer.settings import Settings
 
@@ -66,6 +67,7 @@ class Session:
             "save": self._files.save,
             "previous_file": partial(self._files.step, -1),
             "next_file": partial(self._files.step, 1),
+            "next_variant": self._files.next_variant,
             "quit": self._files.quit,
         }
         set_compile_notice(state.note_compiling)
@@ -206,10 +208,12 @@ class Session:
             case Wheel() if self.state.painter.picture:
                 self._pointer.wheel(event)
             case Drop(files) if files:
-                self._files.open(files)
+                self._files.drop(files)
 
     def _act(self, action: str) -> None:
-        if action in self.actions and (self.state.is_open or action in _BEFORE_OPENING):
+        if action in HELD_ACTIONS:
+            self.state.steering.tap(action)
+        elif action in self.actions and (self.state.is_open or action in _BEFORE_OPENING):
             if action not in _DURING_A_DRAG:
                 self._pointer.let_go()
             self.actions[action]()

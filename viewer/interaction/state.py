@@ -25,6 +25,7 @@ from viewer.interaction.metrics import Metrics
 from viewer.interaction.navigation import focused, freed
 from viewer.interaction.notices import COMPILING, Notices, Prompt
 from viewer.interaction.painter import Painter
+from viewer.interaction.palette import Palette
 from viewer.interaction.reporter import Reporter
 from viewer.interaction.search import Search
 from viewer.interaction.shot import Shot, in_moment
@@ -76,6 +77,8 @@ class State:
         self.view = View(Camera.perspective((0, 0, 1), (0, 0, 0)))
         self.looks: dict[str, Any] = {}
         """The render options that keys have changed. They beat all others."""
+        self.environments: list[str] = []
+        """The files that were dropped to light the scene."""
         self.steering = Steering()
         self.drag: Drag | None = None
         self.is_scrubbing = False
@@ -90,6 +93,7 @@ class State:
         self.shows_tree = False
         self.search: Search | None = None
         """While there is one, what is typed goes to it."""
+        self.palette: Palette | None = None
         self.ruler: list[Vector] | None = None
         """The points measured so far, while that tool is out."""
         self._measured: object = None

@@ -11,7 +11,7 @@ from raster.scene.graph import names
 from raster.scene.measure import enclosure
 from viewer.interaction.events import Point
 from viewer.interaction.notices import COMPILING
-from viewer.interaction.overlay import badges, sheets, timeline, tree_panel
+from viewer.interaction.overlay import axes, badges, sheets, timeline, tree_panel
 from viewer.interaction.overlay.kit import AMBER, BLUE, DIM, GREEN, INK, MARGIN, RED, WHITE, Kit, plate
 from viewer.interaction.shot import Shot
 from viewer.interaction.state import State
@@ -21,6 +21,8 @@ _PATIENCE = 0.3
 """Seconds that a job may take before the overlay says so."""
 _GAP = 6
 _CRAMPED = 200
+_ROOMY = (400, 360)
+"""The least picture that has the axes over it."""
 _WIDEST_MESSAGE = 760
 _SEARCH_HINTS = (("Enter", "done", None), ("Down", "next", None), ("Up", "previous", None))
 _MIDDLE = (0.5, 0.5)
@@ -35,11 +37,16 @@ class Layout:
         margin = MARGIN if width - tree_width >= kit.x(_CRAMPED) else 3
         x, y = kit.x(margin), kit.y(margin)
         self._free = Box(tree_width + x, y, max(1, width - tree_width - 2 * x), max(1, height - 2 * y))
+        self._axes_width = 0
         state.document.outline.capacity = tree_panel.capacity(kit, height)
 
         if picture := state.painter.picture:
             self._ruler(picture.shot)
             self._locator(picture.shot)
+            if self._free.width >= kit.x(_ROOMY[0]) and height >= kit.y(_ROOMY[1]):
+                hovered = state.hovered and state.hovered.value
+                indicator = axes.indicator(kit, picture.shot.camera, hovered)
+                self._axes_width = self._place(indicator, self._free[:2], (0, 0)).width
         if state.shows_tree:
             self._place(tree_panel.tree_panel(kit, state, (tree_width, height)), (0, 0), (0, 0))
         self._pile(self._corners() if picture else self._free.bottom)
@@ -68,13 +75,13 @@ class Layout:
         """Places the path, the readout and the hints. Returns the top of those at the bottom."""
         state, kit, free, selection = self._state, self._kit, self._free, self._state.document.selection
         hidden = not all(edge.visible for edge in selection.current)
-        path = badges.path(kit, names(selection.path), selection.level, hidden, free.width)
+        path = badges.path(kit, names(selection.path), selection.level, hidden, free.width - self._axes_width)
         self._place(path, (free.right, free.top), (1, 0))
         readout = self._place(badges.readout(kit, *state.painter.readout, free.width), (free.left, free.bottom), (0, 1))
         room = free.right - readout.right - kit.x(_GAP)
         if room < kit.x(80):
             return readout.top
-        offers = {"walk": "walk", "tree": "tree", "pick": "pick"}
+        offers = {"walk": "walk", "tree": "tree", "pick": "pick", "palette": "any action"}
         if selection.level:
             offers = {"cancel": "back to the root", **({"ride": "ride along"} if state.document.player.clip else {})}
         hints = *self._hints({"help": "help"}), *self._flight_hint(), *self._hints(offers)
@@ -150,6 +157,9 @@ class Layout:
         if state.shows_help:
             state.help_scroll = min(max(state.help_scroll, 0), sheets.help_overflow(kit, state.keys, window))
             self._place(sheets.help_sheet(kit, state.keys, window, round(state.help_scroll)), centre, _MIDDLE)
+        if state.palette:
+            sheet = sheets.palette_sheet(kit, state.keys, state.palette, window)
+            self._place(sheet, (centre[0], window[1] // 8), (0.5, 0))
         if state.prompt:
             hovered = state.hovered.value if state.hovered and state.hovered.kind == "answer" else None
             if not kit.in_cells:

@@ -1,4 +1,4 @@
-"""The panels that cover the picture: the help, made from the key map, and the question about unsaved edits."""
+"""The panels that cover the picture: the help, the palette, and the question about unsaved edits."""
 
 from functools import lru_cache
 from itertools import combinations, groupby
@@ -8,6 +8,7 @@ from viewer.interaction.keymap import KeyMap
 from viewer.interaction.notices import Answer
 from viewer.interaction.overlay.kit import (
     BLUE,
+    DIM,
     MARGIN,
     SHEET,
     SOFT,
@@ -19,6 +20,8 @@ from viewer.interaction.overlay.kit import (
     plate,
     stack,
 )
+from viewer.interaction.overlay.tree_panel import text_box
+from viewer.interaction.palette import Palette
 from viewer.interaction.view_model import Block
 
 _LINE = 24
@@ -26,6 +29,7 @@ _PADDING = 22
 _HEADING = 48
 _GUTTER = 28
 _MOST_COLUMNS = 4
+_PALETTE_WIDTH, _PALETTE_LINES = 600, 12
 _BUTTONS: dict[Answer, tuple[str, str]] = {
     "save": ("Save", "Enter"),
     "discard": ("Don't save", "N"),
@@ -88,6 +92,31 @@ def _help_sections(kit: Kit, keys: KeyMap, room: int) -> list[Column]:
             section.append(kit.row([caps, kit.text(line.text, SOFT, 14, max(1, room - caps.width))]))
         sections.append([*section, Block(0, 0)])
     return sections or [[Block(0, 0)] * 2]
+
+
+def palette_sheet(kit: Kit, keys: KeyMap, palette: Palette, window: Size) -> Block:
+    width, line = min(kit.x(_PALETTE_WIDTH), window[0] - 2 * kit.x(MARGIN)), kit.y(28)
+    most = max(1, min(_PALETTE_LINES, (window[1] * 7 // 8 - kit.y(48)) // line))
+    first = max(0, palette.index - most + 1)
+    shown = palette.matches[first : first + most]
+    box = text_box(kit, palette.query, "Type what to do", "" if shown else "none", width - kit.x(8))
+    parts = [(plate(width, kit.y(46) + len(shown) * line, SHEET, 12), 0, 0), (box, 0, kit.y(2))]
+    for at, action in enumerate(shown):
+        chosen = first + at == palette.index
+        row = _palette_line(kit, keys, action, palette.help[action], chosen, width - 2 * kit.x(8))
+        parts.append((row, kit.x(8), kit.y(40) + at * line))
+    return stack(width, parts[0][0].height, parts)
+
+
+@lru_cache(maxsize=2 * _PALETTE_LINES)
+def _palette_line(kit: Kit, keys: KeyMap, action: str, about: str, is_chosen: bool, width: int) -> Block:
+    caps = kit.row([kit.keycap(cap) for cap in keys.caps((action,))], 3, 28)
+    name = kit.text(action.replace("_", " ").capitalize())
+    room = width - caps.width - name.width - kit.x(40)
+    words = kit.row([name, *[kit.text(about, DIM, 13, room)] * (room > kit.x(60))], 12, 28)
+    parts = [(plate(width, words.height, (*BLUE, 50), 6), 0, 0)] * is_chosen
+    parts += [(words, kit.x(8), 0), (caps, width - caps.width - kit.x(6), 0)]
+    return clickable(stack(width, words.height, parts), "action", action)
 
 
 @lru_cache(maxsize=1)

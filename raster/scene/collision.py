@@ -46,6 +46,10 @@ class Surroundings:
         which[which >= 0] = self._ids[which[which >= 0]]
         return heights, which
 
+    def touches(self, centres: Array, radius: float) -> bool:
+        """Whether any of one or more spheres does."""
+        return _nearest(self._triangles, centres.reshape(-1, 3), radius, np.empty(3)) < radius
+
     def freed(self, place: Vector, spheres: Array, radius: float) -> tuple[Vector, list[Vector]] | None:
         """Pushes a body, made of spheres at (k, 3) offsets, out of what it touches. None if it is wedged.
 

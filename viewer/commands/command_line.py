@@ -32,7 +32,7 @@ def command_line(
     """Quoted for a shell. `moment` is a clip's number and a time."""
     names = [f"./{name}" if name.startswith("-") and name != "-" else name for name in map(str, files)]
     words = [*names, *_camera_flags(camera, scene), *_look_flags(options, scene)]
-    given = {"assets": opener.assets, "variant": opener.variant, "format": opener.piped_format} if opener else {}
+    given = {"assets": opener.assets, "variant": opener.variant, "format": opener.format} if opener else {}
     words += [f"--{name}={value}" for name, value in given.items() if value]
     words += ["--clip", str(moment[0]), "--time", *_numbers(moment[1:])] if moment else []
     return " ".join(map(_for_windows if sys.platform == "win32" else _for_posix, ["zoetrope", *words, "-o", output]))
@@ -80,7 +80,7 @@ def _look_flags(options: Options, scene: Scene) -> list[str]:
     words = []
     for option in fields(Options):
         value = getattr(options, option.name)
-        if option.metadata["flag"] and value != scene.look.get(option.name, option.default):
+        if option.metadata["flag"] and value not in (None, scene.look.get(option.name, option.default)):
             if option.metadata["metavar"]:
                 words += [flag_of(option.name), _written(option.name, value)]
             else:

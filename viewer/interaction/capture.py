@@ -37,9 +37,9 @@ def print_command(state: State) -> None:
     scene = copy(document.scene)
     # Whatever the user's settings decide is spelt out, so that the command holds both with them and without.
     scene.look = dict.fromkeys(state.settings.render) | scene.look
-    state.reporter.answer(
-        command_line(request.files, scene, state.camera, state.options(), assets=request.opener.assets)
-    )
+    moment = document.player.moment and (document.player.index, document.player.moment[1])
+    command = command_line(request.files, scene, state.camera, state.options(), opener=request.opener, moment=moment)
+    state.reporter.answer(command)
     if document.history.unsaved:
         save = state.keys.label("save")
         state.notices.say(f"Printed this view's command. It shows your edits only if you {save} first", "warning")

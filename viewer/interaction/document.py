@@ -9,16 +9,20 @@ import numpy as np
 
 from raster.arrays import Vector
 from raster.camera.camera import Camera
+from raster.camera.framing import fitted
 from raster.options import Size
 from raster.scene.graph import NodePath
 from raster.scene.scene import Scene
 from raster.scene.snapshot import Viewable
+from viewer.commands.moment import Moment
 from viewer.commands.opening import STANDARD_INPUT, Opener
 from viewer.interaction.history import History
-from viewer.interaction.navigation import levelled
+from viewer.interaction.navigation import levelled, shows_all
 from viewer.interaction.outline import Outline
 from viewer.interaction.player import Player
 from viewer.interaction.selection import Selection
+
+_FRAMED_MOMENTS = 13
 
 Aim = Callable[[Scene, Size], Camera]
 Stamp = tuple[int, int] | None
@@ -34,6 +38,10 @@ class Request:
     opener: Opener = field(default_factory=Opener)
     up: Vector | None = None
     aim: Aim = Scene.default_camera
+    frames_whole: Callable[[Scene], bool] | None = None
+    """Whether `aim` was left to frame the scene, and so may back off to keep a clip in sight."""
+    moment: Moment = field(default_factory=Moment)
+    """The clip to start with, and perhaps a time to pause at."""
     scene: Scene | None = None
     """A program's own scene, to show in place of files. Edits change it, so they need no saving."""
     takes_scene_size: bool = False
@@ -109,8 +117,23 @@ class Document:
     def toggle(self, path: NodePath) -> None:
         self.history.edit("hide" if path[-1].visible else "show", path, visible=not path[-1].visible)
 
-    def home(self, size: Size) -> Camera:
-        return levelled(self.request.aim(self.scene, size), self.scene.up)
+    def home(self, size: Size, has_ground: bool) -> Camera:
+        """The opening view. It leaves room for the ground's shadow, and for all of the clip."""
+        request, scene, clip = self.request, self.scene, self.player.clip
+        look, scene.look = scene.look, scene.look | {"ground": has_ground}
+        try:
+            camera = levelled(request.aim(scene, size), scene.up)
+        finally:
+            scene.look = look
+        is_default = request.aim is Scene.default_camera and not scene.camera
+        if not clip or not (request.frames_whole(scene) if request.frames_whole and not is_default else is_default):
+            return camera
+        from raster.recording.staging import support_of
+
+        snapshot, times = scene.snapshot(), np.linspace(clip.start, clip.end, _FRAMED_MOMENTS).tolist()
+        support = support_of(lambda: (snapshot.posed(clip, seconds) for seconds in times))
+        wider = fitted(camera, support, size)
+        return camera if wider.height > camera.height / 2 and shows_all(camera, support, size) else wider
 
     def shows(self, path: NodePath) -> bool:
         """Whether anything at or below an instance is drawn."""
@@ -127,6 +150,8 @@ def read_document(request: Request) -> Document:
     document = Document.of(
         request, scene, stamps_of(scene.files - {file.absolute() for file in before}) | before if before else {}
     )
+    if request.moment != Moment():
+        document.player.start(request.moment.clip_of(scene), request.moment.time)
     document.read_stamp = next(iter(before.values()), None)
     return document
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from raster.camera.camera import Camera
 from raster.formats.catalog import SUFFIXES
 from raster.options import Size
-from raster.scene.scene import Scene
 from viewer.commands import console
+from viewer.commands.moment import Moment
 from viewer.interaction.document import Document, Request, Stamps, read_document, stamps_of
 from viewer.interaction.looks import ENVIRONMENT_SUFFIXES, light_with
 from viewer.interaction.navigation import freed
@@ -39,7 +39,7 @@ class Files:
         def read() -> tuple[Document, Camera, Size | None]:
             document = read_document(request)
             wanted = document.scene.look.get("size") if request.takes_scene_size else None
-            return document, document.home(wanted or size), wanted
+            return document, state.home(document, wanted or size), wanted
 
         def show(loaded: tuple[Document, Camera, Size | None]) -> None:
             document, camera, wanted = loaded
@@ -69,7 +69,7 @@ class Files:
             return
         choices, opener = [None, *document.scene.variants], document.request.opener
         variant = choices[(choices.index(opener.variant) + 1) % len(choices) if opener.variant in choices else 1]
-        request = replace(document.request, opener=replace(opener, variant=variant))
+        request = replace(document.request, opener=replace(opener, variant=variant), moment=Moment())
 
         def show(loaded: Document) -> None:
             if not document.take_meshes(loaded):
@@ -85,13 +85,13 @@ class Files:
             folder, files = files[0], models_in(files[0])[:1]
             if not files:
                 raise ValueError(f"{folder}: there is no model in this folder")
-        request = replace(state.document.request, files=tuple(files), aim=Scene.default_camera, scene=None)
-        request = replace(request, opener=replace(request.opener, variant=None))
+        before = state.document.request
+        request = Request(tuple(files), replace(before.opener, variant=None), before.up)
         size, self._browsed = state.size, files[0]
 
         def read() -> tuple[Document, Camera]:
             document = read_document(request)
-            return document, document.home(size)
+            return document, state.home(document, size)
 
         self._forget_loads()
         state.jobs.start(
@@ -124,7 +124,7 @@ class Files:
         if stamps == document.stamps or stamps != before:
             return
         document.stamps = stamps
-        request = document.request
+        request = replace(document.request, moment=Moment())
 
         def fail(error: Exception) -> None:
             state.notices.standing = console.describe(error)

@@ -28,7 +28,7 @@ def _glide_to_framed(state: State, work: Callable[[], Camera]) -> None:
 
 def reset_view(state: State) -> None:
     state.view.ride = None
-    _glide_to_framed(state, partial(state.document.home, state.size))
+    _glide_to_framed(state, partial(state.home, state.document, state.size))
 
 
 def frame(state: State) -> None:

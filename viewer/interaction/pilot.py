@@ -9,7 +9,9 @@ import numpy as np
 from raster.arrays import Array, Vector, unit
 from raster.camera.camera import Camera
 from raster.camera.framing import fitted
+from raster.scene import collision
 from raster.scene.measure import enclosure
+from viewer.interaction import walking
 from viewer.interaction.navigation import carried, freed, orbited, righted, shifted, zoomed
 from viewer.interaction.riding import Mount
 from viewer.interaction.state import State
@@ -83,11 +85,9 @@ def _fly(state: State, thrust: Array, seconds: float) -> None:
 
 
 def _slid(state: State, step: Vector, radius: float) -> Vector:
-    from raster.scene.collision import Surroundings
-
     view, frame = state.view, np.diag([1 / radius] * 3 + [1])
     frame[:3, 3] = -view.camera.eye / radius
-    around = Surroundings(state.posed().flat(), frame, np.abs(step) / radius + 3)
+    around = collision.Surroundings(state.posed().flat(), frame, np.abs(step) / radius + 3)
     place, normals = around.slid(np.zeros(3), step / radius, np.zeros((1, 3)), 1.0)
     for normal in normals:
         view.velocity = view.velocity - min(0.0, float(view.velocity @ normal)) * normal
@@ -101,13 +101,7 @@ def _can_collide(state: State) -> bool:
     document = state.document
     if not (document.can_collide or state.jobs.busy("load")):
         flat = state.posed().flat()
-
-        def prepare() -> None:
-            from raster.scene import collision
-
-            collision.prepare(flat)
-
-        state.jobs.start("load", "", prepare, lambda _: setattr(document, "can_collide", True))
+        state.jobs.start("load", "", partial(collision.prepare, flat), lambda _: setattr(document, "can_collide", True))
     return document.can_collide
 
 
@@ -134,21 +128,21 @@ def toggle_walking(state: State) -> None:
     flat, camera, up = state.posed().flat(), freed(view.goal), document.scene.up
     height = state.settings.window.eye_height or _eye_height(document.span, document.scene.metres_per_unit)
 
-    def find() -> Vector | None:
-        from raster.scene import collision
-        from viewer.interaction.walking import landing
-
+    def find() -> tuple[Vector, Vector] | None:
         collision.prepare(flat)
-        return landing(flat, camera.eye, enclosure(flat).mean(axis=0), up, height, document.span)
-
-    def start(feet: Vector | None) -> None:
-        from viewer.interaction.walking import Walker
-
+        feet = walking.landing(flat, camera.eye, enclosure(flat).mean(axis=0), up, height, document.span)
         if feet is None:
+            return None
+        ahead = np.cross(up, camera.moved(camera.eye, camera.target, up).axes[0])
+        is_below = np.linalg.norm(np.cross(camera.eye - feet, up)) < height
+        return feet, ahead if is_below else walking.open_way(flat, feet + height * up, ahead, up, height)
+
+    def start(found: tuple[Vector, Vector] | None) -> None:
+        if found is None:
             state.notices.say("There is nothing here to stand on")
             return
-        walker, ahead = Walker(feet, up, height), np.cross(up, camera.moved(camera.eye, camera.target, up).axes[0])
-        standing = Camera.perspective(walker.eye, walker.eye + 4 * height * ahead, up, _WALKING_FOV)
+        walker = walking.Walker(found[0], up, height)
+        standing = Camera.perspective(walker.eye, walker.eye + 4 * height * found[1], up, _WALKING_FOV)
         view.glide(standing, 1.5 * state.settings.window.glide_seconds)
         view.walker, view.ride, view.playback, document.can_collide = walker, None, None, True
         view.roam()

@@ -41,6 +41,12 @@ class Player:
         if self.is_playing:
             self.elapsed = (self.elapsed + seconds * self.speed) % self.length
 
+    def start(self, clip: Clip | None, seconds: float | None) -> None:
+        """With a time, on the file's own clock, it is paused there."""
+        self.index = self.clips.index(clip) if clip else len(self.clips)
+        if clip and seconds is not None:
+            self.elapsed, self.paused = min(max(seconds - clip.start, 0), self.length), True
+
     def toggle(self) -> None:
         self.index, self.paused = (self.index, not self.paused) if self.clip else (0, False)
 

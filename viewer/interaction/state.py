@@ -156,8 +156,11 @@ class State:
     def show_tree(self, shown: bool) -> None:
         self.shows_tree, self.view.camera = shown, freed(self.view.camera)
 
-    def options(self) -> Options:
-        chosen = self.settings.options(self.document.scene.look) | self.looks
+    def home(self, document: Document, size: Size) -> Camera:
+        return document.home(size, self.options(document).ground)
+
+    def options(self, document: Document | None = None) -> Options:
+        chosen = self.settings.options((document or self.document).scene.look) | self.looks
         chosen.update(size=self.size, outputs=("color",))
         return Options(**chosen)
 

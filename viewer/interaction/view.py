@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +13,7 @@ from raster.scene.graph import NodePath
 from viewer.interaction.navigation import blended, freed, looked
 from viewer.interaction.riding import Mount
 from viewer.interaction.shot import Placement, Shot
-
-if TYPE_CHECKING:
-    from viewer.interaction.walking import Walker
+from viewer.interaction.walking import Walker
 
 
 @dataclass

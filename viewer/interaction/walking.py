@@ -30,6 +30,8 @@ _GRACE = 0.12
 """Seconds by which a jump may be too early for a landing, or too late for an edge."""
 _TICK = 1 / 60
 _LANDING_TRIES = 48
+_VIEW = 8
+"""How far ahead a new walker would like to see."""
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
@@ -142,6 +144,18 @@ def landing(flat: Flat, eye: Vector, centre: Vector, up: Vector, height: float, 
     return None
 
 
+def open_way(flat: Flat, eye: Vector, ahead: Vector, up: Vector, height: float) -> Vector:
+    """The level direction with most room to walk, and of equals the nearest to `ahead`."""
+    around = Surroundings(flat, frame_at(eye, up, height), (_VIEW + 1, 1, _VIEW + 1))
+
+    def room(way: Vector) -> int:
+        points = np.arange(1, 2 * _VIEW)[:, None] / 2 * (upright_axes(up) @ way)
+        return next((at for at, point in enumerate(points) if around.touches(point, 0.4)), len(points))
+
+    turns = np.radians(sorted(range(-165, 181, 15), key=abs))[:, None]
+    return np.asarray(max(np.cos(turns) * ahead + np.sin(turns) * np.cross(up, ahead), key=room))
+
+
 def _ground_under(
     flat: Flat, start: Vector, up: Vector, height: float, depth: float, is_choosy: bool = False
 ) -> Vector | None:
@@ -151,9 +165,6 @@ def _ground_under(
     top = float(heights.max())
     if top == -math.inf:
         return None
-    place = top * _UP
-    if is_choosy:
-        freed = around.freed(place, _BODY + _RADIUS * _UP, 2 * _RADIUS)
-        if top - heights.min() > _RADIUS or not freed or freed[1]:
-            return None
+    if is_choosy and (top - heights.min() > _RADIUS or around.touches(_BODY + (top + _RADIUS) * _UP, 2 * _RADIUS)):
+        return None
     return np.asarray(start + top * height * up)

@@ -20,7 +20,7 @@ INK = (14, 16, 22)
 SLATE = (62, 69, 88)
 GLASS = (*INK, 214)
 """Dark enough for white and green to be read on it over a white picture."""
-SHEET = (19, 22, 30, 246)
+SHEET = (19, 22, 30, 252)
 
 MARGIN = 10
 KEY_HEIGHT = 20

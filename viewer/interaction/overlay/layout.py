@@ -82,6 +82,8 @@ class Layout:
         if room < kit.x(80):
             return readout.top
         offers = {"walk": "walk", "tree": "tree", "pick": "pick", "palette": "any action"}
+        if state.view.walker:
+            del offers["walk"]
         if selection.level:
             offers = {"cancel": "back to the root", **({"ride": "ride along"} if state.document.player.clip else {})}
         hints = *self._hints({"help": "help"}), *self._flight_hint(), *self._hints(offers)

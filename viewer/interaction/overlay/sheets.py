@@ -27,7 +27,7 @@ from viewer.interaction.view_model import Block
 _LINE = 24
 _PADDING = 22
 _HEADING = 48
-_GUTTER = 28
+_GUTTER = 22
 _MOST_COLUMNS = 4
 _PALETTE_WIDTH, _PALETTE_LINES = 600, 12
 _BUTTONS: dict[Answer, tuple[str, str]] = {
@@ -89,7 +89,7 @@ def _help_sections(kit: Kit, keys: KeyMap, room: int) -> list[Column]:
         section = [kit.row([kit.text(title.upper(), BLUE, 12)], least_height=20)]
         for line, caps in group:
             caps = caps._replace(width=max(indent, caps.width + kit.x(6)))
-            section.append(kit.row([caps, kit.text(line.text, SOFT, 14, max(1, room - caps.width))]))
+            section.append(kit.row([caps, kit.text(line.text, SOFT, 13, max(1, room - caps.width))]))
         sections.append([*section, Block(0, 0)])
     return sections or [[Block(0, 0)] * 2]
 

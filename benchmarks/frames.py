@@ -8,12 +8,14 @@ import numpy as np
 
 import raster
 from benchmarks.meshes import torus, torus_knot
+from benchmarks.with_gltf_shader import gltf_painter
 from benchmarks.with_llvmpipe import Llvmpipe
 from raster.camera.transforms import rotate, translate
 from raster.jit.threads import core_count
 
 SIZE = (1920, 1080)
-SCAN = Path(__file__).parents[2] / "shared/corpus/common-3d/igea.ply"
+SHARED = Path(__file__).parents[2] / "shared"
+SCAN = SHARED / "corpus/common-3d/igea.ply"
 """Cyberware's scan of the head of Igea."""
 ROUNDS, FRAMES = 3, 8
 LEAST_PSNR = 30
@@ -42,6 +44,31 @@ class Load:
         away = np.array([0, 0.25, 1, 0]) * framed.distance * self.closeness
         angles = np.linspace(-self.sweep / 2, self.sweep / 2, FRAMES, endpoint=False) + 7
         return [framed.moved(centre + (rotate(angle, (0, 1, 0)) @ away)[:3], centre) for angle in angles]
+
+    def painters(self, llvmpipe, scene):
+        return llvmpipe.painter(self.mesh, self.transforms, SIZE, self.samples), our_painter(self, scene)
+
+
+@dataclass
+class FileLoad(Load):
+    """`mesh` is the path of a glTF file."""
+
+    def scene(self):
+        return raster.load(self.mesh)
+
+    def painters(self, llvmpipe, scene):
+        return gltf_painter(llvmpipe, scene, SIZE), our_painter(self, scene, cull="auto")
+
+
+class Interior(FileLoad):
+    def cameras(self, scene):
+        """A walk along the longest axis, at a person's height, looking from side to side."""
+        steps = np.linspace(0, 1, FRAMES)
+        eyes = [np.array([-9 + 12 * step, 1.7, -0.3]) for step in steps]
+        return [
+            raster.Camera.perspective(eye, eye + np.array([5, 0.6, 2.5 * np.sin(8 * step)]), fov=60)
+            for eye, step in zip(eyes, steps, strict=True)
+        ]
 
 
 def scan():
@@ -81,6 +108,11 @@ def sheets():
 
 
 LOADS = {
+    "Sponza, from inside": lambda: Interior(SHARED / "fidelity/models/Sponza.glb", 6),
+    "DamagedHelmet, filling the view": lambda: FileLoad(
+        SHARED / "corpus/khronos-copies/DamagedHelmet/DamagedHelmet.glb", 6, closeness=0.5
+    ),
+    "2CylinderEngine": lambda: FileLoad(SHARED / "corpus/khronos-copies/2CylinderEngine.glb", 6),
     "1k triangles": lambda: Load(torus_knot(1000), 4),
     "6k, close up": lambda: Load(torus_knot(6000), 4, closeness=0.45, sweep=60),
     "6k, mipmapped texture": lambda: Load(textured(), 4),
@@ -117,13 +149,14 @@ def main(names=tuple(LOADS)):
     print(f"{llvmpipe.name}; {core_count()} threads.\n")
     print("| load | covered | llvmpipe, ms | Zoetrope, ms | ratio | target | PSNR, dB |\n|---|--:|--:|--:|--:|--:|--:|")
     for name in names:
-        if ("scan" in name or "same" in name) and not SCAN.exists():
-            print(f"| {name} | needs {SCAN.name} |")
+        try:
+            load = LOADS[name]()
+            scene = load.scene()
+        except FileNotFoundError:
+            print(f"| {name} | needs ../shared |")
             continue
-        load = LOADS[name]()
-        scene = load.scene()
         cameras = load.cameras(scene)
-        painters = llvmpipe.painter(load.mesh, load.transforms, SIZE, load.samples), our_painter(load, scene)
+        painters = load.painters(llvmpipe, scene)
         match = min(psnr(*(paint(camera) for paint in painters)) for camera in cameras[:: FRAMES // 2])
         if match < LEAST_PSNR:
             raise SystemExit(f"{name}: the pictures differ, at {match:.1f} dB")

@@ -118,7 +118,7 @@ class Llvmpipe:
             context.enable_only(gl.DEPTH_TEST | gl.CULL_FACE)
             target.clear(*Options.background[0], 1)
             program["view"].write(np.float32(camera.view_matrix).T.tobytes())
-            program["projection"].write(np.float32(_projection(camera, size)).T.tobytes())
+            program["projection"].write(np.float32(projection(camera, size)).T.tobytes())
             if "sky" in program:
                 program["sky"] = tuple(camera.axes[:, 1] * SKY_CONTRAST)
             if texture:
@@ -132,7 +132,7 @@ class Llvmpipe:
         return paint
 
 
-def _projection(camera, size):
+def projection(camera, size):
     near, far, scale = camera.distance / 50, camera.distance * 20, 2 / camera.extent
     depth = [0, 0, (far + near) / (near - far), 2 * far * near / (near - far)]
     return np.array([[scale * size[1] / size[0], 0, 0, 0], [0, scale, 0, 0], depth, [0, 0, -1, 0]])

@@ -16,7 +16,7 @@ from raster.output.pixels import is_opaque, on_white, rgba_copy
 
 _JPEG = {"format": "JPEG", "quality": 92, "subsampling": "4:4:4"}
 _SETTINGS: dict[str, dict[str, Any]] = {
-    ".png": {"format": "PNG", "compress_level": 3},
+    ".png": {"format": "PNG", "compress_level": 6},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".ppm": {"format": "PPM"},

@@ -1,6 +1,7 @@
 """4×4 transforms on column vectors: in `a @ b`, b acts first. Angles are in degrees."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,16 +24,22 @@ def as_transform(value: ArrayLike, what: str = "a transform") -> Matrix:
     return matrix
 
 
-def translate(x: float, y: float, z: float) -> Matrix:
+def translate(x: ArrayLike, y: float | None = None, z: float | None = None) -> Matrix:
+    """By three numbers, or by one vector."""
+    offset: Any = x if y is None and z is None else (x, y, z)
+    if np.shape(offset) != (3,) or (y is None) != (z is None):
+        raise TypeError("translate takes three numbers, or one vector of three")
     matrix = np.eye(4)
-    matrix[:3, 3] = x, y, z
+    matrix[:3, 3] = offset
     return matrix
 
 
-def scale(x: float, y: float | None = None, z: float | None = None) -> Matrix:
-    """With one argument, the same along every axis."""
+def scale(x: Any, y: float | None = None, z: float | None = None) -> Matrix:
+    """By one factor along every axis, or by three, which may be a vector."""
+    if np.shape(x) == (3,) and y is None and z is None:
+        x, y, z = x
     if np.ndim(x) or (y is None) != (z is None):
-        raise TypeError("scale takes one factor, or three as separate arguments")
+        raise TypeError("scale takes one factor, or three")
     return np.diag([x, x if y is None else y, x if z is None else z, 1.0])
 
 

@@ -74,6 +74,24 @@ def save_image(target: Target, rgba: Array, format: str | None = None, quality: 
         write_image(file, rgba, suffix, quality)
 
 
+def save_depth(target: Target, depth: Array, scale: float) -> None:
+    """A 16-bit grey PNG of depth × scale, with 0 for the background, as RGB-D data sets have it."""
+    from PIL import Image
+
+    if isinstance(target, str | os.PathLike) and suffix_for(target, None) != ".png":
+        raise ValueError(f"{target}: a depth picture's name ends in .png")
+    is_hit = np.isfinite(depth)
+    if not 0 < scale < np.inf:
+        raise ValueError(f"a depth's scale is a positive number, not {scale}")
+    levels = np.rint(np.where(is_hit, depth, 0).astype(np.float64) * scale)
+    if levels.max() > 0xFFFF:
+        farthest = depth[is_hit].max()
+        raise ValueError(f"a depth of {farthest:g} does not fit 16 bits: give a scale below {0xFFFF / farthest:.3g}")
+    with _opened(target) as file:
+        # What is nearer than one level is still not the background.
+        Image.fromarray(np.maximum(levels, is_hit).astype(np.uint16)).save(file, **_SETTINGS[".png"])
+
+
 def path_arrays(paths: list[str]) -> dict[str, Array]:
     """An array pads each string to its longest. Those that would bloat it are cut, and kept whole as JSON beside it."""
     width = max(_FREE_PADDING, 4 * sum(map(len, paths))) // max(1, len(paths))

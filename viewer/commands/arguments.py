@@ -13,6 +13,7 @@ from raster.options import Options, suggestion
 from raster.output.names import ANIMATION_SUFFIXES, STILL_SUFFIXES
 from viewer import __version__
 from viewer.commands.console import say
+from viewer.commands.max_size import parse_bytes
 
 BATCH_FORMATS = tuple(suffix[1:] for suffix in (*STILL_SUFFIXES, *ANIMATION_SUFFIXES, ".npz"))
 SECONDS_FOR_A_MODEL, SECONDS_FOR_A_FRAME = 600, 5
@@ -216,6 +217,7 @@ def _add_animation(add: Callable[..., object]) -> None:
         help=f"frames in one loop (default {DEFAULT_FRAMES}, or a clip's)",
     )
     add("--fps", type=number, metavar="F", help=f"frames a second (default {DEFAULT_FPS:g})")
+    add("--max-size", type=checked(parse_bytes), metavar="BYTES", help="draw it smaller until its file fits, as 2MB")
 
 
 def _add_batch(add: Callable[..., object]) -> None:

@@ -10,10 +10,11 @@ from typing import Any
 import raster
 from raster.camera.motion_framing import opening_fov
 from raster.camera.motion_names import DEFAULT_MOTION, is_motion_file
-from raster.options import OUTPUTS
-from raster.output.names import ARRAYS_SUFFIX
+from raster.options import OUTPUTS, Size
+from raster.output.names import ARRAYS_SUFFIX, is_numbered
 from raster.scene.scene import Scene
 from viewer.commands import console
+from viewer.commands.max_size import write_within
 from viewer.commands.moment import Moment
 from viewer.commands.opening import Opener
 from viewer.commands.outputs import check_not_input
@@ -34,6 +35,8 @@ class Recipe:
     ellipse: float = 1.0
     frames: int | None = None
     fps: float | None = None
+    max_size: int | None = None
+    """Of an animation's file, in bytes."""
     moment: Moment = field(default_factory=Moment)
     opener: Opener = field(default_factory=Opener)
 
@@ -72,17 +75,16 @@ def _animate(scene: Scene, output: Path, recipe: Recipe, shows_progress: bool) -
     camera: Any = None if view == View() else view.camera_for(scene, size, opening_fov(recipe.motion))
     if loop.clip and view.camera is not None:
         camera = partial(replace(view, up=None, camera_up=view.camera_up or view.up).camera_for, size=size)
-    with console.progress_bar(loop.frames, "frame") if shows_progress else nullcontext() as progress:
-        raster.record(
-            scene,
-            output,
-            motion,
-            recipe.frames,
-            recipe.fps,
-            clip=loop.clip,
-            camera=camera,
-            ellipse=recipe.ellipse,
-            reframe=view.frames_whole(scene),
-            progress=progress,
-            **options,
-        )
+    options |= {"clip": loop.clip, "camera": camera, "ellipse": recipe.ellipse, "reframe": view.frames_whole(scene)}
+
+    def write(path: Path, size: Size) -> None:
+        options["size"] = size
+        with console.progress_bar(loop.frames, "frame") if shows_progress else nullcontext() as progress:
+            raster.record(scene, path, motion, recipe.frames, recipe.fps, progress=progress, **options)
+
+    if recipe.max_size is None:
+        write(output, size)
+    elif is_numbered(output):
+        raise ValueError("--max-size is for one file, not numbered frames")
+    else:
+        write_within(recipe.max_size, output, size, write)

@@ -36,7 +36,7 @@ from viewer.paths import DEFAULT_MODEL, bundled_models, find_model
 if TYPE_CHECKING:
     from viewer.commands.picture import Recipe
 
-_ANIMATION_FLAGS = ("motion", "ellipse", "frames", "fps")
+_ANIMATION_FLAGS = ("motion", "ellipse", "frames", "fps", "max_size")
 _BATCH_FLAGS = ("format", "timeout", "jobs", "cluster")
 _FRAMES_OF_A_LONG_CLIP = 600
 

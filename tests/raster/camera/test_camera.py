@@ -67,7 +67,7 @@ def test_an_opencv_pose_comes_in_any_form(pose):
         (lambda: Camera.perspective((1, 1, 1), (0, 0, 0), fov=180), "field of view"),
         (lambda: Camera.perspective((1, 1, 1), (0, 0, 0), near=0), "near plane"),
         (lambda: Camera.orthographic((1, 1, 1), (0, 0, 0), near=2, far=1), "far plane"),
-        (lambda: scale((1, 2, 3)), "separate arguments"),
+        (lambda: translate(1), "one vector of three"),
         (lambda: scale(1, 2), "one factor, or three"),
     ],
 )
@@ -86,3 +86,8 @@ def test_a_framed_subject_fills_the_picture_and_stays_inside(view, orthographic)
 
 def test_rotations_are_counter_clockwise_about_their_centre():
     assert transform_points(about((1, 1, 0), rotate(90, (0, 0, 7))), (2, 1, 0)) == pytest.approx((1, 2, 0))
+
+
+@pytest.mark.parametrize("make", [translate, scale])
+def test_three_numbers_may_be_a_vector(make):
+    assert (make(np.array([1, 2, 3])) == make(1, 2, 3)).all()

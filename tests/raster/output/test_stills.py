@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from raster.output.atomic import atomic_write, fresh_name
-from raster.output.stills import path_arrays, png_bytes, save_arrays, save_image
+from raster.output.stills import path_arrays, png_bytes, save_arrays, save_depth, save_image
 
 NOISE = np.random.default_rng(0).integers(0, 256, (13, 17, 4), np.uint8)
 
@@ -38,6 +38,14 @@ def test_a_stream_takes_a_format_and_a_quality():
         save_image(stream, NOISE)
     with pytest.raises(ValueError, match="JPEG and WebP"):
         save_image(stream, NOISE, "png", 50)
+
+
+def test_depth_is_saved_in_16_bits_or_refused(tmp_path):
+    depth = np.array([[1.2346, np.inf], [1e-5, 65.5]], np.float32)
+    save_depth(tmp_path / "a.png", depth, 1000)
+    assert np.asarray(Image.open(tmp_path / "a.png")).tolist() == [[1235, 0], [1, 65500]]
+    with pytest.raises(ValueError, match="scale below 500"):
+        save_depth(tmp_path / "a.png", 2 * depth, 1000)
 
 
 def test_one_long_path_does_not_pad_the_rest_and_is_not_lost():

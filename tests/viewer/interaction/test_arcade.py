@@ -149,10 +149,10 @@ def test_the_camera_rides_with_a_part_and_turns_with_it(visit):
     user = visit(((4, 1, -1), (6, 3, 1)), moves=("rotation", [0, 5], quarter))
     user.press("[", "y")
     user.wait(1, 0.25)
-    before = user.place(), user.project(user.corners(user.selected[-1]))
+    before = user.place(), user.project(user.corners(*user.selected))
     user.wait(2.5, 0.25)
     assert user.place() == pytest.approx(rotate(45, (0, 1, 0))[:3, :3] @ before[0])
-    assert user.project(user.corners(user.selected[-1])) == pytest.approx(before[1]) and not user.unsaved
+    assert user.project(user.corners(*user.selected)) == pytest.approx(before[1]) and not user.unsaved
 
 
 def test_a_gamepad_flies_by_how_far_it_is_pushed_picks_and_walks(visit):

@@ -71,7 +71,7 @@ def test_g_records_free_flight_until_pressed_again(cubes, folder):
     assert not list(folder.glob("*.gif"))
     cubes.press("g")
     frames, milliseconds = gif("fourcubes-1.gif")
-    assert milliseconds == pytest.approx(1500, abs=40)
+    assert milliseconds == pytest.approx(400 + 1200 + 500, abs=40)
     assert np.abs(frames[-1] - cubes.picture()).mean() < 1 < np.abs(frames[0] - frames[-1]).mean()
 
 

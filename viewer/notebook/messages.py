@@ -12,7 +12,7 @@ from raster.arrays import Array
 from raster.output.pixels import on_white
 from raster.output.stills import png_bytes, write_image
 from viewer.interaction import events
-from viewer.interaction.keymap import key_name
+from viewer.interaction.bindings import key_name
 from viewer.interaction.metrics import Metrics
 from viewer.interaction.painter import REST, Picture
 from viewer.interaction.view_model import Piece, ViewModel

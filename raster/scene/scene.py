@@ -16,7 +16,7 @@ from raster.scene.flat import Flat, flatten
 from raster.scene.graph import Edge, Journal, Node
 from raster.scene.light import Light
 from raster.scene.mesh import Mesh
-from raster.scene.snapshot import Snapshot, Viewable, in_pose
+from raster.scene.snapshot import Mark, Snapshot, Viewable, in_pose
 from raster.scene.tree import count_nodes
 
 AXES = {
@@ -37,6 +37,7 @@ class Scene(Viewable):
         self.viewpoints: list[Camera | Node] = []
         self.look: dict[str, Any] = {}
         self.clips: list[Clip] = []
+        self.marks: list[Mark] = []
         self.metres_per_unit = None
         self.variants: list[str] = []
         """The names of the sets of materials that its file offers."""

@@ -1,9 +1,9 @@
 """What can be asked of a scene, and one moment of it that stays as it is."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from numpy.typing import ArrayLike
 
@@ -19,7 +19,7 @@ from raster.scene.flat import Flat
 from raster.scene.graph import Edge, Node, NodePath
 from raster.scene.instance import Instance
 from raster.scene.light import Light
-from raster.scene.subject import subject_support, with_shadows
+from raster.scene.subject import dimensioned_support, subject_support, with_shadows
 from raster.scene.viewpoints import placed_camera
 
 if TYPE_CHECKING:
@@ -27,6 +27,12 @@ if TYPE_CHECKING:
 
 Place = NodePath | Node | str | None
 """One instance, the first of a node or of a name, or with None the root."""
+
+
+class Mark(Protocol):
+    """Text or lines over the picture, such as a label or a measurement. `raster.marks` has the page and the sight."""
+
+    def draw(self, page: Any, sight: Any) -> None: ...
 
 
 class Viewable:
@@ -41,6 +47,7 @@ class Viewable:
     clips: Sequence[Clip]
     metres_per_unit: float | None
     """None where the file does not say."""
+    marks: Sequence[Mark] = ()
     _pose: Pose
 
     @property
@@ -115,6 +122,8 @@ class Viewable:
     def support(self, directions: Array, path: Place = None) -> Array:
         """(k, 3) → (k,): how far the scene, or one instance, reaches along each direction, for framing it."""
         flat = self.flat()
+        if self.look.get("dimensions") and not _row(flat, path):
+            return dimensioned_support(flat, directions)
         return subject_support(flat, directions, _row(flat, path))
 
     def default_camera(self, size: Size, ground: bool | None = None) -> Camera:
@@ -132,7 +141,9 @@ class Viewable:
         """The whole scene from a named view. With `ground`, which is by default its look's, its shadow too."""
         has_ground = bool(self.look.get("ground") if ground is None else ground)
         lights = None if self.lights is None or not has_ground else tuple(self.lights)
-        return _framing(self.flat(), parse_size(size), tuple(self.up), (view, fov, orthographic), has_ground, lights)
+        subject = dimensioned_support if self.look.get("dimensions") else subject_support
+        lens = view, fov, orthographic
+        return _framing(self.flat(), subject, parse_size(size), tuple(self.up), lens, has_ground, lights)
 
 
 class Snapshot(Viewable):
@@ -149,6 +160,7 @@ class Snapshot(Viewable):
             viewpoints=tuple(scene.viewpoints),
             look=MappingProxyType(dict(scene.look)),
             clips=tuple(scene.clips),
+            marks=tuple(scene.marks),
             metres_per_unit=scene.metres_per_unit,
             _lights=None if scene.lights is None else tuple(scene.lights),
             _up=scene.up,
@@ -195,6 +207,10 @@ class Snapshot(Viewable):
     def having(self, look: Mapping[str, Any]) -> Self:
         return self._with(look=MappingProxyType(dict(look)))
 
+    def marked(self, marks: Sequence[Mark]) -> Self:
+        """With these in place of its marks."""
+        return self._with(marks=tuple(marks))
+
     def _with(self, **changes: Any) -> Self:
         other = object.__new__(type(self))
         vars(other).update(vars(self), **changes)
@@ -215,13 +231,14 @@ def in_pose(rest: Flat, pose: Pose) -> Flat:
 @memoized()
 def _framing(
     flat: Flat,
+    subject: Callable[[Flat, Array], Array],
     size: Size,
     up: tuple[float, ...],
     lens: tuple[ViewName, float, bool],
     has_ground: bool,
     lights: tuple[Light, ...] | None,
 ) -> Camera:
-    upward, support = finite(up, (3,), "up"), partial(subject_support, flat)
+    upward, support = finite(up, (3,), "up"), partial(subject, flat)
     camera = facing(upward, *lens)
     return fitted(camera, with_shadows(support, lights, upward, camera) if has_ground else support, size)
 

@@ -20,12 +20,21 @@ _NOTHING = 1e-7
 """As a share of the largest part's size. No picture that holds that part could show one so thin."""
 _LOWEST_SUN = math.sin(math.radians(25))
 """The shadow of a lower light runs on until the ground has faded."""
+_DIMENSIONS_ROOM = 0.045
+"""Round the box, as a share of its diagonal."""
 
 
 def subject_support(flat: Flat, directions: Array, row: int = 0) -> Array:
     """As `measure.support`. A row with nothing else to show counts whole."""
     subject = _subject(flat)
     return measure.support(subject if subject and len(subject.shown(row)) else flat, directions, row)
+
+
+def dimensioned_support(flat: Flat, directions: Array) -> Array:
+    """Of the box that `dimensions` measures, with room for its lines."""
+    low, high = measure.bounds(flat)
+    room = _DIMENSIONS_ROOM * math.dist(low, high) * np.linalg.norm(directions, axis=1)
+    return np.asarray(np.maximum(directions * low, directions * high).sum(axis=1) + room)
 
 
 def with_shadows(support: Support, lights: Sequence[Light] | None, up: Vector, camera: Camera) -> Support:

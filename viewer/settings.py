@@ -17,12 +17,12 @@ VERSION = 1
 """Of the settings file's layout. A file that states none has the first."""
 
 
-def _number(least: float, most: float) -> dict[str, Any]:
+def _number(least: float, most: float, kind: type[float] = float) -> dict[str, Any]:
     def parse(value: Any) -> float:
         with suppress(ValueError):
-            if least <= (number := float(str(value))) <= most:
+            if least <= (number := kind(str(value))) <= most:
                 return number
-        raise ValueError(f"expected a number from {least} to {most}, not {value!r}")
+        raise ValueError(f"expected a {'whole ' * (kind is int)}number from {least} to {most}, not {value!r}")
 
     return {"parse": parse}
 
@@ -39,6 +39,7 @@ class WindowSettings:
     ui_scale: float = field(metadata=_number(0, 8))
     max_fps: float = field(metadata=_number(1, 1000))
     smooth_fps: float = field(metadata=_number(0, 1000))
+    refine_passes: int = field(metadata=_number(0, 65536, int))
     terminal_rate: float = field(metadata=_number(0.01, 1000))
     fly_speed: float = field(metadata=_number(0, 100))
     eye_height: float = field(metadata=_number(0, 1e30))

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from raster.options import Size
 from raster.output.atomic import fresh_name
+from raster.output.stills import save_image
+from viewer.interaction.painter import Picture
 from viewer.interaction.player import Player
 from viewer.interaction.shot import Shot
 from viewer.interaction.state import State, Take
@@ -18,11 +20,13 @@ _PALETTE_SHOTS = 9
 
 
 def screenshot(state: State) -> None:
-    shot, stem = _plain_shot(state, state.size), state.document.request.stem
+    """As far refined as the view is."""
+    shot, stem, shown = _plain_shot(state, state.size), state.document.request.stem, _refined_picture(state)
+    pixels = shown.frame.color.copy() if shown and not shown.shot.halo else None
 
     def write() -> Path:
-        frame = shot.render()
-        frame.save(target := fresh_name(stem, ".png"))
+        color = shot.having(refine=shown.passes if shown else 0).render().color if pixels is None else pixels
+        save_image(target := fresh_name(stem, ".png"), color)
         return target
 
     state.jobs.start("write", "Saving a screenshot", write, state.report_saved)
@@ -38,7 +42,10 @@ def print_command(state: State) -> None:
     # Whatever the user's settings decide is spelt out, so that the command holds both with them and without.
     scene.look = dict.fromkeys(state.settings.render) | scene.look
     moment = document.player.moment and (document.player.index, document.player.moment[1])
-    command = command_line(request.files, scene, state.camera, state.options(), opener=request.opener, moment=moment)
+    options = state.options()
+    if _refined_picture(state):
+        options = replace(options, refine=options.refine or state.settings.window.refine_passes)
+    command = command_line(request.files, scene, state.camera, options, opener=request.opener, moment=moment)
     state.reporter.answer(command)
     if document.history.unsaved:
         save = state.keys.label("save")
@@ -118,6 +125,11 @@ def _encode(take: Take, target: Path, fps: float) -> Path:
             animation.add(frame.color, periods)
             take.written += periods
     return target
+
+
+def _refined_picture(state: State) -> Picture | None:
+    picture = state.painter.picture
+    return picture if picture and picture.passes and picture.shot.same_picture(state.shot()) else None
 
 
 def _plain_shot(state: State, size: Size) -> Shot:

@@ -67,6 +67,12 @@ def _next_environment(state: State) -> None:
     _use_environment(state, _after(state.options().environment, choices))
 
 
+def _switch_refining(state: State) -> None:
+    state.painter.refines ^= True
+    state.painter.redraw()
+    state.notices.say(f"Refining {'on' if state.painter.refines else 'off'}")
+
+
 def light_with(state: State, file: Path) -> None:
     """A file that cannot be read leaves the light as it was."""
     name = str(file.absolute())
@@ -92,6 +98,7 @@ LOOK_ACTIONS: dict[str, Callable[[State], object]] = {
     "next_tone_map": partial(_step_choice, name="tone_map", by=1),
     "next_background": _next_background,
     "next_environment": _next_environment,
+    "refining": _switch_refining,
     "darker": partial(_expose, by=-_STOP),
     "brighter": partial(_expose, by=_STOP),
     "turn_environment": partial(_turn_environment, by=_TURN),

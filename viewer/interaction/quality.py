@@ -22,10 +22,10 @@ class Quality:
         self._above: float | None = None
         self._futile_until = 0.0
 
-    def reduced(self, shot: Shot) -> Shot:
-        if not self.level:
+    def reduced(self, shot: Shot, least_shrink: float = 1) -> Shot:
+        shrink = max(_SHRINKS[self.level], least_shrink)
+        if not self.level and shrink == 1:
             return shot
-        shrink = _SHRINKS[self.level]
         size = tuple(max(1, round(side / shrink)) for side in shot.options.size)
         return shot.having(samples=1, size=size, point_size=shot.options.point_size / shrink)
 

@@ -98,7 +98,7 @@ class Session:
     def patience(self, now: float) -> float:
         """Seconds until the next step, unless an event or a finished job comes first. It may be infinite."""
         state = self.state
-        if state.jobs.busy("draw"):
+        if state.jobs.busy("draw") or state.painter.progress is not None:
             # No step could start another frame yet, and it would take time from this one.
             return _SLOW_STEP
         if self._quiet_seconds < _IDLE_AFTER or state.jobs.pending or state.notices.messages or state.take:
@@ -109,7 +109,8 @@ class Session:
     def finish(self) -> None:
         """Completes the files that the user asked for, a flight still being recorded among them."""
         capture.end_flight(self.state)
-        for lane in ("draw", "load"):
+        self.state.painter.stop_refining()
+        for lane in ("draw", "refine", "load"):
             self.state.jobs.forget(lane)
         if self.state.writing:
             self.state.reporter.say("finishing the GIF")
@@ -121,6 +122,7 @@ class Session:
         """Abandons whatever is unfinished, leaving no partial file, and saves edits that nobody was asked about."""
         for take in self.state.writing:
             take.abandoned = True
+        self.state.painter.stop_refining()
         self.state.jobs.close()
         set_compile_notice(None)
         self._files.rescue()

@@ -1,5 +1,6 @@
 """All that decides one picture, held still, so that another thread can draw it while the user edits on."""
 
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -107,6 +108,12 @@ class Shot:
         """Into `out` if that is the right size."""
         out = out if out is not None and out.size == self.options.size else None
         return Renderer(**vars(self.options)).render(self.still(), self.camera, out, halo=self.halo)
+
+    def refined(self) -> Generator[Frame | None, None, None]:
+        """The picture after each pass of `refine`, and None wherever the work may pause between them."""
+        refinement = Renderer(**vars(self.options)).refining(self.still(), self.camera, halo=self.halo)
+        while not refinement.done:
+            yield refinement.step()
 
     def pick(self, position: Point, window: int = 4) -> list[Hit]:
         return pick(self.still(), self.camera, self.options.size, position, window)

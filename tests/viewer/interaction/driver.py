@@ -1,5 +1,7 @@
 """Plays the user for a session: sends it events on a made-up clock, and waits for its threads."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from raster.scene.graph import names
@@ -23,8 +25,9 @@ window skewed size 300 300 lookat 2 2 -14 0 0 0 perspective 30 1 40 grid
 
 
 class Driver:
-    def __init__(self, *files, settings=None, motion=None, reporter=None, **request):
+    def __init__(self, *files, settings=None, motion=None, reporter=None, refine_passes=0, **request):
         settings = settings or load_settings()
+        settings = replace(settings, window=replace(settings.window, refine_passes=refine_passes))
         request = Request(files, takes_scene_size="size" not in settings.flags, **request)
         self.session = Session(request, settings, motion, reporter)
         self.state = self.session.state

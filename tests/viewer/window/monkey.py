@@ -16,15 +16,21 @@ from tests.viewer.window.screen import Screen  # isort: skip (it silences pygame
 
 import pygame
 
+from tests.raster.formats.test_hdr import RUNS
 from tests.viewer.interaction.fixtures import written
-from viewer.interaction.bindings import BUTTONS
+from viewer.interaction.bindings import BUTTONS, PAD
 from viewer.paths import MODELS
 from viewer.settings import load_settings
 from viewer.window.display import display
 
 SETTINGS = "[window]\nmotion_seconds = 0.4\ngif_size = '40x30'\ngif_fps = 5"
+MOVING = """
+cube floor .4 .6 .4 scale 9 .2 9   cube box .8 .2 .2
+group lift translate 2 1 0 bob 1 0 1 0 box   group arm spin 2 0 1 0 translate 0 1 3 swing 1 40 1 0 0 box
+group all floor lift arm
+"""
 FORESEEN = re.compile(
-    r"bad\.stl|absent\.obj|no model in this folder|Is a directory|changing\.scene|needs a perspective camera"
+    r"bad\.(stl|hdr)|absent\.obj|no model in this folder|Is a directory|changing\.scene|needs a perspective camera"
 )
 """What this use gives the window good cause to complain of."""
 _MODIFIERS = {"ctrl": pygame.KMOD_LCTRL, "alt": pygame.KMOD_LALT, "shift": pygame.KMOD_LSHIFT}
@@ -39,10 +45,10 @@ class Monkey:
         self.done, self.complaints = Counter(), Counter()
         self._files = _write_files(Path.cwd())
         Path("monkey.toml").write_text(SETTINGS)
-        self.screen = open_screen(self._files[0], settings=load_settings(Path("monkey.toml")))
+        self.screen = open_screen(self._files[0], settings=load_settings(Path("monkey.toml")), refine_passes=2)
         self.state = self.screen.state
         self._chords = [binding for bound in self.state.settings.keys.bindings.values() for binding in bound]
-        self._chords = [chord for chord in self._chords if chord.key not in (*BUTTONS, "wheel")]
+        self._chords = [chord for chord in self._chords if chord.key not in (*BUTTONS, "wheel", *PAD)]
         self._held = []
         self._listen()
 
@@ -62,9 +68,10 @@ class Monkey:
     def play(self, events):
         moves = {self._key: 60, self._button: 24, self._move: 24, self._wheel: 5, self._let_go: 6, self._pick: 8}
         moves |= {self._resize: 2, self._drop: 0.6, self._rewrite: 0.6, self._window_event: 1}
+        moves |= {self._pad: 8, self._click_overlay: 6, self._ask_palette: 3}
         end = self.events + events
         while self.events < end:
-            move = self._answer if (self.state.prompt or self.state.search) and self.random.random() < 0.4 else None
+            move = self._answer if self._is_asked and self.random.random() < 0.4 else None
             (move or self.random.choices(list(moves), list(moves.values()))[0])()
             self.screen.now += self.random.choice((0, 0, 0.005, 0.02, 0.3))
             # Most events arrive while work is under way.
@@ -76,6 +83,10 @@ class Monkey:
     def surprises(self):
         return [text for text in self.complaints if not FORESEEN.search(text)]
 
+    @property
+    def _is_asked(self):
+        return self.state.prompt or self.state.search or self.state.palette
+
     def _post(self, kind, **attributes):
         self.events += 1
         self.screen.post(kind, **attributes)
@@ -85,7 +96,9 @@ class Monkey:
         self._post(kind, key=key, mod=mod, unicode=name if len(name) == 1 else "", scancode=0)
 
     def _key(self):
-        chord = self.random.choice(self._chords)
+        untried = self.screen.session.actions.keys() - self.done.keys()
+        fresh = [chord for chord in self._chords if self.state.bindings.action(chord.key, chord.modifiers) in untried]
+        chord = self.random.choice(self.random.choice((fresh or self._chords, self._chords)))
         self._stroke(pygame.KEYDOWN, chord.key, chord.modifiers)
         self._held.append(chord.key)
         if self.random.random() < 0.8:
@@ -98,6 +111,40 @@ class Monkey:
         name = self.random.choice(("enter", "n", "esc"))
         for kind in (pygame.KEYDOWN, pygame.KEYUP):
             self._stroke(kind, name)
+
+    def _ask_palette(self):
+        self._stroke(pygame.KEYDOWN, ":")
+        for name in (
+            *self.random.choice(list(self.state.bindings.bindings)).split("_")[-1],
+            "down",
+            "up",
+            "enter",
+            ":",
+        ):
+            for kind in (pygame.KEYDOWN, pygame.KEYUP)[name == ":" :]:
+                self._stroke(kind, name)
+
+    def _pad(self):
+        axis, button = self.random.randrange(7), self.random.randrange(17)
+        match self.random.choice(("axis", "button", "button", "plug")):
+            case "axis":
+                self._post(
+                    pygame.CONTROLLERAXISMOTION, axis=axis, value=self.random.choice((0, 0, 9000, 32767, -32768))
+                )
+            case "button":
+                for kind in (pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP):
+                    self._post(kind, button=button)
+            case "plug":
+                self._post(
+                    self.random.choice((pygame.CONTROLLERDEVICEADDED, pygame.CONTROLLERDEVICEREMOVED)), device_index=9
+                )
+
+    def _click_overlay(self):
+        if spots := [spot for piece in self.screen.shown.pieces for spot in piece.block.spots]:
+            spot = self.random.choice(spots)
+            self._post(pygame.MOUSEBUTTONDOWN, button=1, pos=self.screen.spot(spot.kind, spot.value))
+            self.random.choice((self._move, self._key, self.screen.tick))()
+            self._post(pygame.MOUSEBUTTONUP, button=1, pos=self._position())
 
     def _position(self):
         if self.random.random() < 0.05:
@@ -124,7 +171,7 @@ class Monkey:
 
     def _resize(self):
         self.events += 1
-        self.screen.resize(tuple(self.random.choice((1, 2, 17, 65, 90, 120, 160, 333)) for _ in range(2)))
+        self.screen.resize(tuple(self.random.choice((1, 2, 17, 65, 90, 120, 160, 333, 440)) for _ in range(2)))
 
     def _drop(self):
         for file in self.random.choices(self._files, k=self.random.choice((1, 1, 1, 2))):
@@ -132,7 +179,7 @@ class Monkey:
 
     def _rewrite(self):
         self.events += 1
-        text = self._files[self.random.choice((1, 2))].read_text()
+        text = self._files[self.random.choice((1, 2, 3, 3))].read_text()
         self._files[0].write_text(self.random.choice((text, text, text[: len(text) // 2], "")))
 
     def _window_event(self):
@@ -146,8 +193,11 @@ def _write_files(folder):
     (models / "bad.stl").write_text("solid")
     (models / "cloud.xyz").write_text("0 0 0\n1 0 0\n0 1 1\n")
     (models / "empty").mkdir()
-    others = [models / name for name in ("bad.stl", "cloud.xyz", "absent.obj", "empty", ".")]
-    return [Path(changing), *scenes, Path(solid), *others, *[Path(changing)] * 3]
+    (models / "sky.hdr").write_bytes(RUNS)
+    (models / "bad.hdr").write_bytes(RUNS[:99])
+    (moving := models / "moving.scene").write_text(MOVING)
+    others = [models / name for name in ("bad.stl", "cloud.xyz", "absent.obj", "empty", ".", "sky.hdr", "bad.hdr")]
+    return [Path(changing), *scenes, moving, moving, Path(solid), *others, *[Path(changing)] * 3]
 
 
 def alive(kind):

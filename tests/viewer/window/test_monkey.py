@@ -8,5 +8,5 @@ def test_random_use_raises_nothing_and_holds_on_to_nothing(open_screen):
     monkey = Monkey(open_screen, seed=1)
     monkey.play(2500)
     assert monkey.surprises == []
-    assert len(monkey.done) > 0.8 * len(monkey.screen.session.actions)
-    assert alive(Frame) <= frames + 3 and alive(Document) <= documents + 2
+    assert monkey.done.keys() == monkey.screen.session.actions.keys()
+    assert alive(Frame) <= frames + 4 and alive(Document) <= documents + 2

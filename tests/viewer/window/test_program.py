@@ -26,6 +26,11 @@ def display():
         yield name
 
 
+@pytest.fixture(autouse=True)
+def unrefined(folder):
+    (folder / "settings.toml").write_text("[window]\nrefine_passes = 0")
+
+
 def wait_for_picture(program, scene, **options):
     expected = raster.render(scene, **options).color[..., :3]
     until(lambda: np.array_equal(program.grab(expected.shape[1::-1])[CLEAR], expected[CLEAR]))
@@ -57,6 +62,12 @@ def test_pick_move_hide_save_and_reopen(display, folder):
         wait_for_picture(program, saved)
         program.do("windowsize WINDOW 420 330")
         wait_for_picture(program, saved, size=(420, 330))
+
+
+def test_the_window_refines_by_itself(display):
+    with Program(display, "fourcubes", "--refine", "5") as program:
+        program.attach()
+        wait_for_picture(program, MODELS / "fourcubes.scene", refine=5)
 
 
 @pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP"])

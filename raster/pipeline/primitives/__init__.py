@@ -20,6 +20,7 @@ class Sizing(NamedTuple):
     image_height: int
     point_size: float
     has_surfaces: bool
+    tree: Any = None
 
 
 class Footprint(NamedTuple):

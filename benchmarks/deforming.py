@@ -1,19 +1,16 @@
-"""Meshes that change on every frame beside the same ones at rest, animated files, and scenes of many distinct parts."""
+"""Meshes that change on every frame beside the same ones at rest, and animated files."""
 
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
 
 import raster
-from benchmarks.meshes import torus, torus_knot
+from benchmarks.meshes import torus_knot
 from raster.camera.transforms import translate
 
 ANIMATED = Path(__file__).parents[2] / "shared/animated/khronos"
 FRAMES = 24
-PARTS = 20_000
 
 
 def milliseconds(*painters):
@@ -83,33 +80,7 @@ def playing():
         print(f"| {name} | {rates[0]:.0f} | {rates[1]:.0f} |")
 
 
-def draw_parts(are_apart):
-    ring, scene = torus(6, 4), raster.Scene()
-    places = np.indices((50, 20, 20)).reshape(3, -1).T[:PARTS].astype(np.float32)
-    vertices = ring.vertices * np.linspace(0.5, 1, PARTS, dtype=np.float32)[:, None, None] + places[:, None]
-    if are_apart:
-        for part in vertices:
-            scene.add(raster.Mesh(part, ring.faces))
-    else:
-        faces = ring.faces + len(ring.vertices) * np.arange(PARTS)[:, None, None]
-        scene.add(raster.Mesh(vertices.reshape(-1, 3), faces.reshape(-1, 3)))
-    raster.render(scene)
-
-
-def many_parts():
-    def seconds(are_apart):
-        start = time.perf_counter()
-        code = f"from benchmarks.deforming import draw_parts; draw_parts({are_apart})"
-        subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[1])
-        return time.perf_counter() - start
-
-    whole, apart = np.min([[seconds(False), seconds(True)] for _ in range(3)], axis=0)
-    print(f"\n| {PARTS:,} parts of 48 triangles, start to exit | as one mesh | ratio |\n|--:|--:|--:|")
-    print(f"| {apart:.2f} s | {whole:.2f} s | {apart / whole:.1f}× |")
-
-
 def main():
     changing()
     if ANIMATED.exists():
         playing()
-    many_parts()

@@ -118,6 +118,18 @@ class _Attachment(Generic[T]):
 _NOTHING: dict[str, Any] = {}
 
 
+def _checked_name(name: str) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"a node's name is a string, not {type(name).__name__}")
+    return name
+
+
+def _checked_mesh(mesh: Mesh | None) -> Mesh | None:
+    if mesh is not None and not isinstance(mesh, Mesh):
+        raise TypeError(f"a node's mesh is a raster.Mesh or None, not {type(mesh).__name__}")
+    return mesh
+
+
 class Node(_Placed):
     """A name, a transform, perhaps a mesh, and children. A node under several parents is drawn once for each."""
 
@@ -136,11 +148,9 @@ class Node(_Placed):
         children: "Iterable[Node]" = (),
     ) -> None:
         super().__init__(transform)
-        self._name, self._attached = "", _NOTHING
-        self._mesh: Mesh | None = None
+        self._name, self._mesh, self._attached = _checked_name(name), _checked_mesh(mesh), _NOTHING
         self._morph_weights: tuple[float, ...] = ()
-        self.name, self.mesh = name, mesh
-        self._edges = [Edge(child) for child in children]
+        self._edges = list(map(Edge, children))
         self._added = len(self._edges)
         """Numbers the children that have no name. It never falls, so that no two get the same."""
 
@@ -153,9 +163,7 @@ class Node(_Placed):
 
     @name.setter
     def name(self, name: str) -> None:
-        if not isinstance(name, str):
-            raise TypeError(f"a node's name is a string, not {type(name).__name__}")
-        if name != self._name:
+        if _checked_name(name) != self._name:
             self._name = name
             self._report(restructured=True)
 
@@ -165,9 +173,7 @@ class Node(_Placed):
 
     @mesh.setter
     def mesh(self, mesh: Mesh | None) -> None:
-        if mesh is not None and not isinstance(mesh, Mesh):
-            raise TypeError(f"a node's mesh is a raster.Mesh or None, not {type(mesh).__name__}")
-        before, self._mesh = self._mesh, mesh
+        before, self._mesh = self._mesh, _checked_mesh(mesh)
         self._report(restructured=not (mesh and before and mesh.can_stand_for(before)))
 
     @property

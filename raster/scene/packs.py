@@ -110,7 +110,10 @@ def unpacked(whole: Mesh, vertex_starts: Array, face_starts: Array, materials: S
         columns |= {
             name: list(map(frozen(each).__getitem__, spans)) for name, each in arrays.items() if each is not None
         }
-    return [whole._having(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
+    meshes, shared = [object.__new__(Mesh) for _ in materials], whole.__getstate__()
+    for mesh, row in zip(meshes, zip(*columns.values(), strict=True), strict=True):
+        object.__setattr__(mesh, "__dict__", shared | dict(zip(columns, row, strict=False)))
+    return meshes
 
 
 def moved_together(pack: Pack, vertices: Array, normals: Array | None, tangents: Array | None) -> list[Mesh]:

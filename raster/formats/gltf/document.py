@@ -53,6 +53,11 @@ def as_floats(values: Array, normalized: bool) -> Array:
     return np.maximum(floats / np.float32(np.iinfo(values.dtype).max), -1) if normalized else floats
 
 
+def element_of(accessor: Json) -> tuple[np.dtype[Any], int]:
+    """The type of its numbers, and how many make a row."""
+    return np.dtype(_COMPONENTS[accessor["componentType"]]), _WIDTHS[accessor["type"]]
+
+
 class Document:
     """Buffers, views and accessors are read when first asked for, and once."""
 
@@ -84,13 +89,17 @@ class Document:
                 self._views[index] = ("extensions" in view and self._decompressed(view)) or self._slice(view)
         return self._views[index]
 
-    def _slice(self, view: Json) -> memoryview:
-        index, start, size = view["buffer"], whole(view, "byteOffset", 0), whole(view, "byteLength")
+    def buffer(self, index: int) -> memoryview:
         buffer = self.item("buffers", index)
         if index not in self._buffers:
             data = self.fetch(buffer["uri"]) if "uri" in buffer or self._binary_chunk is None else self._binary_chunk
             self._buffers[index] = memoryview(data)
-        if start + size > (held := len(self._buffers[index])):
+        return self._buffers[index]
+
+    def _slice(self, view: Json) -> memoryview:
+        index, start, size = view["buffer"], whole(view, "byteOffset", 0), whole(view, "byteLength")
+        if start + size > (held := len(self.buffer(index))):
+            buffer = self.item("buffers", index)
             name = quoted(buffer["uri"]) if buffer.get("uri", "data:")[:5] != "data:" else f"buffers[{index}]"
             raise ValueError(f"{name} is cut short: it has {held:,} bytes, and {start + size:,} are needed")
         return self._buffers[index][start : start + size]
@@ -129,8 +138,8 @@ class Document:
         return as_floats(self.accessor(index), self.item("accessors", index).get("normalized", False))
 
     def _read_accessor(self, accessor: Json) -> Array:
-        kind, count = np.dtype(_COMPONENTS[accessor["componentType"]]), whole(accessor, "count")
-        shape = count, _WIDTHS[accessor["type"]]
+        (kind, width), count = element_of(accessor), whole(accessor, "count")
+        shape = count, width
         self.source.budget.spend(count * shape[1] * kind.itemsize, "this accessor")
         values = self._array(accessor, kind, shape) if "bufferView" in accessor else np.zeros(shape, kind)
         if sparse := accessor.get("sparse"):
@@ -180,7 +189,7 @@ def _without_nulls(pairs: list[tuple[str, Any]]) -> Json:
 
 def _parse(source: Source, text: str) -> Json:
     try:
-        document: Json = json.loads(text, strict=False, object_pairs_hook=_without_nulls)
+        document: Json = json.loads(text, strict=False, object_pairs_hook=_without_nulls if "null" in text else None)
     except json.JSONDecodeError as error:
         is_cut = text.lstrip().startswith("{") and (not text.rstrip().endswith("}") or error.pos >= len(text.rstrip()))
         cause = "the file is cut short" if is_cut else f"this is not glTF's JSON: {error.msg.lower()}"

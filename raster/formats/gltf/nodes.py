@@ -20,6 +20,8 @@ from raster.scene.graph import Node, Skin
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene
 
+_MANY_ACCESSORS = 200
+
 
 def read(source: Source) -> Scene:
     document = Document(source)
@@ -34,11 +36,16 @@ class _Builder:
         self.targets = Targets()
         self.nodes = self.targets.nodes
         self.made: dict[tuple[int, bool, bool], list[Mesh]] = {}
+        self.batched: dict[tuple[int, int], Mesh] = {}
         self.skins: dict[int, Skin | None] = {}
 
     def scene(self) -> Scene:
         """The graph is laid out first, since skins and animations name its nodes."""
         scene = Scene(root=self._graph())
+        if len(self.document.json.get("accessors", ())) >= _MANY_ACCESSORS:
+            from raster.formats.gltf.batches import batched
+
+            self.batched = batched(self.document, self.materials, self.nodes)
         for index, node in self.nodes.items():
             with self.source.place(f"nodes[{index}]"):
                 self._fill(node, index)
@@ -119,6 +126,9 @@ class _Builder:
         if key not in self.made:
             meshes = []
             for number, primitive in enumerate(self.document.item("meshes", index).get("primitives", ())):
+                if mesh := self.batched.get((index, number)):
+                    meshes.append(mesh)
+                    continue
                 with self.source.place(f"meshes[{index}].primitives[{number}]"):
                     meshes += Primitive(self.document, primitive).meshes(self.materials, is_skinned, is_morphed)
             self.made[key] = meshes
@@ -170,21 +180,24 @@ class _Builder:
 
 
 def _composed(nodes: list[Json]) -> Array | None:
-    """Every node's translation, rotation and scale at once. None if any is bad, to be named if its node is used."""
+    """Every node's transform at once. None if any is bad, to be named if its node is used."""
     try:
         parts = [([node.get(name, rest) for node in nodes], len(rest)) for name, rest in AT_REST.items()]
-        return composed(*(finite(rows, (len(nodes), width), "") for rows, width in parts))
+        matrices = composed(*(finite(rows, (len(nodes), width), "") for rows, width in parts))
+        if whole := {index: node["matrix"] for index, node in enumerate(nodes) if "matrix" in node}:
+            matrices[list(whole)] = finite(list(whole.values()), (len(whole), 16), "").reshape(-1, 4, 4).swapaxes(1, 2)
+        return matrices
     except (ValueError, AttributeError):
         return None
 
 
 def _transform(given: Json, ready: Matrix | None) -> Matrix | None:
-    if "matrix" in given:
-        return finite(given["matrix"], (16,), "its matrix").reshape(4, 4).T
-    if not given.keys() & AT_REST:
+    if "matrix" not in given and given.keys().isdisjoint(AT_REST):
         return None
     if ready is not None:
         return ready
+    if "matrix" in given:
+        return finite(given["matrix"], (16,), "its matrix").reshape(4, 4).T
     parts = (finite(given.get(name, rest), (len(rest),), f"its {name}")[None] for name, rest in AT_REST.items())
     matrix: Matrix = composed(*parts)[0]
     return matrix

@@ -11,10 +11,11 @@ from raster.formats.common.parts import Faces, Vertices, meshes_of, renumbered
 from raster.formats.gltf import draco
 from raster.formats.gltf.document import Document, Json, as_floats, extension
 from raster.formats.gltf.materials import Materials
+from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 from raster.scene.rig import Rig
 
-_POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
+_POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
 
 
 class Primitive:
@@ -26,7 +27,7 @@ class Primitive:
             data = bytes(document.view(packed["bufferView"]))
             self._decoded, self._indices = draco.decode(data, packed["attributes"], document.source.budget)
             # Draco gives a list of triangles, even for a strip.
-            self._given = given if self._indices is None else {**given, "mode": _TRIANGLES}
+            self._given = given if self._indices is None else {**given, "mode": TRIANGLES}
         elif "indices" in given:
             self._indices = document.accessor(given["indices"])[:, 0]
 
@@ -35,6 +36,20 @@ class Primitive:
         if "POSITION" not in self._given["attributes"]:
             return []
         material, uv_sets = materials.of(self._given)
+        vertices = self._vertices(material, uv_sets)
+        count = len(vertices.positions)
+        faces = Faces.alike(self._faces(count))
+        rows: Array | slice = slice(None)
+        # Many primitives may share one long list of vertices.
+        if len(faces.corners) < count:
+            rows, faces = renumbered(faces, count)
+            vertices = vertices.take(rows)
+        self._document.source.budget.spend(vertices.positions.nbytes + faces.corners.nbytes, "this primitive")
+        meshes, rig = converted(vertices, faces, material), self._rig(count, rows, is_skinned, is_morphed)
+        return [mesh.with_rig(rig) for mesh in meshes] if rig else meshes
+
+    def _vertices(self, material: Material | None, uv_sets: list[int]) -> Vertices:
+        """Those attributes that the material needs."""
         positions, normals = self._required("POSITION", 3), self._attribute("NORMAL", 3)
         uv, uv2 = (self._attribute(f"TEXCOORD_{number}", 2) for number in [*(uv_sets or [0]), None][:2])
         has_tangents = normals is not None and material and material.uses_tangents
@@ -42,36 +57,27 @@ class Primitive:
         vertices = Vertices(positions, normals, uv, self._attribute("COLOR_0", 3, 4), uv2, tangents)
         if any(len(array) != len(positions) for array in vars(vertices).values() if array is not None):
             raise ValueError("its attributes differ in their counts")
-        faces = Faces.alike(self._faces(len(positions)))
-        rows: Array | slice = slice(None)
-        # Many primitives may share one long list of vertices.
-        if len(faces.corners) < len(positions):
-            rows, faces = renumbered(faces, len(positions))
-            vertices = vertices.take(rows)
-        self._document.source.budget.spend(vertices.positions.nbytes + faces.corners.nbytes, "this primitive")
-        vertices = replace(vertices, uv=_upward(vertices.uv), uv2=_upward(vertices.uv2))
-        if vertices.colors is not None:
-            vertices = replace(vertices, colors=_encoded(vertices.colors if material else vertices.colors[:, :3]))
-        # Without normals, the specification asks for flat shading.
-        meshes = meshes_of(vertices, faces, material, crease_angle=0 if normals is None else 40)
-        rig = self._rig(len(positions), rows, is_skinned, is_morphed)
-        return [mesh.with_rig(rig) for mesh in meshes] if rig else meshes
+        return vertices
 
     def _attribute(self, name: str, *widths: int) -> Array | None:
         return self._required(name, *widths) if name in self._given["attributes"] else None
 
     def _required(self, name: str, *widths: int) -> Array:
         index = self._given["attributes"][name]
-        values = self._decoded[name] if name in self._decoded else self._document.accessor(index)
+        values = self._stored(name)
         if values.shape[1] not in widths:
             raise ValueError(f"its {name} has {values.shape[1]} components, and needs {widths[0]}")
         # Some exporters forget to mark integer colours and weights, which can mean nothing else, as normalized.
         normalized = self._document.item("accessors", index).get("normalized", name.startswith(("COLOR", "WEIGHTS")))
         return as_floats(values, normalized)
 
+    def _stored(self, name: str) -> Array:
+        index = self._given["attributes"][name]
+        return self._decoded[name] if name in self._decoded else self._document.accessor(index)
+
     def _faces(self, count: int) -> Array:
         """(faces, 1 to 3)"""
-        mode, given = self._given.get("mode", _TRIANGLES), self._indices
+        mode, given = self._given.get("mode", TRIANGLES), self._indices
         if given is None:
             given = np.arange(count, dtype=np.int32)
         indices, wrong = as_indices(given.view(np.int32) if given.dtype == np.uint32 else given, count)
@@ -84,7 +90,7 @@ class Primitive:
         if mode in (_LINE_STRIP, _LINE_LOOP):
             path = np.concatenate([indices, indices[: int(mode == _LINE_LOOP)]])
             return segments(path, np.array([len(path)]))
-        width = {_POINTS: 1, _LINES: 2, _TRIANGLES: 3}[mode]
+        width = {_POINTS: 1, _LINES: 2, TRIANGLES: 3}[mode]
         return indices[: len(indices) - len(indices) % width].reshape(-1, width)
 
     def _rig(self, count: int, rows: Array | slice, is_skinned: bool, is_morphed: bool) -> Rig | None:
@@ -117,6 +123,15 @@ class Primitive:
         self._document.source.budget.spend(offsets.nbytes, "this morph target")
         moved = np.flatnonzero((offsets[:, 0] != 0) | (offsets[:, 1] != 0) | (offsets[:, 2] != 0))
         return offsets if 2 * len(moved) > len(offsets) else (moved, offsets[moved])
+
+
+def converted(vertices: Vertices, faces: Faces, material: Material | None) -> list[Mesh]:
+    """From glTF's conventions to a mesh's."""
+    vertices = replace(vertices, uv=_upward(vertices.uv), uv2=_upward(vertices.uv2))
+    if vertices.colors is not None:
+        vertices = replace(vertices, colors=_encoded(vertices.colors if material else vertices.colors[:, :3]))
+    # Without normals, the specification asks for flat shading.
+    return meshes_of(vertices, faces, material, crease_angle=0 if vertices.normals is None else 40)
 
 
 def _upward(uv: Array | None) -> Array | None:

@@ -1,6 +1,6 @@
 """Animation as plain data: clips, and the channels of keys in them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -150,6 +150,10 @@ Pose = Mapping[Node | None, tuple[Clip | None, float]]
 """The clip and the time in the whole scene, and at and below some nodes. The lowest node has its way."""
 
 
+Cues = dict[tuple[str, int], Cue]
+"""Those that play one scene's clips within another's, by the clip's name and which of that name it is."""
+
+
 def _drive_copies(driver: Driver, copies: Mapping[Node, Node], seconds: float) -> Driven:
     nodes, transforms, weights, switches = driver(seconds)
     return (
@@ -180,13 +184,22 @@ def find_clip(clips: Sequence[Clip], wanted: Clip | int | str) -> Clip:
 
 def joined_clips(clips: Sequence[Clip], added: Sequence[Clip], under: Node, offset: float = 0.0) -> list[Clip]:
     """`clips`, with another scene's playing under a node. Those of one name play together."""
-    joined = _by_name(clips)
-    for key, clip in _by_name(added).items():
-        held = joined.get(key) or Clip(clip.name, (), clip.start, clip.end)
-        cue = Cue(clip, under, offset, loop=bool(offset))
-        joined[key] = replace(
-            held, cues=(*held.cues, cue), start=min(held.start, clip.start), end=max(held.end, clip.end)
-        )
+    return with_cues(clips, [cues_for(added, under, offset)])
+
+
+def cues_for(clips: Sequence[Clip], under: Node, offset: float) -> Cues:
+    return {key: Cue(clip, under, offset, loop=bool(offset)) for key, clip in _by_name(clips).items()}
+
+
+def with_cues(clips: Sequence[Clip], added: Iterable[Cues]) -> list[Clip]:
+    joined, gained = _by_name(clips), defaultdict(list)
+    for cues in added:
+        for key, cue in cues.items():
+            gained[key].append(cue)
+    for key, more in gained.items():
+        held = joined.get(key) or Clip(key[0], (), more[0].clip.start, more[0].clip.end)
+        start, end = min(cue.clip.start for cue in more), max(cue.clip.end for cue in more)
+        joined[key] = replace(held, cues=(*held.cues, *more), start=min(held.start, start), end=max(held.end, end))
     return list(joined.values())
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from raster.arrays import Vector, frozen, unit
 from raster.camera.camera import Camera
 from raster.camera.transforms import IDENTITY
-from raster.scene.clips import Clip, Pose, joined_clips, without_cues
+from raster.scene.clips import Clip, Cues, Pose, cues_for, with_cues, without_cues
 from raster.scene.flat import Flat, flatten
 from raster.scene.graph import Edge, Journal, Node
 from raster.scene.light import Light
@@ -36,7 +36,7 @@ class Scene(Viewable):
         self.camera = None
         self.viewpoints: list[Camera | Node] = []
         self.look: dict[str, Any] = {}
-        self.clips: list[Clip] = []
+        self.clips = []
         self.marks: list[Mark] = []
         self.metres_per_unit = None
         self.variants: list[str] = []
@@ -82,6 +82,18 @@ class Scene(Viewable):
         self._lights = listed
 
     @property
+    def clips(self) -> list[Clip]:
+        # Added scenes' clips are joined only now, since joining each in turn would take quadratic time.
+        clips, waiting = self._clips
+        if waiting:
+            self.clips = clips = with_cues(clips, waiting)
+        return clips
+
+    @clips.setter
+    def clips(self, clips: list[Clip]) -> None:
+        self._clips: tuple[list[Clip], list[Cues]] = clips, []
+
+    @property
     def up(self) -> Vector:
         """Steers the default camera and sets the floor. It never alters coordinates."""
         return self._up
@@ -118,7 +130,8 @@ class Scene(Viewable):
         holder.edges[0].visible = mesh.root_edge.visible
         if mesh.root_edge.transform is not IDENTITY:
             holder.edges[0].transform = mesh.root_edge.transform
-        self.clips = joined_clips(self.clips, mesh.clips, holder, time_offset)
+        if mesh.clips:
+            self._clips[1].append(cues_for(mesh.clips, holder, time_offset))
         return self.root.add(holder)
 
     def remove(self, *nodes: Node) -> None:

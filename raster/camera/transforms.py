@@ -18,8 +18,11 @@ def as_transform(value: ArrayLike, what: str = "a transform") -> Matrix:
         given = np.vstack([given, IDENTITY[3]])
     elif given.shape != (4, 4):
         raise ValueError(f"{what} must have shape (4, 4) or (3, 4), not {given.shape}")
-    matrix = finite(given, (4, 4), what)
-    if matrix[:, 3].tolist() == [0, 0, 0, 1] and max(map(abs, matrix[3, :3].tolist())) > 1e-6:
+    # Python checks sixteen numbers in a third of numpy's time, and a file may have a million of these.
+    matrix = frozen(given.astype(np.float64))
+    if not math.isfinite(sum(cells := matrix.ravel().tolist())):
+        finite(matrix, (4, 4), what)
+    if cells[3::4] == [0, 0, 0, 1] and max(map(abs, cells[12:15])) > 1e-6:
         raise ValueError(f"{what} has its translation in the last row: transpose it, to act on column vectors")
     return matrix
 

@@ -47,6 +47,10 @@ class Link:
         """Bytes for one update."""
         return max(self.rate * (0.95 / FPS if is_moving else _STILL_SECONDS), _LEAST_FRAME)
 
+    def shrink_for(self, pixels: int, bytes_per_pixel: float) -> int:
+        """How many times smaller a moving picture may as well be drawn, since no more of it could be sent."""
+        return min(max(math.isqrt(int(pixels * bytes_per_pixel / self.budget(is_moving=True))), 1), 3)
+
     def wait(self, now: float) -> float:
         """Seconds until the next update may go, unless an answer comes first."""
         if self._unanswered and (age := now - self._unanswered[0].sent) > self._round_trip + _LONG_QUEUE:

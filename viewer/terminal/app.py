@@ -95,6 +95,7 @@ class _View:
             for event in self._events(heard, session.state):
                 session.handle(event)
             now, is_new = time.perf_counter(), False
+            session.state.painter.least_shrink = self.screen.least_shrink
             view = session.step(now, may_draw=link.wait(now) < 1 / FPS)
             if not session.state.running:
                 break

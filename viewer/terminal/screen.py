@@ -21,6 +21,8 @@ _CANVASES: dict[str, Callable[[Capabilities, Box], Canvas]] = {
     "sixel": SixelCanvas,
 }
 _CLEAR = b"\x1b[m\x1b[2J"
+_BYTES_PER_PIXEL = 0.15
+"""Of a moving image, over a usual view with its plain background."""
 _LONE_CHANGE = 3
 """The budgets that a change to a still view may take, so that it does not flash rough first."""
 
@@ -40,6 +42,11 @@ class Screen:
         self._pieces: tuple[Piece, ...] = ()
         self._page = Page(size)
         self._changed_at = -math.inf
+
+    @property
+    def least_shrink(self) -> int:
+        is_in_blocks = self._terminal.graphics not in _CANVASES
+        return 1 if is_in_blocks else self._link.shrink_for(math.prod(self.pixels), _BYTES_PER_PIXEL)
 
     def erase(self) -> bytes:
         return self._canvas.erase() if self._canvas else b""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from raster.arrays import Array
-from raster.caching import memoized
+from raster.caching import Memo
 from raster.pipeline.cull.decals import decal_ranks
 from raster.pipeline.cull.record import Batch
 from raster.pipeline.prepare.geometry import geometries_of
@@ -32,9 +32,15 @@ class Placements(NamedTuple):
         ]
 
 
-@memoized(keep=3)
+_PLACEMENTS = Memo[Placements]("placements", keep=3)
+
+
 def placements_of(flat: Flat, halo_row: int | None, without_glass: bool) -> Placements:
-    """In the order of their ids, since the higher id wins a tie in depth."""
+    """In the order of their ids, since the higher id wins a tie in depth. Moving a node leaves them as they are."""
+    return _PLACEMENTS.get(flat.lineup, lambda: _placements(flat, halo_row, without_glass), (halo_row, without_glass))
+
+
+def _placements(flat: Flat, halo_row: int | None, without_glass: bool) -> Placements:
     surfaces, tree = surfaces_of(flat.tree), flat.tree
     is_drawn = surfaces.is_scanned & ~surfaces.is_glass if without_glass else surfaces.is_scanned
     groups = [flat.shown(row) for row in (0, halo_row) if row is not None]

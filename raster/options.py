@@ -1,8 +1,10 @@
 """How a picture looks. Each option is declared here once, for the library, the flags, the settings and the help."""
+# ruff: noqa: RUF009
 
 import contextlib
 import difflib
 import itertools
+import math
 import numbers
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -31,6 +33,21 @@ SHADINGS = (
     "uv",
 )
 OUTPUTS = ("color", "depth", "ids", "normals", "triangles")
+DEFAULT_VIEW = "three-quarter"
+VIEWS = {
+    DEFAULT_VIEW: (35.0, 22.0),
+    "front": (0.0, 0.0),
+    "right": (90.0, 0.0),
+    "back": (180.0, 0.0),
+    "left": (-90.0, 0.0),
+    "top": (0.0, 90.0),
+    "bottom": (0.0, -90.0),
+    "isometric": (45.0, math.degrees(math.atan(math.sqrt(0.5)))),
+}
+"""Azimuth from the front toward the right, and elevation, in degrees."""
+ViewName = str | tuple[float, float]
+"""One of `VIEWS`, or such a pair of angles."""
+_STEEPEST = 89.999
 _MOST_SUGGESTED_FROM = 2000
 """Comparing a word with every name of a large scene would take seconds."""
 
@@ -42,8 +59,10 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def parse_size(value: Any) -> Size:
-    """From "800x600" or a pair."""
+    """From "800x600", a pair, or the side of a square."""
     parts = value.lower().replace("×", "x").split("x") if isinstance(value, str) else value
+    if isinstance(value, numbers.Integral) or (isinstance(value, str) and value.strip().isdecimal()):
+        parts = value, value
     try:
         width, height = (float(part) for part in parts)
     except (TypeError, ValueError):
@@ -53,25 +72,36 @@ def parse_size(value: Any) -> Size:
     return int(width), int(height)
 
 
-def parse_color(value: Any) -> Color:
-    """From a CSS name, "#rrggbb", "r,g,b" or three numbers from 0 to 1."""
+def parse_rgba(value: Any) -> tuple[float, ...]:
+    """From a CSS name, "#rrggbb[aa]", "r,g,b[,a]", or 3 or 4 numbers: from 0 to 1, or whole ones up to 255."""
     try:
         if isinstance(value, str) and ("," not in value or "(" in value):
             from PIL import ImageColor
 
-            parts: Any = [byte / 255 for byte in ImageColor.getrgb(value.strip())]
+            parts = [byte / 255 for byte in ImageColor.getrgb(value.strip())]
         else:
-            parts = value.split(",") if isinstance(value, str) else value
-        red, green, blue = (float(part) for part in parts)
-        if all(0 <= part <= 1 for part in (red, green, blue)):
-            return red, green, blue
+            parts = [float(part) for part in (value.split(",") if isinstance(value, str) else value)]
+            if max(parts[:3]) > 1 and all(part.is_integer() for part in parts[:3]):
+                # As in CSS, bytes may come with an alpha from 0 to 1.
+                parts = [part if at == 3 and part <= 1 else part / 255 for at, part in enumerate(parts)]
+        if len(parts) in (3, 4) and all(0 <= part <= 1 for part in parts):
+            return (*parts, 1.0)[:4]
     except (TypeError, ValueError):
         pass
-    raise ValueError(f"a colour is a name, #rrggbb or three numbers from 0 to 1, not {value!r}")
+    raise ValueError(f"a colour is a name, #rrggbb or three numbers, from 0 to 1 or whole up to 255, not {value!r}")
+
+
+def parse_color(value: Any) -> Color:
+    red, green, blue, alpha = parse_rgba(value)
+    if alpha < 1:
+        raise ValueError(f"this colour must be opaque, not {value!r}")
+    return red, green, blue
 
 
 def parse_background(value: Any) -> Background:
     """From "transparent", a colour, "top:bottom" or a pair of colours."""
+    if getattr(value, "ndim", 0) == 3 or str(value).lower().endswith((".png", ".jpg", ".jpeg", ".webp")):
+        raise ValueError("expected a colour: a picture is given as background_image, or --background-image")
     if isinstance(value, str):
         colors = [] if value.strip().lower() == "transparent" else value.split(":")
     elif isinstance(value, Iterable) and not any(isinstance(part, numbers.Real) for part in value):
@@ -80,7 +110,38 @@ def parse_background(value: Any) -> Background:
         colors = [value]
     if len(colors) > 2:
         raise ValueError(f"a gradient has two colours, top and bottom, not {len(colors)}")
-    return tuple(parse_color(color) for color in colors)
+    is_clear = len(colors) == 1 and parse_rgba(colors[0])[3] == 0
+    return () if is_clear else tuple(parse_color(color) for color in colors)
+
+
+@dataclass(frozen=True, eq=False)
+class GivenImage:
+    """A copy of an array or a Pillow image, which is known by its identity."""
+
+    image: Any
+
+
+def _parse_image(value: Any) -> str | GivenImage:
+    if isinstance(value, str | os.PathLike | GivenImage):
+        return value if isinstance(value, GivenImage) else os.fsdecode(value)
+    import numpy as np
+
+    return GivenImage(value.copy() if hasattr(value, "getbands") else np.array(value))
+
+
+def parse_view(value: Any) -> ViewName:
+    name = value.strip().lower() if isinstance(value, str) else None
+    if (name := "isometric" if name == "iso" else name) in VIEWS:
+        return name
+    try:
+        azimuth, elevation = map(float, () if name else value)
+        if math.isfinite(azimuth) and abs(elevation) <= 90:
+            # From straight above, the azimuth would have nothing to turn.
+            return azimuth, min(max(elevation, -_STEEPEST), _STEEPEST)
+    except (TypeError, ValueError):
+        pass
+    angles = "" if name else ", or an azimuth and an elevation from -90 to 90"
+    raise ValueError(f"a view is one of {', '.join(VIEWS)}{angles}, not {value!r}")
 
 
 def _parse_switch(value: Any) -> bool:
@@ -136,13 +197,19 @@ def _switch(text: str) -> Any:
 class Options:
     """A field's metadata holds `parse`, `help`, `metavar` (None for a switch) and `flag` (False: library only)."""
 
-    size: tuple[int, int] = _option((800, 600), parse_size, "WxH", "the picture's size in pixels")
+    size: tuple[int, int] = _option((800, 600), parse_size, "WxH", "the picture's size in pixels, or N for a square")
     shading: str = _choice("smooth", SHADINGS, "how surfaces are coloured")
     samples: int = _choice(4, (1, 4, 16), "samples per pixel; 1 turns anti-aliasing off")
     cull: str = _choice("auto", ("auto", "back", "none"), "which back faces are dropped")
     background: tuple[Color, ...] = _option(
         ((30 / 255, 33 / 255, 40 / 255),), parse_background, "COLOUR", "a colour, TOP:BOTTOM, or transparent"
     )
+    background_image: str | GivenImage | None = _option(
+        None, _parse_image, "FILE", "a picture that fills the background"
+    )
+    color: tuple[float, ...] | None = _option(None, parse_rgba, "COLOUR", "paint the whole model this colour")
+    color_bar: bool | None = _option(None, _parse_switch, None, "a scale for colours that stand for numbers")
+    ambient: float | None = _option(None, _number(0, 10), "LEVEL", "even light from all round; 1 is full")
     environment: str | None = _option(None, _parse_environment, "FILE", "light from a .hdr or .exr panorama, or studio")
     environment_rotation: float = _option(0.0, _number(-360, 360), "DEGREES", "turn the environment about the up axis")
     skybox: bool = _switch("show the environment as the background")
@@ -155,6 +222,8 @@ class Options:
     edges: bool = _switch("draw the faces' edges over the shading")
     grid: bool = _switch("a grid on the floor, with axes")
     point_size: float = _option(0.0, _number(0, 64), "PIXELS", "the width of points; 0 suits each cloud")
+    line_width: float | None = _option(None, _number(0, 64), "PIXELS", "the width of lines (default 1.5)")
+    view: ViewName | None = _option(None, parse_view, "NAME", "frame it whole from here", flag=False)
     threads: int = _option(0, _number(0, 1024, int), "N", "threads that draw; 0 uses every core")
     outputs: tuple[str, ...] = _option((), _parse_outputs, "NAMES", "the arrays to draw at once", flag=False)
 

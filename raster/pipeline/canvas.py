@@ -38,7 +38,7 @@ class Canvas:
         self.flat, self.view, self.surfaces, self.workspace = flat, view, surfaces_of(flat.tree), Workspace.borrow()
         self.has_layers = self.surfaces.any_layered or selection.layers_all
         self.primitives = [primitive_named(kind) for kind in self.surfaces.kinds]
-        sizing = Sizing(view.size[1], point_size, "triangles" in self.surfaces.kinds)
+        sizing = Sizing(view.size[1], point_size, "triangles" in self.surfaces.kinds, flat.tree)
         self._footprints = [primitive.footprint(sizing) for primitive in self.primitives]
         kinds = [
             Kind(

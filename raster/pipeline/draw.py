@@ -98,6 +98,10 @@ def _color_steps(
     over = canvas.own_steps(("color", *names)) + (halo_steps(canvas.scan) if setup.halo_row is not None else [])
     under = floor_steps(setup, canvas.view, lit.ground) if options.grid or options.ground else []
     under += lit.skybox
+    if options.background_image:
+        from raster.pipeline.resolve.photograph import photograph_step
+
+        under.append(photograph_step(options.background_image, options.size))
     data = data and [*canvas.front(), *data]
     if samples == 1 and not (over or under or canvas.has_layers or refining):
         return [canvas.scan, canvas.shade(look._replace(output="picture")), *data]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from raster.arrays import Array
 from raster.camera.camera import Camera
 from raster.options import Size
-from raster.output.stills import Target, path_arrays, png_bytes, save_arrays, save_image, suffix_for
+from raster.output.stills import Target, path_arrays, png_bytes, save_arrays, save_depth, save_image, suffix_for
 from raster.pipeline.barycentric import PixelReport, barycentrics, report_pixel
 from raster.pipeline.draw import draw, draw_frame
 from raster.pipeline.setup import Setup
@@ -181,6 +181,10 @@ class Frame:
         camera = self.camera
         intrinsics, world_to_camera = camera.to_opencv(self.size)
         save_arrays(path, **arrays, K=intrinsics, world_to_camera=world_to_camera, orthographic=camera.is_orthographic)
+
+    def save_depth(self, path: Target, scale: float = 1000.0) -> None:
+        """A 16-bit PNG of depth × scale, with 0 for the background. By default, metres become millimetres."""
+        save_depth(path, self.depth, scale)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.color, dtype, copy=copy)

@@ -63,5 +63,13 @@ class Renderer:
     def _setup(self, scene: Viewable, camera: Camera | None, halo: NodePath | None) -> Setup:
         options, flat = self.options_for(scene, camera), scene.flat()
         lights = None if scene.lights is None else tuple(scene.lights)
+        if camera and "view" in self._given:
+            raise ValueError("a camera and a view both place the eye; give one")
+        if options.view and not camera:
+            camera = scene.framed(options.size, options.view, ground=options.ground)
         camera = camera or scene.default_camera(options.size, options.ground)
+        if options.color or options.line_width:
+            from raster.scene.restyling import restyled
+
+            flat = restyled(flat, options.color, options.line_width)
         return Setup(flat, lights, scene.up, camera, options, flat.tree.row(halo) if halo else None, scene._at_rest())

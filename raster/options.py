@@ -221,6 +221,8 @@ class Options:
     ao: bool = _switch("ambient occlusion: darken creases and corners")
     edges: bool = _switch("draw the faces' edges over the shading")
     grid: bool = _switch("a grid on the floor, with axes")
+    dimensions: bool = _switch("draw the overall sizes, as on an engineering drawing")
+    units: str | None = _choice(None, ("mm", "cm", "m", "in", "ft", "none"), "what the file's numbers are in")
     point_size: float = _option(0.0, _number(0, 64), "PIXELS", "the width of points; 0 suits each cloud")
     line_width: float | None = _option(None, _number(0, 64), "PIXELS", "the width of lines (default 1.5)")
     view: ViewName | None = _option(None, parse_view, "NAME", "frame it whole from here", flag=False)

@@ -52,6 +52,8 @@ def draw(setup: Setup, arrays: dict[str, Array], refining: "Pass | None" = None)
     with canvas:
         for samples, steps in passes:
             canvas.run(samples, steps)
+    if "color" in arrays and (setup.marks or options.dimensions):
+        setup.sight.paint(arrays["color"])
     return draw(setup, arrays) if canvas.lacked_detail and not refining else canvas.primitive_count
 
 

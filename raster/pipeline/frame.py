@@ -18,6 +18,7 @@ from raster.scene.graph import Node, names
 from raster.scene.mesh import Mesh
 
 if TYPE_CHECKING:
+    from raster.marks.sight import Sight
     from raster.pipeline.refine.passes import Pass
 
 _FORMS: dict[str, tuple[tuple[int, ...], type]] = {
@@ -97,6 +98,11 @@ class Frame:
     @property
     def camera(self) -> Camera:
         return self._setup.camera
+
+    @property
+    def sight(self) -> "Sight":
+        """For marks that are laid over it afterwards."""
+        return self._setup.sight
 
     @property
     def color(self) -> Array:

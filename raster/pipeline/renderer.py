@@ -63,6 +63,8 @@ class Renderer:
     def _setup(self, scene: Viewable, camera: Camera | None, halo: NodePath | None) -> Setup:
         options, flat = self.options_for(scene, camera), scene.flat()
         lights = None if scene.lights is None else tuple(scene.lights)
+        if options.dimensions != scene.look.get("dimensions", False):
+            scene = scene.snapshot().having({**scene.look, "dimensions": options.dimensions})
         if camera and "view" in self._given:
             raise ValueError("a camera and a view both place the eye; give one")
         if options.view and not camera:
@@ -72,4 +74,5 @@ class Renderer:
             from raster.scene.restyling import restyled
 
             flat = restyled(flat, options.color, options.line_width)
-        return Setup(flat, lights, scene.up, camera, options, flat.tree.row(halo) if halo else None, scene._at_rest())
+        halo_row, marks = flat.tree.row(halo) if halo else None, tuple(scene.marks)
+        return Setup(flat, lights, scene.up, camera, options, halo_row, scene._at_rest(), marks, scene.metres_per_unit)

@@ -1,12 +1,17 @@
 """All that decides a frame. None of it can change, so the frame can be drawn again later."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from raster.arrays import Vector
 from raster.camera.camera import Camera
 from raster.options import Options
 from raster.scene.flat import Flat
 from raster.scene.light import Light
+from raster.scene.snapshot import Mark
+
+if TYPE_CHECKING:
+    from raster.marks.sight import Sight
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +24,14 @@ class Setup:
     halo_row: int | None = None
     rest: Flat | None = None
     """The scene without its pose. What should hold still while a clip plays is fitted to this."""
+    marks: tuple[Mark, ...] = ()
+    metres_per_unit: float | None = None
+
+    @property
+    def sight(self) -> "Sight":
+        from raster.marks.sight import Sight
+
+        return Sight(self.flat, self.flat, self.camera, self.options, self.up, self.metres_per_unit, self.marks)
 
     @property
     def refines_well(self) -> bool:

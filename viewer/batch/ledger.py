@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from raster.formats.common.shelves import Listings
 from raster.output.atomic import atomic_write
@@ -21,7 +23,7 @@ The digest covers our version, so a line that another version wrote, like one cu
 class Ledger:
     def __init__(self, folder: Path, recipe: Recipe) -> None:
         self._path = folder / _NAME
-        self._listings = Listings()
+        self._listings, self._lines = Listings(), self._read()
         flags, defaults = (
             sorted(item for item in options.items() if item[0] != "threads")
             for options in (recipe.settings.flags, recipe.settings.render)
@@ -31,11 +33,17 @@ class Ledger:
 
     def still_to_do(self, tasks: list[Task]) -> list[Task]:
         """Those whose picture is missing, or was made another way or from files that have changed."""
-        lines = self._read()
-        return [task for task in tasks if not self._is_current(task, lines.get(task.output))]
+        return [task for task in tasks if not self._is_current(task)]
 
-    def _is_current(self, task: Task, line: bytes | None) -> bool:
-        _, digest, stamps = json.loads(line or '["", "", {}]')
+    def is_foreign(self, output: str) -> bool:
+        """Whether an ordinary file is there that no batch left."""
+        return stamp(output) not in ("", self._entry(output)[2].get(output)) and not os.path.islink(output)
+
+    def _entry(self, output: str) -> Any:
+        return json.loads(self._lines.get(output, '["", "", {}]'))
+
+    def _is_current(self, task: Task) -> bool:
+        _, digest, stamps = self._entry(task.output)
         return digest == self._digest and task.model in stamps and all(map(self._holds, stamps, stamps.values()))
 
     def _holds(self, path: str, was: str) -> bool:

@@ -1,14 +1,16 @@
 """A whole batch: find the models, skip what is up to date, share out the rest, and report."""
 
 import os
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from raster.camera.motion_file import read_keyframes
 from raster.camera.motion_names import is_motion_file
 from raster.formats.catalog import LISTED
+from raster.formats.common.shelves import textures_beside
 from raster.jit.threads import core_count
 from raster.output.atomic import remove_drafts
 from viewer.batch.discovery import find_models
@@ -37,15 +39,15 @@ def run_batch(
     recipe = _for_workers(recipe)
     _make_folder(folder)
     ledger, top = Ledger(folder, recipe), os.path.abspath(folder)
-    tasks = ledger.still_to_do(
-        [Task(model.path, os.path.join(top, name + suffix), model.subfolders) for name, model in models.items()]
-    )
-    made = 0
+    every = [Task(model.path, os.path.join(top, name + suffix), model.subfolders) for name, model in models.items()]
+    tasks, made = ledger.still_to_do(every), 0
+    current = len(every) - len(tasks)
+    run = partial(_outcomes, recipe=recipe, seconds=seconds, jobs=jobs, cluster=cluster)
     try:
-        with (
-            progress_bar(len(tasks), "file") as advance,
-            closing(_outcomes(tasks, recipe, seconds, jobs, cluster)) as outcomes,
-        ):
+        spared = _inputs_among([task.output for task in tasks if ledger.is_foreign(task.output)], every, recipe, run)
+        failures += [f"{output}: the output would replace an input" for output in spared]
+        tasks = [task for task in tasks if task.output not in spared]
+        with progress_bar(len(tasks), "file") as advance, closing(run(tasks)) as outcomes:
             for outcome in outcomes:
                 for warning in outcome.warnings:
                     say(f"warning: {_shortened(warning)}")
@@ -59,8 +61,28 @@ def run_batch(
         remove_drafts({os.path.dirname(task.output) for task in tasks})
         for failure in sorted(failures):
             say(f"failed: {_shortened(failure)}")
-    say(f"{made:,} made, {len(models) - len(tasks):,} up to date, {len(failures):,} failed")
+    say(f"{made:,} made, {current:,} up to date, {len(failures):,} failed")
     return 1 if failures else 0
+
+
+def _inputs_among(
+    outputs: list[str], tasks: list[Task], recipe: Recipe, run: Callable[[list[Task]], Generator[Outcome, None, None]]
+) -> set[str]:
+    """Where pictures go among the models, one's place may be taken by another's texture. Only reading them tells."""
+    if not outputs:
+        return set()
+    real = {os.path.realpath(output): output for output in outputs}
+    above = {folder for output in real for folder in Path(output).parents}
+
+    @cache
+    def reaches(folder: str) -> bool:
+        own, assets = Path(os.path.realpath(folder)), recipe.opener.assets
+        return not above.isdisjoint([own, *textures_beside(own), assets and assets.resolve()])
+
+    near = [task._replace(only_reads=True) for task in tasks if reaches(os.path.dirname(task.model))]
+    with closing(run(near)) as outcomes:
+        named = {os.path.realpath(path) for outcome in outcomes for path in outcome.stamps if "\0" not in path}
+    return {output for path, output in real.items() if path in named}
 
 
 def _make_folder(folder: Path) -> None:

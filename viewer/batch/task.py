@@ -21,6 +21,8 @@ class Task(NamedTuple):
     model: str
     output: str
     subfolders: str | None = None
+    only_reads: bool = False
+    """Makes no picture, and only learns which files the model names."""
 
 
 @dataclass
@@ -48,17 +50,26 @@ def perform(task: Task, recipe: Recipe) -> Outcome:
     with warnings.catch_warnings(record=True) as caught, noting_files() as files, noting_absent() as absent:
         warnings.simplefilter("always", ModelWarning)
         try:
-            # Where pictures go beside their models, an upload could leave one to someone else's file.
-            if os.path.islink(task.output):
-                raise ValueError("a link is in its picture's place")
-            Path(task.output).parent.mkdir(parents=True, exist_ok=True)
-            inputs = make_picture([Path(task.model)], Path(task.output), recipe)
-            stamps = {path: stamp(path) for path in (task.output, *map(os.path.abspath, inputs | files))}
-            outcome.stamps = stamps | dict.fromkeys(map(str, absent), ABSENT) | outcome.stamps
+            if task.only_reads:
+                recipe.opener([Path(task.model)])
+            else:
+                files |= _draw(task, recipe)
         except Exception as error:
             outcome.error = about(task, describe(error))
+    stamps = {path: stamp(path) for path in map(os.path.abspath, files)}
+    outcome.stamps = stamps | dict.fromkeys(map(str, absent), ABSENT) | outcome.stamps
     outcome.warnings = [about(task, str(warning.message)) for warning in caught]
     return outcome
+
+
+def _draw(task: Task, recipe: Recipe) -> set[Path]:
+    """Returns the picture and the files that it was made from."""
+    output = Path(task.output)
+    # Where pictures go beside their models, an upload could leave one to someone else's file.
+    if os.path.islink(output):
+        raise ValueError("a link is in its picture's place")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    return {output, *make_picture([Path(task.model)], output, recipe)}
 
 
 def about(task: Task, message: str) -> str:

@@ -48,8 +48,8 @@ class Shelf(ABC):
 class Folders(Shelf):
     """The model's folder and below, a `textures` folder beside that one, and `assets`.
 
-    `subfolders` is a pattern, in lower case, for the only folders in the model's own that count. Nothing counts that
-    `outer` does not allow.
+    `subfolders` is a pattern, in lower case, for the only folders in the model's own that count, where `..` stands for
+    the `textures` folder. Nothing counts that `outer` does not allow.
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class Folders(Shelf):
         self.is_confined = is_confined or folder is None or outer is not None
         self._subfolders = subfolders
         self._outer = outer
-        self._others = [self.folder.parent / name for name in ("textures", "Textures", "TEXTURES") if self.folder]
+        self._others = textures_beside(self.folder) if self.folder and self._counts("..") else []
         self._others += [Path(os.path.realpath(assets))] if assets else []
         self._roots = [self.folder, *self._others] if self.folder else self._others
         self._listings = Listings()
@@ -74,12 +74,13 @@ class Folders(Shelf):
         """By its spelling alone, so resolve its links first."""
         if self._outer and not self._outer.allows(path):
             return False
-        if any(map(path.is_relative_to, self._others)):
+        if any(_below(other, path) is not None for other in self._others):
             return True
-        if not (self.folder and path.is_relative_to(self.folder)):
-            return False
-        parts = path.relative_to(self.folder).parts
-        return self._subfolders is None or len(parts) < 2 or bool(re.fullmatch(self._subfolders, folded(parts[0])))
+        parts = _below(self.folder, path) if self.folder else None
+        return parts is not None and (len(parts) < 2 or self._counts(parts[0]))
+
+    def _counts(self, name: str) -> bool:
+        return self._subfolders is None or bool(re.fullmatch(self._subfolders, folded(name), re.DOTALL))
 
     def find(self, spellings: list[str], beside: Path | None) -> Path | None:
         if not self._roots:
@@ -108,8 +109,8 @@ class Folders(Shelf):
 
     def _existing(self, candidate: Path) -> Path | None:
         """An ordinary file of this name, in any letter case."""
-        path = next(filter(candidate.is_relative_to, self._roots))
-        for part in candidate.relative_to(path).parts:
+        path = next(root for root in self._roots if _below(root, candidate) is not None)
+        for part in candidate.parts[len(path.parts) :]:
             if (found := self._listings.find(path / part)) is None:
                 note_absent(path / part)
                 return None
@@ -127,6 +128,17 @@ class Folders(Shelf):
             budget.packed += (size := self.size(path))
             budget.spend(size, f"'{path.name}'")
         return path.read_bytes()
+
+
+def textures_beside(folder: Path) -> list[Path]:
+    return [folder.parent / name for name in ("textures", "Textures", "TEXTURES")]
+
+
+def _below(folder: Path, path: Path) -> tuple[str, ...] | None:
+    """As `path.relative_to(folder).parts`, which is slow enough to show in a model with thousands of side files."""
+    top, parts = folder.parts, path.parts
+    is_below = all(a == b or os.path.normcase(a) == os.path.normcase(b) for a, b in zip(top, parts, strict=False))
+    return parts[len(top) :] if is_below and len(parts) >= len(top) else None
 
 
 def archive_of(path: Path) -> Path | None:

@@ -316,6 +316,32 @@ def test_a_loose_model_reads_folders_of_side_files_and_no_uploaders(batch, uploa
     assert {name for name, shows in pictures().items() if shows} - {"part.obj"} == {"fair.obj", "near.obj"}
 
 
+def test_an_uploader_named_like_a_folder_of_side_files_keeps_their_own(batch):
+    for uploader in ("textures", "Data"):
+        textured(f"up/{uploader}/part.obj", "private.png")
+        red(f"up/{uploader}/private.png")
+    textured("up/alice/beside.obj", "../textures/private.png")
+    textured("up/alice/bare.obj", "private.png")
+    textured("up/loose.obj", "data/private.png")
+    for given in ("up", "up/alice/*"):
+        batch(from_a_shell(given))
+        assert {name for name, shows in pictures().items() if shows} == {"part.obj"}
+
+
+def test_side_files_that_a_shell_names_are_passed_over(batch, uploads):
+    assert batch(from_a_shell("up/bob/*")) == (0, ["1 made, 0 up to date, 0 failed"])
+    assert batch("up/bob/part.obj up/bob/lost.png -o out/")[0] == 1
+
+
+def test_a_picture_does_not_replace_another_models_texture(batch):
+    textured("in/scan.obj", "a.off.png")
+    for name in ("in/a.off.png", "in/a.obj.png"):
+        red(name)
+    for summary in ("3 made, 0 up to date, 1 failed", "0 made, 3 up to date, 1 failed"):
+        assert batch("in -o in/")[1] == ["failed: in/a.off.png: the output would replace an input", summary]
+        assert is_red("in/a.off.png") and is_red("in/scan.obj.png") and not is_red("in/a.obj.png")
+
+
 def test_a_folder_of_one_persons_models_may_name_folders_after_them(batch):
     textured("mine/chair.obj", "chair/wood.png")
     red("mine/chair/wood.png")

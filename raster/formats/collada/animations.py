@@ -46,7 +46,7 @@ class _Drive(NamedTuple):
 def extent_of(kind: str, opening: Array, aspect: float) -> Array:
     """A camera's `extent` from its xfov, yfov, xmag or ymag."""
     half: Array = opening if kind.endswith("mag") else np.tan(np.radians(opening) / 2)
-    return 2 * half / (aspect if kind.startswith("x") else 1)
+    return half * (2 / aspect if kind.startswith("x") else 2.0)
 
 
 def read_clips(document: Document, addresses: Addresses) -> list[Clip]:

@@ -33,7 +33,7 @@ def cloud(
     return mesh.with_values(intensities, (low, high)) if low < high else mesh
 
 
-def side_by_side(columns: Sequence[Array], kind: DTypeLike = None, scaling: Array | None = None) -> Array:
+def side_by_side(columns: Sequence[Array], kind: DTypeLike | None = None, scaling: Array | None = None) -> Array:
     """Like np.stack along axis 1, and twice as quick for the fields of records: it goes a block at a time.
 
     `scaling` has a factor for each column, and under it an offset.

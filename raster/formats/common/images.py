@@ -80,7 +80,7 @@ class Images:
         """`color`, or white, with an opacity map as its alpha."""
         if color is opacity:
             return color
-        red, green, blue = (color and (color, which) for which in (RED, GREEN, BLUE))
+        red, green, blue = ((color, which) if color else None for which in (RED, GREEN, BLUE))
         return self.packed(red, green, blue, opacity if isinstance(opacity, Channel) else (opacity, OPACITY))
 
 

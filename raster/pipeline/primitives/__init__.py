@@ -43,9 +43,9 @@ class Primitive:
     """The stage that writes each further varying."""
     uniforms: "Mapping[str, Callable[[Canvas], Struct]]" = field(default_factory=dict)
     """Makes each struct that its stages read, once for a canvas that needs it."""
-    steps: "Callable[[Canvas, tuple[str, ...]], list[Step]]" = lambda _canvas, _outputs: []
-    """For a pass that draws these outputs. They run once the Z-buffer and the arrays are filled and the light is
-    tone-mapped, and before the halo and the floor."""
+    steps: "Callable[[Canvas, str], list[Step]]" = lambda _canvas, _purpose: []
+    """For one that draws itself, once the Z-buffer is filled. Given a shading, they add its colour and its halo to
+    the tone-mapped light; given "arrays" or "hits", they write where it is nearest into that uniform."""
 
 
 @functools.cache

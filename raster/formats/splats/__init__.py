@@ -1,0 +1,1 @@
+"""Gaussian splats, in the files of their trainers and viewers."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from raster.scene.material import Material as Material
     from raster.scene.mesh import Mesh as Mesh
     from raster.scene.scene import Scene as Scene
+    from raster.scene.splats import Splats as Splats
     from raster.scene.texture import Texture as Texture
     from raster.still import render as render
 
@@ -36,6 +37,7 @@ _HOMES = {
     "Node": "scene.graph",
     "Renderer": "pipeline.renderer",
     "Scene": "scene.scene",
+    "Splats": "scene.splats",
     "Texture": "scene.texture",
     "load": "formats.loading",
     "pick": "pipeline.picking",

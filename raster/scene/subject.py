@@ -80,7 +80,10 @@ def _collapsed(flat: Flat) -> Array:
 
 @memoized()
 def _without_strays(cloud: Mesh) -> Mesh | None:
+    from raster.scene.splats import Splats
     from raster.scene.strays import stray_rows
 
+    if isinstance(cloud, Splats) and len(cloud.faces):
+        return cloud.subject()
     strays = stray_rows(cloud.used_vertices, cloud.bounds) if len(cloud.faces) else ()
     return Mesh(np.delete(cloud.used_vertices, strays, axis=0), copy=False) if len(strays) else None

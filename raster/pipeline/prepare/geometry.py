@@ -12,12 +12,15 @@ from raster.jit.threads import core_count, run_parallel
 from raster.pipeline.prepare.block import Block, preparation_of, prepare
 from raster.pipeline.prepare.record import Geometry
 from raster.pipeline.prepare.sharing import FACES_PER_THREAD
+from raster.pipeline.primitives import primitive_named
 from raster.scene.flat import Flat
 from raster.scene.mesh import Mesh
 from raster.scene.packs import Pack, packs_of
 
 _RECORD = np.dtype((np.void, Geometry.dtype.itemsize))
 """numpy copies a record as bytes many times faster than field by field."""
+_UNSCANNED = Mesh([(0, 0, 0)])
+"""Stands for the meshes whose primitive prepares and draws them itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,7 @@ def _mark_diagonals(geometries: Geometries) -> None:
 
 
 def _geometries(meshes: Sequence[Mesh], threads: int) -> Geometries:
-    owners = [mesh.twin or mesh for mesh in meshes]
+    owners = [mesh.twin or mesh if primitive_named(mesh.kind).scans else _UNSCANNED for mesh in meshes]
     found = {mesh: _HOMES.find(mesh) for mesh in owners}
     made = {mesh: home for mesh, home in found.items() if home}
     for pack, block in _prepare_all([mesh for mesh in found if mesh not in made], threads).items():

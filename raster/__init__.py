@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from raster.errors import FormatError as FormatError
     from raster.errors import ModelWarning as ModelWarning
     from raster.formats.loading import load as load
+    from raster.marks.labels import Label as Label
     from raster.pipeline.frame import Frame as Frame
     from raster.pipeline.picking import pick as pick
     from raster.pipeline.renderer import Renderer as Renderer
@@ -30,6 +31,7 @@ _HOMES = {
     "Clip": "scene.clips",
     "FormatError": "errors",
     "Frame": "pipeline.frame",
+    "Label": "marks.labels",
     "Light": "scene.light",
     "Material": "scene.material",
     "Mesh": "scene.mesh",

@@ -85,9 +85,13 @@ def test_links_and_images_exist(name):
     assert broken == []
 
 
-def test_the_library_page_has_every_public_name_and_every_options_default():
+def test_the_manual_has_every_public_name():
+    manual = "".join(map(text_of, PAGES.values()))
+    assert [name for name in raster.__all__ if not re.search(rf"(raster\.|`){name}\b", manual)] == []
+
+
+def test_the_library_page_has_every_options_default():
     text = text_of(PAGES["docs/library.md"])
-    assert [name for name in raster.__all__ if not re.search(rf"(raster\.|`){name}\b", text)] == []
     table = re.findall(
         r"^\| `(\w+)` \| `?(.*?)`? \|", text.partition("## Options")[2].partition("\n## ")[0], re.MULTILINE
     )

@@ -18,6 +18,8 @@ class Adjacency(NamedTuple):
     """(t,) whether it is wound against that triangle."""
     shell: Array
     """(t,) the first triangle that is reached across any edges."""
+    leaders: Array
+    """(3t,) the half-edge that holds each one's count in `uses`."""
 
 
 def adjacency(triangles: Array, vertex_count: int) -> Adjacency:
@@ -31,7 +33,7 @@ def adjacency(triangles: Array, vertex_count: int) -> Adjacency:
     shell = patch
     if (most := int(uses.max(initial=0))) > 2:
         _connect(corners, leaders, uses, most, shell := patch.copy(), np.zeros_like(is_flipped))
-    return Adjacency(uses, patch, is_flipped.view(bool), shell)
+    return Adjacency(uses, patch, is_flipped.view(bool), shell, leaders)
 
 
 def ends_of(triangles: Array, half_edges: Array) -> Array:

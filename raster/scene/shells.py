@@ -25,7 +25,7 @@ class Shells:
         self.points = pack.joined("vertices")
         self.group = np.repeat(np.arange(self.count), np.diff(starts))
         """Of each vertex."""
-        triangles = _welded(self.points, starts).take(pack.faces)
+        triangles = welded(self.points, starts).take(pack.faces)
         a, b, c = triangles.T
         self.triangles = triangles.compress((a != b) & (b != c) & (c != a), axis=0)
         self._joins = adjacency(self.triangles, len(self.points))
@@ -99,7 +99,7 @@ class Shells:
         return is_cavity
 
 
-def _welded(points: Array, starts: Array) -> Array:
+def welded(points: Array, starts: Array) -> Array:
     """For each vertex, the first of its group that is at its place."""
     axes = np.array(points.T, np.float64, order="C")
     axes[~np.isfinite(axes)] = np.nan

@@ -1,6 +1,5 @@
 """Placing a camera so that a subject fills the picture."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,28 +7,16 @@ import numpy as np
 
 from raster.arrays import Array, Vector, cross, unit
 from raster.camera.camera import DEFAULT_FOV, Camera
-from raster.options import Size
+from raster.options import DEFAULT_VIEW as DEFAULT_VIEW
+from raster.options import VIEWS as VIEWS
+from raster.options import Size, parse_view
+from raster.options import ViewName as ViewName
 
 Support = Callable[[Array], Array]
 """A subject's shape: (k, 3) directions → (k,) the greatest dot product of each with a point of the subject."""
 
 FILL = 0.88
 """The share of the picture's width or height that a framed subject spans."""
-
-DEFAULT_VIEW = "three-quarter"
-VIEWS = {
-    DEFAULT_VIEW: (35.0, 22.0),
-    "front": (0.0, 0.0),
-    "right": (90.0, 0.0),
-    "back": (180.0, 0.0),
-    "left": (-90.0, 0.0),
-    "top": (0.0, 90.0),
-    "bottom": (0.0, -90.0),
-    "isometric": (45.0, math.degrees(math.atan(math.sqrt(0.5)))),
-}
-"""Azimuth from the front toward the right, and elevation, in degrees."""
-ViewName = str | tuple[float, float]
-"""One of `VIEWS`, or such a pair of angles."""
 
 
 def upright_axes(up: Vector) -> Array:
@@ -41,8 +28,7 @@ def upright_axes(up: Vector) -> Array:
 
 def view_direction(view: ViewName, up: Vector) -> Vector:
     """The unit vector from the target toward the eye for a named view."""
-    if isinstance(view, str) and view not in VIEWS:
-        raise ValueError(f"a view is one of {', '.join(VIEWS)}, not {view!r}")
+    view = parse_view(view)
     azimuth, elevation = np.radians(VIEWS[view] if isinstance(view, str) else view)
     level = np.cos(elevation)
     upright: Vector = np.array([np.sin(azimuth) * level, np.sin(elevation), np.cos(azimuth) * level])

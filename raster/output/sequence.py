@@ -2,30 +2,37 @@
 
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from raster.arrays import Array
 from raster.errors import ModelWarning
 from raster.output.atomic import drafted
-from raster.output.names import numbered
+from raster.output.names import has_number, numbered
 from raster.output.pixels import Encode
 from raster.output.stills import write_image
 
 
 @contextmanager
 def sequence_encoder(pattern: Path) -> Iterator[Encode]:
-    numbers = itertools.count()
-    with _folder(pattern.parent), ExitStack() as drafts:
+    with numbered_files(pattern) as next_draft:
 
         def encode(rgba: Array, periods: int) -> None:
-            for number in itertools.islice(numbers, periods):
-                with drafts.enter_context(drafted(numbered(pattern, number))).open("xb") as file:
+            for _ in range(periods):
+                with next_draft().open("xb") as file:
                     write_image(file, rgba, pattern.suffix.lower())
 
         yield encode
-    if (stale := numbered(pattern, next(numbers))).exists():
+
+
+@contextmanager
+def numbered_files(pattern: Path) -> Iterator[Callable[[], Path]]:
+    """Gives a function that names where to write the next."""
+    numbers = itertools.count()
+    with _folder(pattern.parent), ExitStack() as drafts:
+        yield lambda: drafts.enter_context(drafted(numbered(pattern, next(numbers))))
+    if has_number(pattern) and (stale := numbered(pattern, next(numbers))).exists():
         warnings.warn(f"{stale} and any after it are from an earlier run, and are kept", ModelWarning, stacklevel=2)
 
 

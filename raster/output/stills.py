@@ -3,10 +3,10 @@
 import io
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -92,6 +92,14 @@ def save_depth(target: Target, depth: Array, scale: float) -> None:
         Image.fromarray(np.maximum(levels, is_hit).astype(np.uint16)).save(file, **_SETTINGS[".png"])
 
 
+def save_mask(target: Target, mask: Array) -> None:
+    """An 8-bit grey PNG, 255 where the mask is true."""
+    from PIL import Image
+
+    with _opened(target) as file:
+        Image.fromarray(mask * np.uint8(255)).save(file, **_SETTINGS[".png"])
+
+
 def path_arrays(paths: list[str]) -> dict[str, Array]:
     """An array pads each string to its longest. Those that would bloat it are cut, and kept whole as JSON beside it."""
     width = max(_FREE_PADDING, 4 * sum(map(len, paths))) // max(1, len(paths))
@@ -102,6 +110,13 @@ def path_arrays(paths: list[str]) -> dict[str, Array]:
     return {"paths": np.array(cut, str), "long_paths": np.array(json.dumps(long))}
 
 
+class Stack(NamedTuple):
+    """An array that is saved layer by layer, and so is never whole in memory."""
+
+    length: int
+    layers: Iterable[Array]
+
+
 def save_arrays(target: Target, **arrays: Any) -> None:
     """Writes a compressed .npz file that `np.load` reads without pickle."""
     import zipfile
@@ -110,4 +125,17 @@ def save_arrays(target: Target, **arrays: Any) -> None:
     with _opened(target) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, value in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, value, allow_pickle=False)
+                if isinstance(value, Stack):
+                    _write_stack(member, value)
+                else:
+                    np.save(member, value, allow_pickle=False)
+
+
+def _write_stack(file: IO[bytes], stack: Stack) -> None:
+    from numpy.lib import format as npy
+
+    for number, layer in enumerate(stack.layers):
+        if not number:
+            header = npy.header_data_from_array_1_0(layer) | {"shape": (stack.length, *layer.shape)}
+            npy.write_array_header_1_0(file, header)
+        file.write(layer.data)

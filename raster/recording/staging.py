@@ -41,7 +41,8 @@ class Staging:
         """From `camera`, or else the scene's own, or else one that frames every moment."""
         is_fixed, start = camera is not None and not self.reframe, camera or scene.camera
         if start is None or self.reframe:
-            start = self._framing(scene, support_of(moments), start or facing(scene.up, fov=opening_fov(self.name)))
+            support = support_of(lambda: (moment.having(vars(self.options)) for moment in moments()))
+            start = self._framing(scene, support, start or facing(scene.up, fov=opening_fov(self.name)))
         centre, up = start.target, start.up
         if is_fixed and (start.size or any(start is own for own in scene.cameras)):
             # Such a camera is only a pose: its up tilts with it, and its target is anywhere along its view.

@@ -6,7 +6,7 @@ from dataclasses import field
 from typing import Any
 
 from raster.arrays import numbers
-from raster.options import parse_color
+from raster.options import parse_rgba
 
 Check = Callable[[Any, str], Any]
 
@@ -64,10 +64,15 @@ def bright_rgb(value: Any, what: str) -> tuple[float, ...]:
 
 
 def _color(value: Any, what: str, most: float, lengths: tuple[int, ...]) -> tuple[float, ...]:
-    parts = _floats(parse_color(value) if isinstance(value, str) else value, what)
+    parts = parse_rgba(value) if isinstance(value, str) else _floats(value, what)
+    # Whole numbers past the brightest are bytes.
+    if parts and most < max(parts) <= 255 and min(parts) >= 0 and all(part % 1 == 0 for part in parts[:3]):
+        parts = parse_rgba(parts) if len(parts) in lengths and max(parts[:3]) > 1 else parts
+    parts = parts[:3] if parts[3:] == (1,) and 4 not in lengths else parts
     if len(parts) not in lengths or not all(0 <= part <= most for part in parts):
         counts, span = " or ".join(map(str, lengths)), "1" if most == 1 else "about 1"
-        raise ValueError(f"{what} is a name, #rrggbb or {counts} numbers from 0 to {span}, not {list(parts)}")
+        forms = f"a name, #rrggbb or {counts} numbers from 0 to {span}, or whole ones up to 255"
+        raise ValueError(f"{what} is {forms}, not {list(parts)}")
     return parts
 
 

@@ -79,6 +79,8 @@ class Material:
     _: KW_ONLY
     emissive_strength: float = checked(1.0, _SIZE)
     """A factor on `emissive`, in linear light."""
+    line_width: float | None = checked(None, between(0, 64))
+    """In pixels. None leaves it to the renderer."""
     ior: float = _physical(1.5, _SIZE)
     """The index of refraction. 0 stands for an infinite one."""
     specular_factor: float = _physical(1.0, _FRACTION)

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,9 @@ from raster.scene import extents
 from raster.scene.material import PLAIN, WHITE, Material
 from raster.scene.mesh_arrays import checked_colors, checked_corners, checked_points, checked_rows
 from raster.scene.rig import Rig
+
+if TYPE_CHECKING:
+    from raster.scene.colormap import ColorScale
 
 _REMEDIES = {
     "material": "mesh.with_material(material)",
@@ -57,7 +60,8 @@ class Mesh(StaysFrozen):
     face_colors: Array | None = None
     polygons: Array | None = None
     values: Array | None = None
-    """(n,) what its colours stand for, if `with_values` gave them."""
+    """(n,) or (m,): what its colours stand for, if `with_values` gave them."""
+    color_scale: "ColorScale | None" = None
     rig: Rig | None = None
     first_pose: "Mesh | None" = None
     """Of a mesh that was given other vertices or colours: the one whose faces and creases it has."""
@@ -179,15 +183,28 @@ class Mesh(StaysFrozen):
             face_colors=checked_colors(face_colors, len(self.faces), "face_colors"),
             material=material,
             values=None,
+            color_scale=None,
             _with_none_left_out=whole | {"face_colors": None} if whole and face_colors is None else None,
         )
 
-    def with_values(self, values: ArrayLike, span: tuple[float, float] | None = None) -> Self:
-        """Coloured by a number for each vertex, on a scale over `span`."""
-        from raster.scene.colormap import color_map
+    def with_values(
+        self,
+        values: ArrayLike,
+        range: tuple[float | None, float | None] | None = None,
+        *,
+        colormap: Any = None,
+        label: str = "",
+        bar: bool = True,
+        per: str | None = None,
+    ) -> Self:
+        """Coloured by a number for each vertex or face. Where the counts are equal, `per="face"` tells which."""
+        from raster.scene.valued import valued
 
-        kept = frozen(np.array(numbers(values, "values")))
-        return self.with_colors(color_map(kept, span))._having(values=kept)
+        return valued(self, values, range, colormap, label, bar, per)
+
+    @property
+    def interpolates_values(self) -> bool:
+        return self.color_scale is not None and self.colors is not None and self.kind != "points"
 
     def _reshaped(self, **changes: Any) -> Self:
         return self._having(first_pose=self.first_pose or self.twin or self, twin=None, **changes)

@@ -91,6 +91,8 @@ def _look_flags(options: Options, scene: Scene) -> list[str]:
 def _written(name: str, value: Any) -> str:
     if name == "size":
         return "x".join(map(str, value))
+    if name == "color":
+        return _color(value)
     if name == "background":
         return ":".join(map(_color, value)) or "transparent"
     return str(value)

@@ -129,6 +129,6 @@ def _camera_line(number: int, camera: dict[str, Any]) -> str:
 
 
 def _node_line(node: dict[str, Any]) -> str:
-    notes = [f"{node[kind]:,} {kind}" for kind in ("triangles", "lines", "points") if kind in node]
+    notes = [f"{node[kind]:,} {kind}" for kind in ("triangles", "lines", "points", "splats") if kind in node]
     notes += [] if node["visible"] else ["hidden"]
     return f"{'  ' * node['depth']}{node['name']}" + (f"  ({', '.join(notes)})" if notes else "")

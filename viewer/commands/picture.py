@@ -57,8 +57,8 @@ def still_of(scene: Scene, recipe: Recipe, **options: Any) -> "raster.Frame":
     recipe.moment.pose(scene)
     renderer = raster.Renderer(**recipe.settings.options(scene.look) | options)
     resolved = renderer.options_for(scene)
-    # The framing leaves room for the ground's shadow.
-    scene.look["ground"] = resolved.ground
+    # The framing leaves room for the ground's shadow, and for dimensions.
+    scene.look |= {"ground": resolved.ground, "dimensions": resolved.dimensions}
     return renderer.render(scene, recipe.view.camera_for(scene, resolved.size))
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from raster.formats.common.clip_names import clip_named
 from raster.formats.language.movements import WrittenNode
-from raster.formats.language.shapes import ShapeNode, repainted
+from raster.formats.language.shapes import ShapeNode
 from raster.options import Color
 from raster.scene.clips import Clip
 from raster.scene.graph import Edge, Node, Skin
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
+from raster.scene.restyling import repainted
 from raster.scene.scene import Scene
 from raster.scene.tree import count_nodes
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from raster.arrays import Array
 from raster.formats.language.movements import Step, WrittenNode, read_steps
 from raster.formats.language.words import Words, spell_numbers
 from raster.options import Color
@@ -15,6 +14,7 @@ from raster.scene import primitives
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 from raster.scene.picture import rgba_bytes
+from raster.scene.restyling import repainted
 
 Clause = tuple[str, tuple[float, ...]]
 
@@ -123,9 +123,3 @@ def _material(color: Color, given: dict[str, tuple[float, ...]]) -> Material:
     if "metal" in given:
         surface["metallic"], surface["roughness"] = 1.0, given["metal"][0]
     return Material((*color, *given.get("glass", ())), **surface)
-
-
-def repainted(mesh: Mesh, material: Material, face_colors: Array | None = None) -> Mesh:
-    """The same geometry without its own colours, or with these (triangles, 4) bytes in their place."""
-    is_plain = mesh.colors is None and mesh.face_colors is None and face_colors is None
-    return (mesh if is_plain else mesh.with_colors(None, face_colors)).with_material(material)

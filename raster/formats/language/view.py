@@ -16,8 +16,8 @@ from raster.scene.light import Light
 from raster.scene.scene import Scene
 
 _SWITCH_WORDS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
-_NOT_SAVED = ("size", "threads", "outputs")
-"""The window holds the size, and the others do not change the picture."""
+_NOT_SAVED = ("size", "view", "threads", "outputs")
+"""The window holds the size and the view, and the others do not change the picture."""
 _LIGHT_NUMBERS = {"intensity": ("intensity", 1), "range": ("range", 1), "aim": ("aim", 3), "spread": ("cone", 2)}
 """A clause's field, and how many numbers it takes. "cone" would start a statement."""
 _LIGHT_SWITCHES = {"on-camera": ("on_camera", True), "no-highlights": ("highlights", False), "fades": ("fades", True)}
@@ -153,30 +153,38 @@ def read_look(words: Words) -> dict[str, Any]:
     """Reads an option's name and its value."""
     start, name = words.at, words.name("an option").lower().replace("-", "_")
     value: Any = words.name(f"a value for {name}")
-    if name == "background" and words.is_number(-1):
+    if name in ("background", "color") and words.is_number(-1):
         words.at -= 1
         value = words.color()
-    if name == "environment" and Path(value).suffix:
+    if _is_file(name, value):
         words.at -= 1
         with words.checking(start):
-            value = str(path := words.path("an environment"))
+            value = str(path := words.path("a file's name"))
         note_file(path)
     try:
         return parse_options({name: _SWITCH_WORDS.get(str(value).lower(), value)})
     except ValueError as error:
-        hint = "; # starts a comment unless it is in quotes" if name == "background" else ""
+        hint = "; # starts a comment unless it is in quotes" if name in ("background", "color") else ""
         raise words.error(f"{error}{hint}", start) from None
 
 
 def spell_look(options: Options, folder: Path) -> list[str]:
     """A statement for every option that shapes the picture, so that other defaults cannot change it."""
     values = {option.name: getattr(options, option.name) for option in fields(options) if option.name not in _NOT_SAVED}
+    if not isinstance(values.get("background_image"), str):
+        values.pop("background_image", None)
     return [f"look {name} {_spell_value(name, value, folder)}" for name, value in values.items() if value is not None]
 
 
+def _is_file(name: str, value: Any) -> bool:
+    return name == "background_image" or (name == "environment" and bool(Path(value).suffix))
+
+
 def _spell_value(name: str, value: Any, folder: Path) -> str:
-    if name == "environment" and Path(value).suffix:
+    if _is_file(name, value):
         return spell_path(value, folder)
+    if name == "color":
+        return spell_name(_spell_color(value))
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, tuple):

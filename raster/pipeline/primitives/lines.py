@@ -1,16 +1,42 @@
-"""Lines: each is clipped, and filled as a thin rectangle."""
+"""Lines: each is clipped, and filled as a rectangle, with round ends if it is wide."""
 
 import math
 
+import numpy as np
+
+from raster.arrays import Array
+from raster.caching import memoized
 from raster.jit.kernel import device, kernel
-from raster.pipeline.primitives import Footprint, Primitive
-from raster.pipeline.primitives.strokes import STEEPEST, STROKE_PROVIDERS, fill_quad
+from raster.jit.struct import Struct
+from raster.jit.types import F32
+from raster.pipeline.primitives import Footprint, Primitive, Sizing
+from raster.pipeline.primitives.strokes import STEEPEST, STROKE_PROVIDERS, fill_capsule, fill_quad
 from raster.pipeline.scan.clip import PLANES, clearance, cut_edge, load_corner, snap
 from raster.pipeline.scan.record import Scanner
 from raster.pipeline.scan.vertices import project_cluster
 from raster.pipeline.tiles.record import PIXEL, Tile
+from raster.scene.tree import Tree
 
 _WIDTH = 1.5
+_ROUND_FROM = 3.0
+"""Narrower lines have square ends."""
+
+
+class _Widths(Struct):
+    of_surface: F32
+    lift: float
+    """In widths."""
+
+
+@memoized()
+def _widths_of(tree: Tree) -> Array:
+    return np.array([mesh.material.line_width or _WIDTH for mesh in tree.meshes], np.float32)
+
+
+def _footprint(sizing: Sizing) -> Footprint:
+    widths, lift = _widths_of(sizing.tree), STEEPEST / 2 * sizing.has_surfaces
+    widest = float(widths.max())
+    return Footprint(_Widths(of_surface=widths, lift=lift), widest, lift * widest)
 
 
 @device
@@ -29,9 +55,10 @@ def _clip_line(scanner: Scanner, tile: Tile, start: int, end: int) -> tuple[int,
 
 
 @kernel
-def scan_lines(_: int, scanner: Scanner, tile: Tile) -> None:
+def scan_lines(widths: _Widths, scanner: Scanner, tile: Tile) -> None:
     project_cluster(scanner, tile)
     screen, corners = scanner.screen, scanner.draw.geometry.corners
+    width = widths.of_surface[scanner.draw.surface]
     for line in range(scanner.primitive_count):
         at = 4 * (scanner.first_primitive + line)
         start, end = corners[at] + 0, corners[at + 1] + 0
@@ -40,15 +67,13 @@ def scan_lines(_: int, scanner: Scanner, tile: Tile) -> None:
             if start < 0:
                 continue
         run, rise = 1e-9 + screen[4 * end] - screen[4 * start], 0.0 + screen[4 * end + 1] - screen[4 * start + 1]
-        scale = _WIDTH * PIXEL / 2 / math.sqrt(run * run + rise * rise)
+        scale = width * PIXEL / 2 / math.sqrt(run * run + rise * rise)
         scanner.primitive_id = scanner.first_id + line
-        fill_quad(
-            scanner, tile, start, end, int(run * scale) / PIXEL, int(rise * scale) / PIXEL, scanner.draw.kind.lift
-        )
+        along_x, along_y = int(run * scale) / PIXEL, int(rise * scale) / PIXEL
+        if width < _ROUND_FROM:
+            fill_quad(scanner, tile, start, end, along_x, along_y, width * widths.lift)
+        else:
+            fill_capsule(scanner, tile, start, end, along_x, along_y, width * widths.lift)
 
 
-PRIMITIVE = Primitive(
-    scans=(scan_lines, scan_lines),
-    footprint=lambda sizing: Footprint(margin=_WIDTH, lift=STEEPEST * _WIDTH / 2 * sizing.has_surfaces),
-    providers=STROKE_PROVIDERS,
-)
+PRIMITIVE = Primitive(scans=(scan_lines, scan_lines), footprint=_footprint, providers=STROKE_PROVIDERS)

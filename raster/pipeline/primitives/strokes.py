@@ -1,5 +1,7 @@
 """What lines and points share. They have their width in pixels, and a normal only if one was given."""
 
+import math
+
 from raster.jit.kernel import device
 from raster.jit.lanes import Floats, Ints, Triple
 from raster.jit.simd import clamp, dot, floats, normalized, select, triple
@@ -10,12 +12,14 @@ from raster.pipeline.scan.record import Scanner
 from raster.pipeline.scan.vertices import SPARE_ROW
 from raster.pipeline.shade.record import Packet
 from raster.pipeline.shade.stage import stage
-from raster.pipeline.tiles.record import Tile
+from raster.pipeline.tiles.record import PIXEL, Tile
 from raster.pipeline.vectors import rotated, row_times, vertex_at
 
 STEEPEST = 4.0
 """A stroke is drawn nearer by this many of its half-widths, so that it shows on a surface up to this steep."""
 _QUAD = SPARE_ROW + 4
+_END_SIDES = 6
+_END_COS, _END_SIN = math.cos(math.pi / _END_SIDES), math.sin(math.pi / _END_SIDES)
 
 
 @device
@@ -31,6 +35,24 @@ def fill_quad(scanner: Scanner, tile: Tile, start: int, end: int, along_x: float
     for first in range(_QUAD, _QUAD + 2):
         scanner.a, scanner.b, scanner.c = first, first + 1, first + 2
         call_kernel(scanner.fill_triangle, scanner, tile)
+
+
+@device
+def fill_capsule(
+    scanner: Scanner, tile: Tile, start: int, end: int, along_x: float, along_y: float, lift: float
+) -> None:
+    """As `fill_quad`, with round ends, so that lines join smoothly. It is a fan from its first corner."""
+    screen, x, y = scanner.screen, -along_y * PIXEL, along_x * PIXEL
+    for corner in range(2 * _END_SIDES + 2):
+        row, at = start if corner <= _END_SIDES else end, _QUAD + (1 + (corner & 1) if corner else 0)
+        screen[4 * at] = screen[4 * row] + int(x) / PIXEL
+        screen[4 * at + 1] = screen[4 * row + 1] + int(y) / PIXEL
+        screen[4 * at + 2] = lifted(tile.lens, floats(screen[4 * row + 2]), lift)[0]
+        if corner != _END_SIDES:
+            x, y = x * _END_COS - y * _END_SIN, x * _END_SIN + y * _END_COS
+        if corner > 1:
+            scanner.a, scanner.b, scanner.c = _QUAD, _QUAD + 1, _QUAD + 2
+            call_kernel(scanner.fill_triangle, scanner, tile)
 
 
 @stage("vertex_normal", "barycentrics", "barycentrics_dx", "barycentrics_dy", "depth", branches=True)

@@ -28,7 +28,7 @@ def test_what_selects_the_physical_model(given):
         ({"transmission": None}, "transmission must be"),
         ({"attenuation_distance": 0}, "above zero"),
         ({"iridescence_thickness": 400}, "is a pair"),
-        ({"sheen_color": (255, 0, 0)}, "from 0 to 1"),
+        ({"sheen_color": (256, 0, 0)}, "from 0 to 1"),
         ({"alpha_mode": "clear"}, "alpha_mode is one of"),
     ],
 )

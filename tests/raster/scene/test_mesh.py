@@ -135,15 +135,15 @@ def test_a_colour_is_numbers_or_a_name(color):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: raster.Material((255, 0, 0)), "from 0 to 1"),
+        (lambda: raster.Material((256, 0, 0)), "from 0 to 1"),
         (lambda: raster.Material(0.5), "3 or 4 numbers"),
-        (lambda: raster.Material(emissive=(255, 0, 0)), "from 0 to about 1"),
+        (lambda: raster.Material(emissive=(25.5, 0, 0)), "from 0 to about 1"),
         (lambda: raster.Material(roughness=50), "roughness runs from 0 to 1"),
         (lambda: raster.Material(shininess=np.nan), "shininess must be finite"),
         (lambda: raster.Material(texture="wood.png"), r"PIL.Image.open\('wood.png'\)"),
         (lambda: raster.Material(texture=np.zeros((3, 8, 8))), "must have shape"),
         (lambda: square().with_material("red"), "raster.Material, not str"),
-        (lambda: raster.Light((0, 0, 1), color=(255, 255, 255)), "from 0 to about 1"),
+        (lambda: raster.Light((0, 0, 1), color=(256, 255, 255)), "from 0 to about 1"),
         (lambda: raster.Light((0, 0, 1), intensity=-1), "negative"),
         (lambda: raster.Light((0, 0, 0)), "must not be zero"),
         (raster.Light, "either a direction or a position"),

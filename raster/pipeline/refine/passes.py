@@ -75,6 +75,8 @@ def passes(setup: Setup) -> Iterator[Pass | None]:
                 recent.append(draw_probe(setup, box, toward, radiance * surroundings.gain, solid_angle, recent))
                 yield None
         is_steady = options.samples > 1 and (number < _STEADY_PASSES or options.refine < 4 * _STEADY_PASSES)
+        # Splats and a cloud's eye-dome lighting are not averaged, and would shake.
+        is_steady |= not {"splats", "points"}.isdisjoint(surfaces_of(setup.flat.tree).kinds)
         across, down = (0.0 if is_steady else radical_inverse(np.array(number + 1), base) - 0.5 for base in (2, 3))
         view = view_of(setup.flat, setup.camera, options.size, (float(across), float(down), *options.size))
         if not is_steady:

@@ -34,6 +34,7 @@ class Traits(NamedTuple):
     """The fields of glTF's physical model that the material sets. With none it is plain."""
     has_colors: bool
     has_face_colors: bool
+    has_values: bool
     has_tangents: bool
     is_lit: bool
     glows: bool
@@ -118,6 +119,7 @@ class _Form(NamedTuple):
     has_tangents: bool
     has_colors: bool
     has_face_colors: bool
+    has_values: bool
     has_alpha: bool
 
 
@@ -130,6 +132,7 @@ def _form(mesh: Mesh) -> _Form:
         mesh.tangents is not None,
         colors is not None,
         face_colors is not None,
+        mesh.interpolates_values,
         (colors is not None and colors[:, 3].min() < 255)
         or (face_colors is not None and face_colors[:, 3].min() < 255),
     )
@@ -148,6 +151,7 @@ def _traits(material: Material, form: _Form) -> Traits:
         features=frozenset([name for name, default in _FEATURES if held[name] != default]),
         has_colors=form.has_colors,
         has_face_colors=form.has_face_colors,
+        has_values=form.has_values,
         has_tangents=form.has_tangents,
         is_lit=not material.unlit and (form.kind == "triangles" or form.has_normals),
         glows=any(material.emissive),

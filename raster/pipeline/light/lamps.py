@@ -57,7 +57,8 @@ def _unplaced(lights: tuple[Light, ...]) -> Table[Lamp]:
     return table
 
 
-def lamps_of(lights: tuple[Light, ...], view: View, up: Vector) -> Lamps:
+def lamps_of(lights: tuple[Light, ...], view: View, up: Vector, ambient: float | None = None) -> Lamps:
+    """An `ambient` level that is given comes evenly from all round."""
     table, axes = _unplaced(lights), view.camera.axes
     if moving := [(index, light) for index, light in enumerate(lights) if light.position or not light.on_camera]:
         unplaced, table = table, Table(Lamp, len(lights))
@@ -72,7 +73,8 @@ def lamps_of(lights: tuple[Light, ...], view: View, up: Vector) -> Lamps:
             row["fading"] = min(max(view.unit, 1 / _HUGE) ** 2, _HUGE) * light.fades
             row["inverse_range"] = min(view.unit / light.range, 1e9) ** 2
     any_local = any(light.position for light in lights)
-    lamps = Lamps(table=table, any_local=any_local, ambient=AMBIENT, sky=axes @ up * (AMBIENT * SKY_CONTRAST))
+    level, from_above = (AMBIENT, AMBIENT * SKY_CONTRAST) if ambient is None else (ambient, 0)
+    lamps = Lamps(table=table, any_local=any_local, ambient=level, sky=axes @ up * from_above)
     if are_white(lights):
         lamps.white[: 3 * len(lights)] = (table.rows["place"] * table.rows["color"][:, :1]).ravel()
     return lamps

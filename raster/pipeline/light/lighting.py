@@ -60,7 +60,9 @@ def lighting_for(setup: Setup, view: View, surfaces: Surfaces, probes: int | Non
         sees_environment=options.skybox or not options.background,
         probes=probes,
     )
-    lit = Lit(Look(options.shading, lighting, options.edges), {"lamps": lamps_of(lights, view, setup.up)})
+    lit = Lit(
+        Look(options.shading, lighting, options.edges), {"lamps": lamps_of(lights, view, setup.up, options.ambient)}
+    )
     if own:
         lit.uniforms["own_lamps"] = lamps_of(own, view, setup.up) if has_rig else lit.uniforms["lamps"]
     any_physical = any(is_physical(traits, lit.look) for traits in surfaces.traits)

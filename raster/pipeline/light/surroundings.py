@@ -55,7 +55,8 @@ def surroundings_of(setup: Setup) -> Surroundings:
     is_chosen = options.environment or options.skybox
     from_world = _turn(options.environment_rotation) @ (upright_axes(setup.up) if is_chosen else axes)
     key = environment.key_direction @ from_world if options.environment else unit(KEY_DIRECTION) @ axes
-    return Surroundings(environment, from_world, 1.0 if is_chosen or setup.lights is None else _BESIDE_LAMPS, key)
+    beside_lamps = _BESIDE_LAMPS if options.ambient is None else options.ambient
+    return Surroundings(environment, from_world, 1.0 if is_chosen or setup.lights is None else beside_lamps, key)
 
 
 @functools.lru_cache(1)

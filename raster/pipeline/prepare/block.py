@@ -3,6 +3,7 @@
 import math
 import weakref
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -49,6 +50,7 @@ def preparation_of(mesh: Mesh) -> tuple[object, ...]:
         mesh.uv2 is None,
         mesh.colors is None,
         mesh.face_colors is None,
+        mesh.interpolates_values,
         mesh.polygons is None,
     )
 
@@ -77,6 +79,9 @@ def prepare(pack: Pack, threads: int) -> Block:
         bare = _UNMOVED.get(topology, lambda: _posed(pack, topology, threads))
     attributes, rows = _attributes(pack, topology), bare.rows.copy()
     _point_at(rows, attributes)
+    if one.interpolates_values:
+        skipped = np.arange(len(rows)) * (len(attributes["face_colors"]) // len(rows))
+        rows["face_colors"] += skipped[:, None] * (4, -1, -1)
     return Block(rows, bare.arrays | attributes, bare.outline)
 
 
@@ -129,7 +134,12 @@ def _attributes(pack: Pack, topology: Topology) -> dict[str, Array]:
         arrays["uv"] = topology.per_vertex(pack, sets[0], sets[-1])
     if one.tangents is not None:
         arrays["tangents"] = topology.per_vertex(pack, "tangents")
-    if one.colors is not None:
+    if one.interpolates_values:
+        scaled: list[Any] = [(mesh.color_scale, mesh.values) for mesh in pack.meshes]
+        places = np.concatenate([scale.place_words(values) for scale, values in scaled])
+        arrays["colors"] = places.take(topology.clusters.origins)
+        arrays["face_colors"] = np.concatenate([scale.table for scale, _ in scaled]).view(np.int32).ravel()
+    elif one.colors is not None:
         arrays["colors"] = topology.per_vertex(pack, "colors").view(np.int32)
     if one.face_colors is not None:
         arrays["face_colors"] = pack.joined("face_colors").view(np.int32).take(topology.outline.order)

@@ -48,5 +48,6 @@ class Geometry(Struct):
     """Four numbers per vertex, as `Mesh` has them."""
     colors: I32
     face_colors: I32
+    """Where values are interpolated, `colors` holds their places in a colour scale, and this its table."""
     diagonals: I32
     """Per primitive, a bit for each corner whose opposite side only splits a polygon."""

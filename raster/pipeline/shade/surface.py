@@ -27,6 +27,10 @@ _Opacity = Annotated[Floats, FromMaterial(lambda material, _: material.color[3])
 def providers(traits: Any) -> dict[str, Stage | list[Stage] | str]:
     """The map `texture` gives the first `tint`, which the mesh's colours then multiply."""
     tints = [vertex_colors if traits.kind != "points" else point_colors] * traits.has_colors
+    if traits.has_values:
+        from raster.pipeline.shade.values import mapped_values
+
+        tints = [mapped_values]
     tints += [face_colors] * traits.has_face_colors
     if tints:
         tints[0] = tints[0].using(earlier="texture", earlier_alpha="texture_alpha")

@@ -48,10 +48,47 @@ def test_curves_points_and_far_meshes(opened):
     assert scene.summary().points == 2
 
 
-def test_surfaces_with_no_mesh_and_cut_files_are_told(opened, refusal):
-    file = r.File3dm()
-    file.Objects.AddSphere(r.Sphere(r.Point3d(0, 0, 0), 1))
-    assert "no mesh for 1 of its surfaces" in refusal("a.3dm", file.ToByteArray())
-    file.Objects.AddMesh(square())
-    opened("a.3dm", file.ToByteArray(), warns=["no mesh"])
+def pipe():
+    line = r.Cylinder(r.Circle(1), 3)
+    return r.Extrusion.CreatePipeExtrusion(line, 2, True, True)
+
+
+@pytest.mark.parametrize(
+    ("shape", "area", "volume"),
+    [
+        (lambda: r.Sphere(r.Point3d(0, 0, 0), 1).ToNurbsSurface(), 4 * np.pi, 4 / 3 * np.pi),
+        (lambda: r.Brep.CreateFromBox(r.BoundingBox(0, 0, 0, 1, 2, 3)), 22, 6),
+        (lambda: r.Cylinder(r.Circle(1), 3).ToBrep(True, True), 8 * np.pi, 3 * np.pi),
+        (pipe, 24 * np.pi, 9 * np.pi),
+    ],
+)
+def test_surfaces_that_were_saved_with_no_mesh(opened, shape, area, volume):
+    (file := r.File3dm()).Objects.Add(shape(), None)
+    (mesh,) = w.meshes(scene := opened("a.3dm", file.ToByteArray()))
+    a, b, c = mesh.vertices[mesh.faces].swapaxes(0, 1)
+    sides = np.cross(b - a, c - a)
+    assert (scene.summary().area, (sides * a).sum() / 6) == pytest.approx((area, volume), rel=0.02)
+    assert ((sides * mesh.normals[mesh.faces[:, 0]]).sum(axis=1) > -1e-9).all()
+
+
+@pytest.mark.parametrize("is_embedded", [False, True])
+def test_a_physical_material_with_a_picture(opened, seen, tmp_path, is_embedded):
+    file, material, attributes, mesh = r.File3dm(), r.Material(), r.ObjectAttributes(), square()
+    (elsewhere := tmp_path / "a.png").write_bytes(w.image())
+    material.SetBitmapTexture(str(elsewhere))
+    if is_embedded:
+        file.EmbeddedFiles.Add(r.File3dmEmbeddedFile.Read(str(elsewhere)))
+    material.ToPhysicallyBased()
+    material.PhysicallyBased.Metallic = 0.5
+    file.Materials.Add(material)
+    attributes.MaterialSource, attributes.MaterialIndex = r.ObjectMaterialSource.MaterialFromObject, 0
+    for x, y, _ in w.SQUARE.tolist():
+        mesh.TextureCoordinates.Add(x, y)
+    file.Objects.AddMesh(mesh, attributes)
+    scene = opened("a.3dm", file.ToByteArray(), {} if is_embedded else {"a.png": w.image()})
+    assert seen(scene, *w.QUARTERS[:2]) == [[255, 0, 0], [0, 255, 0]] and w.meshes(scene)[0].material.metallic == 0.5
+
+
+def test_a_cut_file_is_refused(refusal):
+    (file := r.File3dm()).Objects.AddMesh(square())
     assert "cut short" in refusal("a.3dm", file.ToByteArray()[:-300])

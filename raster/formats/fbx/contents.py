@@ -12,7 +12,7 @@ from raster.formats.fbx.textures import old_textures
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 
-_CURVED = ("NurbsSurface", "Nurb", "TrimNurbsSurface", "Patch")
+_UNREAD = ("Nurb", "TrimNurbsSurface", "Patch")
 _AT_ONCE = 64
 """Geometries whose arrays are unpacked together."""
 
@@ -32,7 +32,7 @@ class Contents:
         self._geometries = {model: model.inputs("Geometry") or [model] * document.is_old for model in models}
         owners = list(dict.fromkeys(owner for listed in self._geometries.values() for owner in listed))
         self._surfaces = self._read_surfaces([owner for owner in owners if owner.record["PolygonVertexIndex"]])
-        self._check_curved(owners)
+        self._add_curved(owners)
         # Beside surfaces, lines and loose points are a rig's handles or a modeller's guides.
         if not self._surfaces:
             self._surfaces = {owner: strokes(owner) for owner in owners if owner.subtype in ("Line", "Mesh")}
@@ -48,9 +48,13 @@ class Contents:
             surfaces |= {geometry.owner: geometry.surface() for geometry in geometries}
         return {owner: surface for owner, surface in surfaces.items() if surface.pieces}
 
-    def _check_curved(self, owners: list[Object]) -> None:
-        if any(owner.subtype in _CURVED for owner in owners):
-            cause = "NURBS surfaces cannot be read; export them as polygons"
+    def _add_curved(self, owners: list[Object]) -> None:
+        if curved := [owner for owner in owners if owner.subtype == "NurbsSurface"]:
+            from raster.formats.fbx.nurbs import curved_surface
+
+            self._surfaces |= {owner: curved_surface(owner) for owner in curved}
+        if any(owner.subtype in _UNREAD for owner in owners):
+            cause = "trimmed or old NURBS surfaces and patches cannot be read; export them as polygons"
             if not self._surfaces:
                 raise self._document.source.error(cause)
             self._document.source.warn(cause)

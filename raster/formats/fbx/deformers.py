@@ -30,8 +30,11 @@ class Deformers:
         self.sliders: list[Slider] = []
         self._offsets: list[Moves] = []
         self._turns: list[Moves] = []
-        self._read_blend_shapes()
-        skins = (skin.inputs("Deformer", "Cluster") for skin in geometry.inputs("Deformer", "Skin"))
+        # A NURBS surface's would move its control points, which its polygons do not have.
+        is_polygons = geometry.subtype != "NurbsSurface"
+        if is_polygons:
+            self._read_blend_shapes()
+        skins = (skin.inputs("Deformer", "Cluster") for skin in geometry.inputs("Deformer", "Skin") if is_polygons)
         self._clusters = [
             cluster for cluster in next(skins, []) if cluster.inputs("Model") and cluster.record["Weights"]
         ]

@@ -14,14 +14,14 @@ from raster.formats.common.parts import Faces, meshes_of
 from raster.formats.common.source import Source, quoted
 from raster.formats.usd.deformers import Deformers
 from raster.formats.usd.materials import Materials, Paint
-from raster.formats.usd.shapes import SHAPES, curve_lines, shape_key, shape_mesh
+from raster.formats.usd.shapes import SHAPES, curve_lines, patch_surface, shape_key, shape_mesh
 from raster.formats.usd.surfaces import Surface
 from raster.formats.usd.timeline import Timeline
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 
 CURVES = ("BasisCurves", "NurbsCurves", "HermiteCurves")
-KINDS = ("Mesh", "Points", *CURVES, *SHAPES)
+KINDS = ("Mesh", "Points", "NurbsPatch", *CURVES, *SHAPES)
 _RATES: dict[str, Rate] = {"constant": "all", "uniform": "face", "faceVarying": "corner"}
 _OWN, _HOLE = -1, -2
 """Keys of the faces that are in no subset."""
@@ -40,6 +40,10 @@ class Geometry:
         if not len(points := self._timeline.array(prim, "points").reshape(-1, 3)):
             return []
         self._source.budget.spend(points.nbytes, "its points")
+        if prim.GetTypeName() == "NurbsPatch":
+            surface = self._materials.bound_to(prim)
+            material = self._materials.get(surface, replace(self._paint(prim, surface)[0], uv_names=("st",)))
+            return meshes_of(*patch_surface(prim, points, self._timeline, self._source.budget), material)
         points, faces, keys, rows = self._topology(prim, points)
         surfaces = {_OWN: self._materials.bound_to(prim), **self._subsets(prim, keys)}
         uv_names = self._uv_names(prim, surfaces)

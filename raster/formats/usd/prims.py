@@ -24,7 +24,7 @@ from raster.scene.scene import Scene
 
 _SHOWN = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimHasDefiningSpecifier)
 _NOT_PLACES = {"Material", "Shader", "NodeGraph", "GeomSubset", "SkelAnimation", "BlendShape"}
-_UNREAD = {"NurbsPatch": "NURBS surfaces", "Volume": "volumes", "TetMesh": "tetrahedral meshes"}
+_UNREAD = {"Volume": "volumes", "TetMesh": "tetrahedral meshes"}
 
 
 def read_stage(source: Source) -> Scene:

@@ -1,11 +1,14 @@
-"""USD's simple shapes, and its curves as lines."""
+"""USD's simple shapes and NURBS patches, and its curves as lines."""
 
 from typing import Any
 
 import numpy as np
 
 from raster.arrays import Array, ranges
+from raster.formats.common.budget import Budget
 from raster.formats.common.corners import segments
+from raster.formats.common.nurbs import Basis, nurbs_surface
+from raster.formats.common.parts import Faces, Vertices
 from raster.formats.usd.timeline import Timeline
 from raster.scene import primitives
 from raster.scene.mesh import Mesh
@@ -53,6 +56,17 @@ def shape_mesh(kind: str, axis: str, height: float, bottom: float, top: float) -
     mesh = primitives.lathe(profile, _SIDES, name=kind.lower())
     normals = None if mesh.normals is None else mesh.normals[:, _AXES[axis]]
     return Mesh(mesh.vertices[:, _AXES[axis]], mesh.faces, normals, mesh.uv, name=mesh.name)
+
+
+def patch_surface(prim: Any, points: Array, timeline: Timeline, budget: Budget) -> tuple[Vertices, Faces]:
+    if timeline.array(prim, "trimCurve:counts").size:
+        raise ValueError("trimmed NURBS cannot be read")
+    weights = timeline.array(prim, "pointWeights")
+    net = np.column_stack([points, weights if len(weights) else np.ones(len(points))])
+    bases = [Basis(int(timeline.array(prim, f"{axis}Order")), timeline.array(prim, f"{axis}Knots")) for axis in "uv"]
+    vertices, faces = nurbs_surface(net.reshape(-1, int(timeline.array(prim, "uVertexCount")), 4), bases, budget)
+    is_turned = prim.GetAttribute("orientation").Get() == "leftHanded"
+    return vertices, Faces(faces.corners[::-1], faces.sides) if is_turned else faces
 
 
 def curve_lines(prim: Any, points: Array, timeline: Timeline) -> tuple[Array, Array, Array, Array]:

@@ -222,7 +222,7 @@ def test_refusals_name_the_cause(refusal):
     assert "version 5800" in refusal("a.fbx", bytes(File(5800)))
     assert "not an FBX file" in refusal("a.fbx", "some words")
     file = File()
-    file.add("Geometry", "", "NurbsSurface", into=(model := file.add("Model", "hull")))
+    file.add("Geometry", "", "TrimNurbsSurface", into=(model := file.add("Model", "hull")))
     assert "NURBS" in refusal("a.fbx", bytes(file))
     file.connect(model, file.add("Model", "child", into=model))
     assert "cycle" in refusal("a.fbx", bytes(file))

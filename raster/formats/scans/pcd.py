@@ -92,7 +92,13 @@ def _text_columns(source: Source, fields: list[Field], count: int, start: int) -
         raise table.fault(int(wider.argmax()), f"a point needs {width} numbers")
     if table.counts[count:].any():
         source.warn("the lines from here on are left out: the header does not count them", table.line_number(count))
-    return [block[:, place].astype(kind) for place, (_, kind, _) in zip(places, fields, strict=True)]
+    return [_typed(block[:, place], name, kind) for place, (name, kind, _) in zip(places, fields, strict=True)]
+
+
+def _typed(values: Array, name: str, kind: "np.dtype[np.generic]") -> Array:
+    """A packed colour is written as the float that has its bits, or as an integer although its TYPE is F."""
+    is_whole = name in ("rgb", "rgba") and values.min() >= 0 and values.max() < 2**32 and not (values % 1).any()
+    return values.astype(np.uint32 if is_whole else kind)
 
 
 def _binary_columns(source: Source, fields: list[Field], count: int, start: int) -> list[Array]:

@@ -16,6 +16,8 @@ from raster.jit.types import I64
 from raster.scene.colormap import color_map, span_of
 from raster.scene.mesh import Mesh
 
+_HIDDEN_CELL = 32
+
 
 @dataclass(frozen=True)
 class Attribute:
@@ -141,6 +143,14 @@ def _meshes(
         )
 
 
+def _unhidden(dataset: Dataset) -> list[Cells]:
+    ghosts = next((item for item in dataset.attributes if item.on_cells and item.name.lower() == "vtkghosttype"), None)
+    if ghosts is None:
+        return dataset.groups
+    shows = _rows(dataset, ghosts)[:, 0].astype(np.uint8) & _HIDDEN_CELL == 0
+    return [cells.chosen(cells.kind, np.flatnonzero(shows[cells.numbers])) for cells in dataset.groups]
+
+
 def _faces(source: Source, dataset: Dataset) -> tuple[Faces | None, Array]:
     """With the cell that each belongs to. Points with no cells are a cloud."""
     for cells in dataset.groups:
@@ -148,7 +158,7 @@ def _faces(source: Source, dataset: Dataset) -> tuple[Faces | None, Array]:
         if wrong is not None:
             raise ValueError(bad_index(cells.nodes[wrong], len(dataset.points), what="point"))
         cells.nodes = nodes
-    surface = outer_surface(dataset.groups, len(dataset.points))
+    surface = outer_surface(_unhidden(dataset), len(dataset.points))
     for kind in surface.unknown:
         source.warn(f"the cells of type {kind} are left out")
     if not surface.patches:

@@ -1,4 +1,4 @@
-"""VTK's XML files, `.vtp` and `.vtu`. An array is text or base64, in place or appended, and perhaps compressed."""
+"""VTK's XML files, of cells or of grids. An array is text or base64, in place or appended, and perhaps compressed."""
 
 import binascii
 import re
@@ -16,22 +16,26 @@ from raster.formats.common.source import Source, quoted
 from raster.formats.common.table import scan
 from raster.formats.vtk.cells import LINES, POLYGONS, POLYHEDRON, STRIPS, VERTICES, Cells
 from raster.formats.vtk.dataset import Attribute, Dataset, dataset_meshes, polyhedra
+from raster.formats.vtk.grids import fill_with_grid
 from raster.jit.threads import core_count, run_parallel
 from raster.scene.scene import Scene
 
 _TYPES = {f"{name}{8 * size}": f"{name[0].lower()}{size}" for name in ("Int", "UInt") for size in (1, 2, 4, 8)}
 _TYPES |= {"Float32": "f4", "Float64": "f8"}
 _LISTS = {"Verts": VERTICES, "Lines": LINES, "Polys": POLYGONS, "Strips": STRIPS}
+_GRIDS = ("ImageData", "RectilinearGrid", "StructuredGrid")
 _APPENDED = re.compile(rb"<AppendedData([^<>]{0,200})>\s*+_?")
 
 
 def read(source: Source) -> Scene:
     arrays, datasets = _Arrays(source), []
-    if arrays.root.get("type") not in ("PolyData", "UnstructuredGrid"):
-        raise source.error(f"it holds {quoted(arrays.root.get('type'))}, not PolyData or an UnstructuredGrid")
+    if (kind := arrays.root.get("type")) not in ("PolyData", "UnstructuredGrid", *_GRIDS):
+        raise source.error(f"it holds {quoted(kind)}, not PolyData or a grid of its own")
     for piece in arrays.root.iterfind("*/Piece"):
         with source.place(where(piece)):
-            if int(piece.attrib["NumberOfPoints"]):
+            if kind in _GRIDS:
+                datasets.append(_grid(arrays, arrays.root.findall(kind)[0], piece))
+            elif int(piece.attrib["NumberOfPoints"]):
                 datasets.append(_dataset(arrays, piece))
     with source.place("the dataset"):
         return Scene(root=node_of(source.name, dataset_meshes(source, datasets)))
@@ -52,6 +56,27 @@ def _dataset(arrays: "_Arrays", piece: Element) -> Dataset:
             dataset.add(np.where(types == POLYHEDRON, 0, types), nodes[: sizes.sum()], sizes)
             if len(rows := np.flatnonzero(types == POLYHEDRON)):
                 dataset.groups.append(_polyhedra(arrays, given, rows))
+    return dataset
+
+
+def _grid(arrays: "_Arrays", grid: Element, piece: Element) -> Dataset:
+    first, last = np.array(piece.attrib["Extent"].split(), int).reshape(3, 2).T
+    dataset = Dataset(attributes=list(_attributes(arrays, piece)))
+
+    def numbers(name: str, default: str) -> Array:
+        return np.array(grid.get(name, default).split(), float)
+
+    def place(steps: Array) -> Array:
+        if grid.tag == "StructuredGrid":
+            return arrays.values(piece.findall("Points/DataArray")[0]).reshape(-1, 3)[dataset.rows]
+        if grid.tag == "RectilinearGrid":
+            axes = map(arrays.values, piece.iterfind("Coordinates/DataArray"))
+            return np.stack([axis[column] for axis, column in zip(axes, steps.T, strict=True)], axis=1)
+        turn = numbers("Direction", "1 0 0 0 1 0 0 0 1").reshape(3, 3)
+        points: Array = numbers("Origin", "0 0 0") + ((first + steps) * numbers("Spacing", "1 1 1")) @ turn.T
+        return points
+
+    fill_with_grid(dataset, (last + 1 - first).tolist(), place, arrays.source.budget)
     return dataset
 
 

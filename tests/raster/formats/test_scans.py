@@ -60,6 +60,11 @@ def test_pcd_with_packed_colours_wide_fields_and_unseen_pixels(opened, encoding,
     assert (mesh.vertices == s.POINTS[[0, 2, 3]]).all() and (mesh.colors[:, :3] == s.COLORS[[0, 2, 3]]).all()
 
 
+def test_pcd_colours_that_are_integers_under_the_type_of_floats(opened):
+    text = "FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F F\nPOINTS 2\nDATA ascii\n0 0 0 4294902273\n1 0 0 255\n"
+    assert only(opened("a.pcd", text)).colors[:, :3].tolist() == [[255, 2, 1], [0, 0, 255]]
+
+
 def test_e57_scans_have_their_names_and_poses_and_keep_their_colours_past_invalid_points(opened):
     pose = "<pose><rotation><w/><z>1</z></rotation><translation><x>10</x></translation></pose>"
     first = "<name>hall</name>" + pose, CARTESIAN | RGB | {"cartesianInvalidState": [0, 2, 0, 0]}

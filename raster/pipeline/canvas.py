@@ -36,6 +36,7 @@ class Canvas:
 
     def __init__(self, flat: Flat, view: View, selection: Selection, point_size: float = 0, threads: int = 0) -> None:
         self.flat, self.view, self.surfaces, self.workspace = flat, view, surfaces_of(flat.tree), Workspace.borrow()
+        self.selection = selection
         self.has_layers = self.surfaces.any_layered or selection.layers_all
         self.primitives = [primitive_named(kind) for kind in self.surfaces.kinds]
         sizing = Sizing(view.size[1], point_size, "triangles" in self.surfaces.kinds, flat.tree)
@@ -59,7 +60,6 @@ class Canvas:
             "solidity": _FAINTEST_SOLID,
         }
         """What stages can ask for by name."""
-        self.arrays: Mapping[str, Array] = {}
         self._partly_loaded: list[tuple[Sampler, int]] = []
         self.scan = Step(
             scan_bin, Scan(visible=self.culling.visible, scanners=self.workspace.per_thread(self.threads, new_scanner))
@@ -112,7 +112,6 @@ class Canvas:
 
     def write(self, arrays: Mapping[str, Array]) -> list[Step]:
         """Writes these of depth, ids, triangles and normals, from the Z-buffer's first sample."""
-        self.arrays = arrays
         self.uniforms["arrays"] = record = Arrays(
             visible=self.culling.visible,
             placements=self.culling.placements.ravel(),
@@ -123,10 +122,11 @@ class Canvas:
             steps.append(self.shade(Look("normals array")))
         if "depth" in arrays and any(footprint.lift for footprint in self._footprints):
             steps.append(self.shade(Look("stroke depths")))
-        return steps
+        return steps + self.own_steps("arrays")
 
-    def own_steps(self, outputs: tuple[str, ...]) -> list[Step]:
-        return [step for primitive in self.primitives for step in primitive.steps(self, outputs)]
+    def own_steps(self, purpose: str) -> list[Step]:
+        """Of the primitives that draw themselves."""
+        return [step for primitive in self.primitives for step in primitive.steps(self, purpose)]
 
     def run(self, samples: int, steps: list[Step]) -> None:
         lens = self.view.lens

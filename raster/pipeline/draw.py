@@ -8,6 +8,7 @@ import numpy as np
 from raster.arrays import Array
 from raster.pipeline.canvas import Canvas
 from raster.pipeline.cull.run import Selection
+from raster.pipeline.effects.darkening import Darkening
 from raster.pipeline.effects.floor import floor_steps
 from raster.pipeline.effects.halo import halo_steps, with_halo
 from raster.pipeline.effects.occlusion import occlusion_steps
@@ -67,16 +68,24 @@ def _passes(
     names = tuple(name for name in arrays if name != "color")
     data = canvas.write({name: arrays[name] for name in names}) if names else []
     # Depth and ids come from the pixel's centre, and share a pass with colour only if it does too.
-    if names and (color is None or samples > 1):
-        passes.append((1, [*canvas.scan_all(), *canvas.front(), *data, *canvas.own_steps(names)]))
-        data, names = [], ()
+    if names and (color is None or samples > 1 or not all(primitive.scans for primitive in canvas.primitives)):
+        passes.append((1, [*canvas.scan_all(), *canvas.front(), *data]))
+        data = []
     if color is None:
         return passes
-    if options.ao and options.shading in LIT_SHADINGS and not refining:
-        keep_nearness, darken_creases = occlusion_steps(color, canvas.workspace)
-        steps = _color_steps(canvas, setup, color, samples, [*data, keep_nearness], names, None)
-        return [*passes, (samples, steps), (1, [darken_creases])]
-    return [*passes, (samples, _color_steps(canvas, setup, color, samples, data, names, refining))]
+    darkenings = _darkenings(canvas, setup, color, refining) if options.shading in LIT_SHADINGS else []
+    data += [each.keep for each in darkenings]
+    passes.append((samples, _color_steps(canvas, setup, color, samples, data, refining)))
+    return passes + [(1, [each.darken for each in darkenings])] * bool(darkenings)
+
+
+def _darkenings(canvas: Canvas, setup: Setup, color: Array, refining: "Pass | None") -> list[Darkening]:
+    creases = [occlusion_steps(color, canvas.workspace)] if setup.options.ao and not refining else []
+    if "points" not in canvas.surfaces.kinds:
+        return creases
+    from raster.pipeline.effects.eye_dome import eye_dome_steps
+
+    return creases + eye_dome_steps(canvas, color)
 
 
 def _color_steps(
@@ -85,10 +94,9 @@ def _color_steps(
     color: Array,
     samples: int,
     data: list[Step],
-    names: tuple[str, ...],
     refining: "Pass | None",
 ) -> list[Step]:
-    """`data` are the steps that read the Z-buffer, for the outputs `names`."""
+    """`data` are the steps that read the Z-buffer."""
     options, lit = (
         setup.options,
         lighting_for(setup, canvas.view, canvas.surfaces, len(refining.probes) if refining else None),
@@ -97,7 +105,8 @@ def _color_steps(
     backgrounds = background_rows(options.background, options.size[1])[0]
     pixels = Pixels(color=color.view(np.int32).ravel(), backgrounds=backgrounds, byte_of_step=BYTE_OF_STEP)
     canvas.uniforms["pixels"] = pixels
-    over = canvas.own_steps(("color", *names)) + (halo_steps(canvas.scan) if setup.halo_row is not None else [])
+    over = canvas.own_steps(options.shading)
+    halo = halo_steps(canvas.scan) if setup.halo_row is not None else []
     under = floor_steps(setup, canvas.view, lit.ground) if options.grid or options.ground else []
     under += lit.skybox
     if options.background_image:
@@ -105,9 +114,9 @@ def _color_steps(
 
         under.append(photograph_step(options.background_image, options.size))
     data = data and [*canvas.front(), *data]
-    if samples == 1 and not (over or under or canvas.has_layers or refining):
+    if samples == 1 and not (over or halo or under or canvas.has_layers or refining):
         return [canvas.scan, canvas.shade(look._replace(output="picture")), *data]
     shade = canvas.shade(look)
     film = [refining.develop("picture", lit.glare)] if refining else []
     tone = [Step(tone_map_tile, lit.uniforms["tone"])] if look.tones else []
-    return [*canvas.scan_all(shade), shade, *data, *film, *tone, *over, *under, Step(resolve, pixels)]
+    return [*canvas.scan_all(shade), shade, *film, *tone, *over, *data, *halo, *under, Step(resolve, pixels)]

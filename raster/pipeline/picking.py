@@ -47,7 +47,7 @@ def pick(
     found = np.full((len(flat.tree.instances), 5), np.inf)
     with Canvas(flat, view, Selection(layers_all=True), Renderer().options_for(scene).point_size, threads=1) as canvas:
         canvas.uniforms["hits"] = Hits(rows=found, pointer=first + window // 2 - (left, top))
-        canvas.run(1, [*canvas.scan_all(canvas.shade(Look("hits"))), *canvas.own_steps(("hits",))])
+        canvas.run(1, [*canvas.scan_all(canvas.shade(Look("hits"))), *canvas.own_steps("hits")])
     hits = []
     for instance in sorted(np.flatnonzero(np.isfinite(found[:, 0])).tolist(), key=lambda at: (found[at, 1], -at)):
         (_, depth, x, y, face), edges = found[instance].tolist(), flat.tree.path(flat.tree.instances[instance])

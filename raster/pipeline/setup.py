@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from raster.arrays import Vector
 from raster.camera.camera import Camera
 from raster.options import Options
+from raster.pipeline.surfaces import surfaces_of
 from raster.scene.flat import Flat
 from raster.scene.light import Light
 from raster.scene.snapshot import Mark
@@ -35,5 +36,6 @@ class Setup:
 
     @property
     def refines_well(self) -> bool:
-        """An id's colour names one instance, so it is never averaged."""
-        return self.options.shading != "ids"
+        """An id's colour names one instance, so it is never averaged. Nor is a primitive that draws itself."""
+        is_scanned = surfaces_of(self.flat.tree).is_scanned
+        return self.options.shading != "ids" and bool(is_scanned.any() or not len(is_scanned))

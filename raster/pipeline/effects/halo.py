@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from raster.camera.transforms import scale, translate
 from raster.jit.kernel import kernel
+from raster.jit.lanes import Floats, Mask, inline
 from raster.jit.memory import load, store
 from raster.jit.simd import floats, from_bits, ints, maximum, minimum, select, unpaired
 from raster.jit.types import LANES
@@ -29,6 +30,13 @@ def halo_steps(scan: Step) -> list[Step]:
     return [Step(_begin_halo), scan, Step(_draw_halo)]
 
 
+@inline
+def under_halo(light: Floats, cover: Floats, is_in_front: Mask) -> Floats:
+    """A channel, or alpha."""
+    opacity = cover * select(is_in_front, _OPACITY, _HIDDEN_OPACITY)
+    return minimum(light, 1.0) * (1.0 - opacity) + opacity  # type: ignore[no-any-return]
+
+
 @kernel
 def _begin_halo(_: int, tile: Tile) -> None:
     """Empties the Z-buffer for it, having put the scene's nearness aside in `tile.transmittance`."""
@@ -50,6 +58,7 @@ def _draw_halo(_: int, tile: Tile) -> None:
             for sample in range(tile.samples):
                 nearness, ids = unpaired(load(tile.keys, sample * PLANE + at))
                 cover, nearest = cover + select(ids >= 0, 1 / tile.samples, 0.0), maximum(nearest, nearness)
-            opacity = cover * select(from_bits(nearest) >= load(scene_nearness, at), _OPACITY, _HIDDEN_OPACITY)
             for plane in range(at, at + 4 * PLANE, PLANE):
-                store(light, plane, minimum(load(light, plane), 1.0) * (1.0 - opacity) + opacity)
+                store(
+                    light, plane, under_halo(load(light, plane), cover, from_bits(nearest) >= load(scene_nearness, at))
+                )

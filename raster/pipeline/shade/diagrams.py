@@ -1,6 +1,6 @@
 """Shadings that show a model's structure rather than its looks."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from raster.jit.lanes import Floats, Ints, Triple, inline
 from raster.jit.memory import gather, load_triple
@@ -49,9 +49,14 @@ def _grey(value: Floats) -> Triple:
     return decoded(triple(value, value, value) * 255.0)
 
 
+@inline
+def depth_color(lens: Lens, depth: Floats) -> Triple:
+    return _grey(1.0 - 205 / 255 * _remoteness(lens, depth))
+
+
 @stage("color")
 def show_depth(lens: Lens, depth: Floats) -> Triple:
-    return _grey(1.0 - 205 / 255 * _remoteness(lens, depth))
+    return depth_color(lens, depth)
 
 
 @stage("color")
@@ -66,12 +71,16 @@ def show_normals(unit_normal: Triple) -> Triple:
     return decoded(unit_normal * 127.5 + 127.5)
 
 
-@stage("color")
-def show_ids(packet: Packet) -> Triple:
+@inline
+def id_color(instance: Any) -> Triple:
     # Each channel steps by its own irrational share of a byte, so that neighbouring ids differ clearly.
-    instance = packet.draw.instance
     word = (instance * 209 + 60) & 255 | ((instance * 171 + 150) & 255) << 8 | ((instance * 141 + 240) & 255) << 16
     return decoded(channels(ints(word ^ (instance >> 8) * 0x3D5B27))[0] * 0.75 + 60.0)
+
+
+@stage("color")
+def show_ids(packet: Packet) -> Triple:
+    return id_color(packet.draw.instance)
 
 
 @stage("color")

@@ -35,7 +35,7 @@ def tessellated(faces: list[Any], budget: Budget) -> tuple[Vertices, Faces]:
         normals = coordinates(map(face.NormalAt, *inner.T.tolist()))
         domains = np.array([(face.Domain(axis).T0, face.Domain(axis).T1) for axis in (0, 1)])
         uv, step = (pairs - domains[:, 0]) / np.ptp(domains, axis=1), -1 if face.OrientationIsReversed else 1
-        columns.append((points, normals * step, uv, polygons.corners[::step] + count, polygons.sides[::step]))
+        columns.append((points, normals, uv, polygons.corners[::step] + count, polygons.sides[::step]))
         count += len(pairs)
     points, normals, uv, corners, sides = map(np.concatenate, zip(*columns, strict=True))
     return Vertices(points, normals, uv), Faces(corners, sides)

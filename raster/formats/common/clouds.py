@@ -30,7 +30,7 @@ def cloud(
     if colors is not None or intensities is None:
         return mesh
     low, high = span or shared_span([intensities])
-    return mesh.with_values(intensities, (low, high)) if low < high else mesh
+    return mesh.with_values(intensities, (low, high), label="intensity", bar=False) if low < high else mesh
 
 
 def side_by_side(columns: Sequence[Array], kind: DTypeLike | None = None, scaling: Array | None = None) -> Array:
@@ -63,7 +63,7 @@ def color_by_height(scene: Scene) -> None:
             heights[mesh] = mesh.vertices @ upward[:3].astype(mesh.vertices.dtype) + upward[3]
     if heights:
         span = shared_span(list(heights.values()))
-        painted = {mesh: mesh.with_values(values, span) for mesh, values in heights.items()}
+        painted = {mesh: mesh.with_values(values, span, label="height", bar=False) for mesh, values in heights.items()}
         for node in tree.nodes:
             if node.mesh in painted:
                 node.mesh = painted[node.mesh]

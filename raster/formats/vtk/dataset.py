@@ -13,7 +13,7 @@ from raster.formats.common.source import Source
 from raster.formats.vtk.cells import POLYHEDRON, Cells, outer_surface
 from raster.jit.kernel import kernel
 from raster.jit.types import I64
-from raster.scene.colormap import color_map, span_of
+from raster.scene.colormap import scale_for, span_of
 from raster.scene.mesh import Mesh
 
 _HIDDEN_CELL = 32
@@ -94,8 +94,8 @@ def dataset_meshes(source: Source, datasets: list[Dataset]) -> list[Mesh]:
     return [mesh for piece in zip(datasets, shown, strict=True) for mesh in _meshes(source, *piece, span)]
 
 
-def _shown(dataset: Dataset) -> tuple[Array, bool] | None:
-    """Values (n,) or colours (n, 3 or 4), and whether they are the cells'. The file's own scalars come first."""
+def _shown(dataset: Dataset) -> tuple[Array, Attribute] | None:
+    """Values (n,) or colours (n, 3 or 4), and where they are from. The file's own scalars come first."""
     usable = [item for item in dataset.attributes if item.role != "normals" and not item.name.startswith("vtk")]
     usable = [item for item in usable if item.role or item.width == 1]
     if not usable:
@@ -103,10 +103,10 @@ def _shown(dataset: Dataset) -> tuple[Array, bool] | None:
     item = min(usable, key=lambda item: (not item.role, item.on_cells))
     values = _rows(dataset, item)
     if item.width in (3, 4) and values.dtype == np.uint8:
-        return visible(values), item.on_cells
+        return visible(values), item
     if item.width in (3, 4) and item.role == "colors":
-        return unit_colors(values), item.on_cells
-    return values[:, 0] if item.width == 1 else np.linalg.norm(values, axis=1), item.on_cells
+        return unit_colors(values), item
+    return values[:, 0] if item.width == 1 else np.linalg.norm(values, axis=1), item
 
 
 def _rows(dataset: Dataset, item: Attribute) -> Array:
@@ -118,17 +118,17 @@ def _rows(dataset: Dataset, item: Attribute) -> Array:
 
 
 def _meshes(
-    source: Source, dataset: Dataset, shown: tuple[Array, bool] | None, span: tuple[float, float]
+    source: Source, dataset: Dataset, shown: tuple[Array, Attribute] | None, span: tuple[float, float]
 ) -> Iterator[Mesh]:
     points = dataset.points.astype(np.float32 if dataset.points.dtype.str[1:] == "f4" else np.float64, copy=False)
     faces, owners = _faces(source, dataset)
-    values, on_cells = shown if shown and (shown[0].ndim == 2 or span[0] < span[1]) else (None, False)
+    values = shown[0] if shown and (shown[0].ndim == 2 or span[0] < span[1]) else None
+    on_cells, label = (shown[1].on_cells, shown[1].name) if shown else (False, "")
+    scale = None if values is None or values.ndim == 2 else scale_for(values, None, span, label)
     normals = next((item for item in dataset.attributes if item.role == "normals" and not item.on_cells), None)
     vertices = Vertices(points, _rows(dataset, normals) if normals else None)
     if faces and values is not None and on_cells:
-        faces = Faces(
-            faces.corners, faces.sides, color_map(values[owners], span) if values.ndim == 1 else values[owners]
-        )
+        faces = Faces(faces.corners, faces.sides, scale.colors(values[owners]) if scale else values[owners])
     values = None if on_cells else values
     # Most of a volume's points are inside it.
     if faces and len(faces.corners) < 4 * len(points):
@@ -138,9 +138,10 @@ def _meshes(
         vertices, faces = vertices.take(rows), Faces(numbers[faces.corners], faces.sides, faces.colors)
         values = None if values is None else values[rows]
     for mesh in meshes_of(vertices, faces):
-        yield (
-            mesh if values is None else mesh.with_values(values, span) if values.ndim == 1 else mesh.with_colors(values)
-        )
+        if values is None:
+            yield mesh._having(color_scale=scale) if scale and faces else mesh
+        else:
+            yield mesh.with_values(values, span, label=label, bar=False) if scale else mesh.with_colors(values)
 
 
 def _unhidden(dataset: Dataset) -> list[Cells]:

@@ -1,6 +1,7 @@
 """The legacy `.vtk` file, up to version 5.1: lines of keywords, each followed by text or big-endian numbers."""
 
 import re
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from raster.arrays import Array
 from raster.errors import FormatError
 from raster.formats.common.budget import LimitError
 from raster.formats.common.parts import node_of
-from raster.formats.common.source import Source, quoted
+from raster.formats.common.source import Source, printable, quoted
 from raster.formats.common.table import Table, scan
 from raster.formats.vtk.cells import LINES, POLYGONS, STRIPS, VERTICES
 from raster.formats.vtk.dataset import Attribute, Dataset, counted_lists, dataset_meshes
@@ -60,6 +61,11 @@ class _Words:
             return []
         self.start, self.at = found.start(1), found.end() + self.line_end
         return found[1][:1000].decode(errors="replace").lower().split()
+
+    def spelled(self, name: str) -> str:
+        """A word of the latest line, in the file's own letter case and without its escapes."""
+        words = self.text[self.start : self.at][:1000].decode(errors="replace").split()
+        return printable(unquote(next((word for word in reversed(words[:2]) if word.lower() == name), name)))
 
     def numbers(self, rows: int, type_name: str, width: int = 1) -> Array:
         count = rows * width
@@ -155,6 +161,7 @@ class _Reader:
         color_type = "float" if self.words.table else "unsigned_char"
         match line:
             case ["scalars", name, kind, *width]:
+                name = self.words.spelled(name)
                 self.words.line("lookup_table")
                 self._keep(name, "scalars", int(width[0]) if width else 1, self.count, kind)
             case ["color_scalars", name, width]:
@@ -171,7 +178,7 @@ class _Reader:
     def _field(self, arrays: int) -> None:
         for _ in range(arrays):
             if (line := self.words.line()) != ["null_array"]:
-                self._keep(line[0], "", int(line[1]), int(line[2]), line[3])
+                self._keep(self.words.spelled(line[0]), "", int(line[1]), int(line[2]), line[3])
 
     def _keep(self, name: str, role: str, width: int, count: int, kind: str) -> None:
         values = self.words.numbers(count, kind, width)

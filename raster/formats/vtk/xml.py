@@ -12,7 +12,7 @@ from raster.arrays import Array, ranges
 from raster.formats.common.frames import unpacked_frame
 from raster.formats.common.markup import parse_xml, where
 from raster.formats.common.parts import node_of
-from raster.formats.common.source import Source, quoted
+from raster.formats.common.source import Source, printable, quoted
 from raster.formats.common.table import scan
 from raster.formats.vtk.cells import LINES, POLYGONS, POLYHEDRON, STRIPS, VERTICES, Cells
 from raster.formats.vtk.dataset import Attribute, Dataset, dataset_meshes, polyhedra
@@ -100,7 +100,9 @@ def _attributes(arrays: "_Arrays", piece: Element) -> Iterator[Attribute]:
             role = "scalars" if name == section.get("Scalars") else "normals" if name == section.get("Normals") else ""
             role = role or ("colors" if element.get("type") == "UInt8" and width in (3, 4) else "")
             if element.get("type") in _TYPES and width > 0:
-                yield Attribute(name, role, section.tag == "CellData", width, partial(arrays.values, element))
+                yield Attribute(
+                    printable(name), role, section.tag == "CellData", width, partial(arrays.values, element)
+                )
 
 
 class _Arrays:

@@ -120,3 +120,11 @@ def test_xml_grids(opened, kind):
 def test_hidden_cells_are_left_out(opened):
     ghosts = "CELL_DATA 3", "FIELD f 1", "vtkGhostType 1 3 int", np.int32([32, 0, 32])
     assert opened("a.vtk", s.unstructured_vtk(False, *ghosts)).summary().area == pytest.approx(6)
+
+
+@pytest.mark.parametrize(
+    "lines", [("SCALARS Heat%20K float", "LOOKUP_TABLE default"), ("FIELD f 1", "Heat%20K 1 13 float")]
+)
+def test_the_scale_has_the_arrays_name(opened, lines):
+    (mesh,) = w.meshes(opened("a.vtk", s.unstructured_vtk(False, "POINT_DATA 13", *lines, HEAT)))
+    assert mesh.color_scale.label == "Heat K"

@@ -16,9 +16,10 @@ MAY_IMPORT = {
     "output": {"jit"},
     "formats": {"scene", "camera", "jit"},
     "marks": {"scene", "camera"},
-    "pipeline": {"marks", "formats", "scene", "camera", "output", "jit"},
+    "measuring": {"marks", "scene", "camera"},
+    "pipeline": {"measuring", "marks", "formats", "scene", "camera", "output", "jit"},
     "still": {"pipeline", "formats", "scene", "camera"},
-    "recording": {"still", "pipeline", "formats", "output", "scene", "camera"},
+    "recording": {"still", "marks", "jit", "pipeline", "formats", "output", "scene", "camera"},
     "course": {"still", "pipeline", "formats", "output", "scene", "camera"},
 }
 """Each part of the library, and the others that it may import beside the basics."""

@@ -60,6 +60,12 @@ def whole_turn(flat: Flat) -> Array:
     return np.eye(4) if flat.edge_transforms is None else np.array(flat.edge_transforms[0])
 
 
+def whole_axes(flat: Flat) -> Array:
+    """(3, 3): where that has turned the world's x, y and z to."""
+    axes, stretch = np.linalg.qr(whole_turn(flat)[:3, :3])
+    return np.asarray((axes * np.copysign(1, stretch.diagonal())).T)
+
+
 def _corners(mesh: Mesh, face: int) -> Array:
     """(3, 3). A line or a point repeats some."""
     corners: Array = mesh.vertices[np.resize(mesh.faces[face], 3)].astype(np.float64)

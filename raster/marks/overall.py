@@ -6,7 +6,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.caching import memoized
-from raster.marks.anchors import whole_turn
+from raster.marks.anchors import whole_axes
 from raster.marks.page import Page
 from raster.marks.sight import Sight
 from raster.marks.units import Unit
@@ -33,7 +33,7 @@ def draw_overall_sizes(page: Page, sight: Sight) -> None:
 @memoized()
 def _box(flat: Flat) -> tuple[Array, Array, Array]:
     """Its centre, axes and sizes. It turns with a scene that spins, so that the sizes hold."""
-    axes = np.linalg.qr(whole_turn(flat)[:3, :3])[0].T
+    axes = whole_axes(flat)
     reach = support(flat, np.vstack([-axes, axes])).reshape(2, 3)
     return (reach[1] - reach[0]) / 2 @ axes, axes, reach.sum(axis=0)
 

@@ -86,7 +86,7 @@ class Page:
         for end, sign in zip(ends, (1, -1) if is_short else (-1, 1), strict=True):
             self.arrowhead(end, sign * direction, color)
         across = np.array([direction[1], -direction[0]]) if length else np.asarray(away, float)
-        covered = min(np.divide(self._extent(self._lines_of(text)), np.maximum(abs(direction), 1e-9)))
+        covered = min(np.divide(self._extent(self.lines_of(text)), np.maximum(abs(direction), 1e-9)))
         slack = (math.dist(*seen[0]) - covered) / 2 - _ARROW[0] - 3
         seats = seen[0].mean(axis=0) + np.outer((0, -0.5, 0.5, -1, 1) if slack > 0 else (), direction * slack)
         self.label(text, seen[0].mean(axis=0), color, across if across @ away >= 0 else -across, seats)
@@ -103,12 +103,12 @@ class Page:
 
         Lines after the first are smaller. Earlier labels get the better places, and one with no room is left out.
         """
-        if self.holds(at) and (lines := self._lines_of(text)):
+        if self.holds(at) and (lines := self.lines_of(text)):
             places = np.asarray(at, float), np.asarray(toward, float)
             self._labels.append(_Label(lines, *places, color or self.ink, np.reshape(seats, (-1, 2))))
 
     def caption(self, text: str, corner: str = "top left", color: Color | None = None) -> None:
-        if lines := self._lines_of(text):
+        if lines := self.lines_of(text):
             self._write(lines, self.reserve(self._extent(lines), corner), color or self.ink)
 
     def reserve(self, size: Sequence[float], corner: str) -> Box:
@@ -149,7 +149,7 @@ class Page:
             rows = np.column_stack([segments.reshape(-1, 4), np.tile([width, is_arrow], (len(segments), 1))])
             self._segments.setdefault(color or self.ink, []).append(rows)
 
-    def _lines_of(self, text: str) -> list[tuple[str, int]]:
+    def lines_of(self, text: str) -> list[tuple[str, int]]:
         lines = []
         for number, line in enumerate(text.strip().splitlines()):
             size = TEXT_SIZE - 2 * bool(number)

@@ -26,6 +26,8 @@ def paint(pixels: Array, shapes: Iterable[Shape], scale: float = 1.0) -> None:
         match shape:
             case Strokes(_, segments, color):
                 _blend(pixels, *_stroke_coverage(np.array(segments), scale, (left, top)), color)
+            case Plate(_, (red, green, blue), 0) if min(left, top) >= 0:
+                pixels[top : top + height, left : left + width] = (red, green, blue, 255)[: pixels.shape[2]]
             case Plate(_, color, radius):
                 _stamp(pixels, _plate_coverage(width, height, radius * scale), left, top, color)
             case Text(_, words, color, size):

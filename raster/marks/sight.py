@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 
 from raster.arrays import Array, Vector
 from raster.camera.camera import Camera
+from raster.marks.colorbar import draw_color_bar
 from raster.marks.page import Lettering, Page
 from raster.marks.painting import paint, text_width
 from raster.marks.units import METRES
 from raster.options import Background, Options, Size
 from raster.scene.flat import Flat
+from raster.scene.scales import scales_shown
 
 _USUAL_SIDE = 700
 _LEAST_SCALE = 0.75
@@ -32,11 +34,18 @@ class Sight:
     marks: tuple[Any, ...] = ()
 
     @property
+    def section(self) -> tuple[float, ...] | None:
+        """A unit normal and an offset. What lies on the side that the normal points to is cut away."""
+        return None if (plane := getattr(self.flat, "plane", None)) is None else tuple(plane.tolist())
+
+    @property
     def metres_per_unit(self) -> float | None:
         return METRES.get(self.options.units) if self.options.units else self.stated_unit
 
     def draw(self, page: Page) -> None:
         """Puts its marks on a page that is stretched over the picture."""
+        for scale in scales_shown(self.flat, self.options.color_bar):
+            draw_color_bar(page, scale)
         if self.options.dimensions:
             from raster.marks.overall import draw_overall_sizes
 

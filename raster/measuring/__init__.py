@@ -1,0 +1,1 @@
+"""Distances, diameters, angles and wall thicknesses, between points that snap to a model's features."""

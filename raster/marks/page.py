@@ -120,8 +120,10 @@ class Page:
         self.keep_clear(box := Box(*(round(value) for value in (left, top, *size))))
         return box
 
-    def keep_clear(self, box: Box) -> None:
-        self._taken = np.vstack([self._taken, [box.left - 2, box.top - 2, box.right + 2, box.bottom + 2]])
+    def keep_clear(self, box: Box, margin: int = 2) -> None:
+        self._taken = np.vstack(
+            [self._taken, [box.left - margin, box.top - margin, box.right + margin, box.bottom + margin]]
+        )
 
     def add(self, shapes: Iterable[Shape]) -> None:
         """As they are, over all lines."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from raster.arrays import Array, Vector, unit
+from raster.arrays import Array, Vector, number, unit
 from raster.marks.sight import Sight
 from raster.measuring.fitting import square_to
 from raster.measuring.part import part_of
@@ -22,8 +22,12 @@ _POINT_REACH = 0.002
 """How near a feature coordinates must be to mean it, as a share of the scene's diagonal."""
 
 
-def snap_pixel(sight: Sight, arrays: tuple[Array, Array, Array], pixel: tuple[int, int], reach: float) -> Snap | None:
+def snap_pixel(sight: Sight, arrays: tuple[Array, Array, Array], at: tuple[float, float], reach: float) -> Snap | None:
     """`arrays` are a frame's depth, ids and triangles, and `reach` is in pixels."""
+    (width, height), reach = sight.options.size, max(number(reach, "reach"), 1e-9)
+    if not (0 <= at[0] < width and 0 <= at[1] < height):
+        raise ValueError(f"pixel ({at[0]}, {at[1]}) is outside the {width}×{height} picture")
+    pixel = int(at[0]), int(at[1])
     aim, parts = _through(sight, arrays[0], pixel, reach), _parts_round(arrays[1], pixel, reach)
     wireframes = [(instance, part_of(sight.flat, instance).creases) for instance in parts]
     if sight.section:
@@ -65,9 +69,8 @@ def _through(sight: Sight, depth: Array, pixel: tuple[int, int], reach: float) -
         return np.asarray((camera.eye - points) @ camera.axes[2])
 
     def pixel_widths(points: Array) -> Array:
-        return (
-            camera.extent / size[1] * (np.ones(len(points)) if camera.is_orthographic else abs(depths(points)) + 1e-300)
-        )
+        zooms = np.ones(len(points)) if camera.is_orthographic else abs(depths(points)) + 1e-100
+        return camera.extent / size[1] * zooms
 
     def seen_depths(points: Array) -> Array:
         own, slack = depths(points), _DEPTH_SLACK * pixel_widths(points)

@@ -114,20 +114,23 @@ class Wireframe:
         bends = _bends(points)
         corners, at = points[bends], int(bends.searchsorted(at, "right")) - 1
 
-        def fit(low: int, high: int, slack: float = EXACT) -> Circle | None:
-            circle = fit_circle(arc := corners[low : high + 1])
+        def fit(arc: Array, slack: float = EXACT) -> Circle | None:
+            circle = fit_circle(arc)
             error = np.hypot(circle.errors(arc), circle.parts_of(arc)[0]).max()
             longest = np.linalg.norm(np.diff(arc, axis=0), axis=1).max()
             is_round = error <= slack * circle.radius + self._noise and longest <= WIDEST_FACET * circle.radius
             return circle if is_round else None
 
-        if is_closed and len(corners) > 8 and (whole := fit(1, len(corners) - 2, _ROUGH)):
-            if whole.errors(corners[[0]]) < (1 - math.cos(WIDEST_FACET / 2)) * whole.radius:
+        if is_closed and len(loop := _bends(np.vstack([points[-2:-1], points]))[1:-1]) >= 8:
+            whole = fit(points[np.append(loop, loop[0]) - 1], _ROUGH)
+            if whole:
                 return 0, len(points) - 1, whole._replace(sweep=math.tau)
         # Any three points fit, so growing the wrong way first can end at once.
-        spans = [_widest(lambda *span: bool(fit(*span)), at, len(corners), ways) for ways in ((1, -1), (-1, 1))]
+        spans = [
+            _widest(lambda a, b: bool(fit(corners[a : b + 1])), at, len(corners), ways) for ways in ((1, -1), (-1, 1))
+        ]
         low, high = max(spans, key=lambda span: span[1] - span[0])
-        if high - low < 3 or not (circle := fit(low, high)) or circle.sweep < _LEAST_SWEEP:
+        if high - low < 3 or not (circle := fit(corners[low : high + 1])) or circle.sweep < _LEAST_SWEEP:
             return None
         chords = np.linalg.norm(np.diff(corners[low : high + 1], axis=0), axis=1)
         # Any symmetrical four points lie on a circle.
@@ -147,7 +150,7 @@ def _bends(points: Array) -> Array:
 
 
 def _widest(fits: Callable[[int, int], bool], at: int, count: int, ways: tuple[int, int]) -> tuple[int, int]:
-    """The first and last of `count` points, grown from `at` and the next, one way and then the other, while they fit."""
+    """The first and last of `count` points, grown from `at` and the next, each way in turn, while they fit."""
     low, high = at, at + 1
     for way in ways:
         stride, growth = 1, 2

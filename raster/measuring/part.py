@@ -90,13 +90,11 @@ class Part:
     def flatness(self) -> Array:
         """(t, 3): the cosine of the fold across each side, which is 1 at a rim and beside a triangle of no area."""
         joins, normals = self.joins, self.normal(np.arange(len(self.areas))).astype(np.float32)
-        cosines = np.column_stack(
-            [np.einsum("ij,ij->i", normals, normals.take(side, 0)) for side in joins.neighbours.T]
-        )
+        cosines = np.einsum("tj,tsj->ts", normals, normals.take(joins.neighbours, axis=0))
         np.negative(cosines, out=cosines, where=joins.is_against)
         is_sliver = self.areas <= self.noise * np.sqrt(self.areas.mean()) / 10
         cosines[(joins.neighbours < 0) | is_sliver[:, None] | is_sliver.take(joins.neighbours)] = 1
-        return cosines
+        return np.asarray(cosines)
 
     @cached
     def creases(self) -> Wireframe:
@@ -153,8 +151,8 @@ class Part:
             normals = np.cross(sides[:, :1], sides[:, 1:2])
             is_over = ((np.cross(corners, sides) * normals).sum(axis=2) > 0).all(axis=1)
             normals = normals[is_over]
-            feet[is_over] = (
-                normals * ((corners[is_over, :1] * normals).sum(axis=2) / (normals**2).sum(axis=2))[..., None]
+            heights = (corners[is_over, :1] * normals).sum(axis=2) / (normals**2).sum(axis=2)
+            feet[is_over] = normals * heights[..., None]
             )
         distances = np.linalg.norm(feet, axis=2)
         if not distances.size or distances.min() > reach:

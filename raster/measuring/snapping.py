@@ -59,9 +59,8 @@ class Snap:
         row, curve = flat.tree.instances[self.id], self.curve
         shift = flat.world[row, :3, 3] - self.flat.world[row, :3, 3]
         if curve:
-            curve = Curve(
-                curve.ends + shift, curve.circle and curve.circle._replace(centre=curve.circle.centre + shift)
-            )
+            ends, circle = curve
+            curve = Curve(ends + shift, circle and circle._replace(centre=circle.centre + shift))
         return replace(self, position=self.position + shift, surface=self.surface + shift, curve=curve, flat=flat)
 
 

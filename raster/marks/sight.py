@@ -11,7 +11,7 @@ from raster.camera.camera import Camera
 from raster.marks.colorbar import draw_color_bar
 from raster.marks.page import Lettering, Page
 from raster.marks.painting import paint, text_width
-from raster.marks.units import METRES
+from raster.marks.units import metres_in
 from raster.options import Background, Options, Size
 from raster.scene.flat import Flat
 from raster.scene.scales import scales_shown
@@ -40,7 +40,7 @@ class Sight:
 
     @property
     def metres_per_unit(self) -> float | None:
-        return METRES.get(self.options.units) if self.options.units else self.stated_unit
+        return metres_in(self.options.units, self.stated_unit)
 
     def draw(self, page: Page) -> None:
         """Puts its marks on a page that is stretched over the picture."""

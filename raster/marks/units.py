@@ -38,5 +38,10 @@ class Unit(NamedTuple):
         return f"{self.number(length)} {self.name}".rstrip()
 
 
+def metres_in(units: str | None, stated: float | None) -> float | None:
+    """The metres in one of a scene's units: by the option `units`, or else as its file states."""
+    return METRES.get(units) if units else stated
+
+
 def length_text(length: float, metres_per_unit: float | None) -> str:
     return Unit.suiting(length, metres_per_unit).text(length)

@@ -43,6 +43,11 @@ class Measurement:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}>"
 
+    @property
+    def summary(self) -> str:
+        """One line that says what it is, too."""
+        return f"{self.kind} {self}"
+
     def __float__(self) -> float:
         return self.value
 
@@ -99,6 +104,10 @@ class Thickness(Measurement):
     def _text(self, points: Array, axes: Array, metres_per_unit: float | None) -> str:
         return f"wall {length_text(self._value(points), metres_per_unit)}"
 
+    @property
+    def summary(self) -> str:
+        return f"thickness {length_text(self.value, self.metres_per_unit)}"
+
 
 class Diameter(Measurement):
     kind = "diameter"
@@ -112,6 +121,13 @@ class Diameter(Measurement):
 
     def _value(self, points: Array) -> float:
         return math.dist(points[0], points[1]) + math.dist(points[0], points[2])
+
+    @property
+    def summary(self) -> str:
+        shape = {True: "hole", False: "shaft", None: "edge"}[self.is_hole]
+        words = [f"diameter {length_text(self.value, self.metres_per_unit)}", shape]
+        words += [f"{length_text(self.length, self.metres_per_unit)} long"] * bool(self.length)
+        return "  ".join(words + [f"{self.degrees:.0f}° of it"] * (self.degrees < 360))
 
     @property
     def _is_radius(self) -> bool:

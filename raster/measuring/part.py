@@ -153,7 +153,6 @@ class Part:
             normals = normals[is_over]
             heights = (corners[is_over, :1] * normals).sum(axis=2) / (normals**2).sum(axis=2)
             feet[is_over] = normals * heights[..., None]
-            )
         distances = np.linalg.norm(feet, axis=2)
         if not distances.size or distances.min() > reach:
             return None

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from raster.arrays import Vector, cross, finite, unit
+from raster.marks.units import metres_in
 from raster.measuring.aiming import snap_point
 from raster.measuring.cylinders import cylinder_at, cylinders_of
 from raster.measuring.measurements import Angle, Diameter, Distance, Measurement, Thickness, are_parallel
 from raster.measuring.part import Part, part_of
 from raster.measuring.snapping import Snap, on_face
 from raster.options import suggestion
-from raster.scene.flat import Flat
+from raster.scene.flat import Flat, Tree
 from raster.scene.graph import Node
 from raster.scene.snapshot import Viewable
 
@@ -29,29 +30,43 @@ def measure(scene: Viewable, kind: str, *places: Any) -> Measurement:
         raise TypeError(f"expected a Scene, not {type(scene).__name__}: raster.load makes one")
     check_count(kind, len(places))
     if kind == "diameter" and isinstance(places[0], str | Node):
-        if not (found := diameters(scene, places[0])):
-            raise ValueError(f"{places[0]!r} has no cylindrical face")
-        return found[0]
+        return some_diameters(scene, places[0])[0]
     if any(place is None for place in places):
         raise ValueError("a place is None: there was nothing to snap to at its pixel")
     flat = scene.flat()
     snaps = [each if isinstance(each, Snap) else snap_point(flat, finite(each, (3,), "a place")) for each in places]
     measurement = TOOLS[kind][0](*snaps)
-    measurement.metres_per_unit = scene.metres_per_unit
+    measurement.metres_per_unit = _metres_per_unit(scene)
     return measurement
 
 
 def diameters(scene: Viewable, node: Node | str | None = None) -> list[Diameter]:
     """Of each cylinder in the first instance of a node or a name, or in the whole scene, largest in area first."""
     flat, found = scene.flat(), []
-    for instance in flat.shown(0 if node is None else int(flat.tree.rows_of(node)[0])).tolist():
+    for instance in flat.shown(0 if node is None else _row_of(flat.tree, node)).tolist():
         part = part_of(flat, instance)
         for area, face, circle in cylinders_of(part):
             corners = part.points[part.mesh.faces[face]].mean(axis=0)
             middle = corners - circle.axis * circle.parts_of(corners)[0]
             found.append((area, diameter := Diameter(on_face(flat, instance, face, middle), circle)))
-            diameter.metres_per_unit = scene.metres_per_unit
+            diameter.metres_per_unit = _metres_per_unit(scene)
     return [diameter for _, diameter in sorted(found, key=lambda each: -each[0])]
+
+
+def some_diameters(scene: Viewable, node: Node | str | None) -> list[Diameter]:
+    if not (found := diameters(scene, node)):
+        raise ValueError(f"{'the model' if node is None else repr(node)} has no cylindrical face")
+    return found
+
+
+def _row_of(tree: Tree, node: Node | str) -> int:
+    """A name that no node has may be part of one, in any letter case."""
+    if isinstance(node, str):
+        names = dict.fromkeys(each.name for each in tree.nodes)
+        if not (alike := [node] if node in names else [name for name in names if node.casefold() in name.casefold()]):
+            raise ValueError(f"no node is named {node!r}{suggestion(node, names)}")
+        return min(int(tree.rows_of(name)[0]) for name in alike[:_MOST_PIECES])
+    return int(tree.rows_of(node)[0])
 
 
 def check_count(kind: str, count: int) -> None:
@@ -65,6 +80,10 @@ def is_complete(kind: str, snaps: list[Snap]) -> bool:
     """Two faces or straight edges make an angle. Anything else needs a third point."""
     is_pair = kind == "angle" and len(snaps) == 2 and all(map(_has_lie, snaps))
     return is_pair or len(snaps) == TOOLS[kind][1][-1]
+
+
+def _metres_per_unit(scene: Viewable) -> float | None:
+    return metres_in(scene.look.get("units"), scene.metres_per_unit)
 
 
 def _has_lie(snap: Snap) -> bool:

@@ -63,7 +63,8 @@ class Run:
         """Seconds until these events have had their answer, which is before it is drawn."""
         self.run_for(0.05)
         while self.state.jobs.pending:
-            self.turn()
+            self.state.jobs.wait()
+            self.state.jobs.collect()
         start = time.perf_counter()
         for event in sent:
             self.session.handle(event)

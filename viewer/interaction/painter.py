@@ -18,6 +18,8 @@ REST = 0.15
 _REFINING_REST = 0.3
 """And those after which a full one is refined: longer than the gap between the notches of a wheel."""
 _READOUT_PERIOD = 0.25
+_CLIP_FPS = 60
+"""The most for a clip before a still camera, since it may play for hours with nobody at the keys."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,7 @@ class Painter:
         self._start(shot, quality, label)
 
     def redraw(self) -> None:
-        """For a change that a shot does not show, such as to a light or a material."""
+        """From the start, even if the shot is the same."""
         self._asked = None
         self.stop_refining()
 
@@ -100,8 +102,7 @@ class Painter:
         due = self._started + self._period
         self._asked, self._provisional = shot, False
         self._started = due if self._now - due < self._period / 2 else self._now
-        # A clip may play for hours with nobody at the keys.
-        self._period = (2 if quality is self._qualities[1] else 1) / self._settings.max_fps
+        self._period = 1 / min(self._settings.max_fps, _CLIP_FPS if quality is self._qualities[1] else math.inf)
         full = shot.having(refine=0) if shot.options.refine else shot
         drawn = quality.reduced(full, self.least_shrink) if quality else full
         spare, self._spare = self._spare, None
@@ -130,7 +131,7 @@ class Painter:
 
     def _fresh_qualities(self) -> tuple[Quality, Quality]:
         """For a view that the user moves; and for a clip that plays before a still one, where blur shows more."""
-        return Quality(self._settings.smooth_fps), Quality(self._settings.smooth_fps / 2)
+        return Quality(self._settings.smooth_fps), Quality(min(self._settings.smooth_fps, _CLIP_FPS / 2))
 
     def _last_seconds(self) -> float:
         return min(self.picture.seconds, 2 * REST) if self.picture else 0.0

@@ -91,7 +91,8 @@ class Shot:
         return place, lens, self.options.size, preview, self.moment
 
     def same_picture(self, other: "Shot") -> bool:
-        same_scene = self.flat is other.flat and self.halo == other.halo and self.scene.lights == other.scene.lights
+        ours, theirs = ((shot.halo, shot.scene.lights, shot.scene.marks, *shot.scene.up) for shot in (self, other))
+        same_scene = self.flat is other.flat and ours == theirs
         return same_scene and self.options == other.options and self.viewpoint == other.viewpoint
 
     def having(self, **options: Any) -> "Shot":

@@ -59,6 +59,8 @@ FORMATS = (
     Format("IGES", (".iges", ".igs"), "cad.iges", "+Z", "cad", rb"[^\r\n]{72}S[ 0]{6}1"),
     Format("VTK", (".vtk",), "vtk.legacy", signature=rb"# vtk DataFile"),
     Format("VTK XML", (".vtp", ".vtu"), "vtk.xml", signature=rb".{0,200}<VTKFile"),
+    Format("SPZ", (".spz",), "splats.spz", signature=rb"NGSP", packing=GZIP),
+    Format("splats", (".splat",), "splats.plain", "-Y"),
     Format("E57", (".e57",), "scans.e57", "+Z", signature=rb"ASTM-E57"),
     Format("LAS", (".las", ".laz"), "scans.las", "+Z", signature=rb"LASF"),
     Format("PCD", (".pcd",), "scans.pcd", "+Z", signature=rb"# \.PCD|VERSION 0?\.\d\s+FIELDS"),

@@ -19,6 +19,7 @@ from raster.scene.scene import Scene
 _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"), ("texture_s", "texture_t"))
 _COLOR_NAMES = (("red", "green", "blue"), ("r", "g", "b"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
 _CORNER_NAMES = ("vertex_indices", "vertex_index", "vertex_ids", "vertex_list", "vertices", "indices")
+_SPLAT_NAMES = frozenset(("rot_3", "packed_rotation"))
 _ZEROTH_HARMONIC = 0.28209479
 """Turns a Gaussian splat's first coefficients into its colour."""
 
@@ -28,6 +29,10 @@ def read(source: Source) -> Scene:
     body = read_body(source, header)
     if "vertex" not in body:
         raise source.error("the file has no 'vertex' element with anything in it")
+    if "face" not in body and not _SPLAT_NAMES.isdisjoint(body["vertex"].values):
+        from raster.formats.splats.ply import splat_scene
+
+        return splat_scene(source, body)
     elements = header.elements
     positions = _columns(body["vertex"], ("x", "y", "z"))
     if positions is None:

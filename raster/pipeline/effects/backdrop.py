@@ -31,7 +31,10 @@ def draw_backdrop(
         canvas.uniforms |= uniforms
         shade = canvas.shade(look._replace(tones=None, marks_untoned=False))
         film = [refining.develop("backdrop", 0)] if refining else []
-        canvas.run(samples, [*canvas.scan_all(shade), shade, *film, Step(keep_light, LightImage(words=image.ravel()))])
+        own = canvas.own_steps(look.shading)
+        canvas.run(
+            samples, [*canvas.scan_all(shade), shade, *film, *own, Step(keep_light, LightImage(words=image.ravel()))]
+        )
     front.depends_on(canvas)
     glasses = (
         materials for traits, materials in zip(surfaces.traits, surfaces.materials, strict=True) if traits.is_glass

@@ -1,19 +1,15 @@
-"""Loading FBX beside ufbx and assimp, and USD beside a plain script on OpenUSD. Imports are not counted."""
+"""Loading FBX beside ufbx and assimp, and USD beside a plain script on OpenUSD."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
 import raster
 from benchmarks.meshes import torus_knot
+from benchmarks.side_by_side import print_row
 from tests.raster.formats.fbx_writer import File, bind, layer
 
-ROUNDS = 3
 SIZES = {
     "1,000 triangles": (1_000, 1),
     "100,000": (100_000, 1),
@@ -88,23 +84,6 @@ def _openusd(path):
 LOADERS = {"Zoetrope": raster.load, "ufbx": _ufbx, "assimp": _assimp, "OpenUSD": _openusd}
 
 
-def _print_best(name, path):
-    times = []
-    for _ in range(1 + ROUNDS):
-        start = time.perf_counter()
-        LOADERS[name](path)
-        times.append(time.perf_counter() - start)
-    print(f"{1000 * min(times):,.1f} ms", flush=True)
-    os._exit(0)
-
-
-def _row(label, path, loaders):
-    commands = ([sys.executable, "-m", __spec__.name, name, path] for name in loaders)
-    cells = [subprocess.run(command, capture_output=True, text=True).stdout.strip() or "fails" for command in commands]
-    print(f"| {label} | {path.stat().st_size / 1e6:.2f} MB | {' | '.join(cells)} |", flush=True)
-    path.unlink()
-
-
 def main():
     with tempfile.TemporaryDirectory() as folder:
         path, loaders = Path(folder, "a.fbx"), ("Zoetrope", "ufbx", "assimp")
@@ -112,15 +91,11 @@ def main():
         for form in ("binary", "text"):
             for label, size in SIZES.items():
                 _fbx(path, *size, binary=form == "binary")
-                _row(f"{form}, {label}", path, loaders)
+                print_row(__spec__.name, f"{form}, {label}", path, loaders)
         _character(path)
-        _row("binary, a character with 20 clips", path, loaders)
+        print_row(__spec__.name, "binary, a character with 20 clips", path, loaders)
         print("\n| USD | size | Zoetrope | OpenUSD |\n|---|--:|--:|--:|")
         for suffix in ("usdc", "usda"):
             for label, size in SIZES.items():
                 _usd(path := Path(folder, f"a.{suffix}"), *size)
-                _row(f"{suffix}, {label}", path, ("Zoetrope", "OpenUSD"))
-
-
-if __name__ == "__main__":
-    _print_best(*sys.argv[1:])
+                print_row(__spec__.name, f"{suffix}, {label}", path, ("Zoetrope", "OpenUSD"))

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from raster.pipeline.picking import pick as pick
     from raster.pipeline.renderer import Renderer as Renderer
     from raster.recording import record as record
+    from raster.recording.views import render_views as render_views
     from raster.scene.clips import Channel as Channel
     from raster.scene.clips import Clip as Clip
     from raster.scene.graph import Node as Node
@@ -45,6 +46,7 @@ _HOMES = {
     "pick": "pipeline.picking",
     "record": "recording",
     "render": "still",
+    "render_views": "recording.views",
 }
 __all__ = list(_HOMES)
 

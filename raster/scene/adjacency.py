@@ -24,16 +24,21 @@ class Adjacency(NamedTuple):
 
 def adjacency(triangles: Array, vertex_count: int) -> Adjacency:
     """For (t, 3) int32, each with three different vertices."""
-    corners = triangles.ravel()
-    leaders, uses = np.empty(len(corners), np.int32), np.zeros(len(corners), np.int32)
-    heads, latest = np.full((2, vertex_count), -1, np.int32)
-    _match_edges(corners, heads, np.empty_like(leaders), latest, leaders, uses)
+    corners, (leaders, uses) = triangles.ravel(), matched_edges(triangles, vertex_count)
     patch, is_flipped = np.arange(len(triangles), dtype=np.int32), np.zeros(len(triangles), np.uint8)
     _connect(corners, leaders, uses, 2, patch, is_flipped)
     shell = patch
     if (most := int(uses.max(initial=0))) > 2:
         _connect(corners, leaders, uses, most, shell := patch.copy(), np.zeros_like(is_flipped))
     return Adjacency(uses, patch, is_flipped.view(bool), shell, leaders)
+
+
+def matched_edges(triangles: Array, vertex_count: int) -> tuple[Array, Array]:
+    """(3t,) for each half-edge, the one that leads those of its edge; and `Adjacency.uses`."""
+    leaders, uses = np.empty(triangles.size, np.int32), np.zeros(triangles.size, np.int32)
+    heads, latest = np.full((2, vertex_count), -1, np.int32)
+    _match_edges(triangles.ravel(), heads, np.empty_like(leaders), latest, leaders, uses)
+    return leaders, uses
 
 
 def ends_of(triangles: Array, half_edges: Array) -> Array:

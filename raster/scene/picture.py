@@ -10,6 +10,7 @@ import numpy as np
 
 from raster import limits
 from raster.arrays import Array, StaysFrozen, frozen, numbers
+from raster.caching import without_memos
 from raster.errors import ModelWarning
 
 Texel = tuple[int, int, int, int]
@@ -36,7 +37,7 @@ class Picture(StaysFrozen):
         self._in_use: weakref.ref[Array] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_in_use": None}
+        return {**without_memos(self), "_in_use": None}
 
     def decode(self, blank: Texel = WHITE_TEXEL) -> Array:
         """Read-only (h, w, 4) uint8, top row first. While anyone holds the answer, asking again costs nothing.

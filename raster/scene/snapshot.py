@@ -19,6 +19,7 @@ from raster.scene.flat import Flat
 from raster.scene.graph import Edge, Node, NodePath
 from raster.scene.instance import Instance
 from raster.scene.light import Light
+from raster.scene.scales import above_bars, scales_shown
 from raster.scene.subject import dimensioned_support, subject_support, with_shadows
 from raster.scene.viewpoints import placed_camera
 
@@ -143,7 +144,11 @@ class Viewable:
         lights = None if self.lights is None or not has_ground else tuple(self.lights)
         subject = dimensioned_support if self.look.get("dimensions") else subject_support
         lens = view, fov, orthographic
-        return _framing(self.flat(), subject, parse_size(size), tuple(self.up), lens, has_ground, lights)
+        return above_bars(
+            lambda free: _framing(self.flat(), subject, free, tuple(self.up), lens, has_ground, lights),
+            parse_size(size),
+            len(scales_shown(self.flat(), self.look.get("color_bar"))),
+        )
 
 
 class Snapshot(Viewable):

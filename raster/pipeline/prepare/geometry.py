@@ -42,9 +42,9 @@ _HOMES = Memo[tuple[Block, int]]("block and row")
 
 def geometries_of(flat: Flat, threads: int = 0) -> Geometries:
     """What is not yet prepared is, on this many threads or else on every core."""
-    still = _GEOMETRIES.get(flat.tree, lambda: _geometries(flat.tree.meshes, threads))
+    still = _GEOMETRIES.get(flat.tree, lambda: geometries_for(flat.tree.meshes, threads))
     deformed = flat.meshes[len(flat.tree.meshes) :]
-    return _GEOMETRIES.get(flat, lambda: _joined(still, _geometries(deformed, threads))) if deformed else still
+    return _GEOMETRIES.get(flat, lambda: joined(still, geometries_for(deformed, threads))) if deformed else still
 
 
 def mark_all_diagonals(flat: Flat) -> None:
@@ -59,7 +59,7 @@ def _mark_diagonals(geometries: Geometries) -> None:
     geometries.table.rows["diagonals"] = spans[geometries.block_of_mesh]
 
 
-def _geometries(meshes: Sequence[Mesh], threads: int) -> Geometries:
+def geometries_for(meshes: Sequence[Mesh], threads: int) -> Geometries:
     owners = [mesh.twin or mesh if primitive_named(mesh.kind).scans else _UNSCANNED for mesh in meshes]
     found = {mesh: _HOMES.find(mesh) for mesh in owners}
     made = {mesh: home for mesh, home in found.items() if home}
@@ -88,7 +88,7 @@ def _prepare_all(meshes: Sequence[Mesh], threads: int) -> dict[Pack, Block]:
     return blocks
 
 
-def _joined(first: Geometries, second: Geometries) -> Geometries:
+def joined(first: Geometries, second: Geometries) -> Geometries:
     return Geometries(
         _table(np.concatenate([first.table.rows.view(_RECORD), second.table.rows.view(_RECORD)])),
         first.blocks + second.blocks,

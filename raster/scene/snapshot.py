@@ -122,10 +122,18 @@ class Viewable:
 
     def support(self, directions: Array, path: Place = None) -> Array:
         """(k, 3) → (k,): how far the scene, or one instance, reaches along each direction, for framing it."""
-        flat = self.flat()
+        flat = self._to_frame()
         if self.look.get("dimensions") and not _row(flat, path):
             return dimensioned_support(flat, directions)
         return subject_support(flat, directions, _row(flat, path))
+
+    def _to_frame(self) -> Flat:
+        """As its look's `isolate` and `explode` leave it."""
+        if not (self.look.get("isolate") or self.look.get("explode")):
+            return self.flat()
+        from raster.scene.arranging import spread
+
+        return spread(self.flat(), self.look.get("isolate") or "", self.look.get("explode") or 0.0)
 
     def default_camera(self, size: Size, ground: bool | None = None) -> Camera:
         """The scene's own camera, or else the whole of it from a three-quarter view."""
@@ -145,7 +153,7 @@ class Viewable:
         subject = dimensioned_support if self.look.get("dimensions") else subject_support
         lens = view, fov, orthographic
         return above_bars(
-            lambda free: _framing(self.flat(), subject, free, tuple(self.up), lens, has_ground, lights),
+            lambda free: _framing(self._to_frame(), subject, free, tuple(self.up), lens, has_ground, lights),
             parse_size(size),
             len(scales_shown(self.flat(), self.look.get("color_bar"))),
         )

@@ -92,7 +92,8 @@ def unescaped(string: bytes) -> str:
 
 def metres_per_unit(text: bytes) -> float | None:
     """The unit of length that most of the file's contexts assign."""
-    units = entities(text, b"UNIT")
+    # A context also names its tolerance, which is a length and no unit.
+    units = {n: unit for n, unit in entities(text, b"UNIT").items() if not unit.keyword.startswith(b"UNCERTAINTY")}
     sizes = {number: _metre_size(unit.tokens()) for number, unit in units.items()}
     # An assignment names a unit, which may name a measure, which names another unit, and so on.
     for _ in range(7):

@@ -35,14 +35,14 @@ class Child(Channel):
     """Runs `serve`, a module's own function, with the channel's other end. What it prints is dropped."""
 
     def __init__(self, serve: Callable[[Channel], object]) -> None:
-        # -P keeps the working folder, which may hold a stranger's files, off the path. With a session or a console of
-        # its own, the child does not hear Ctrl+C.
+        # -P keeps the working folder, which may hold a stranger's files, off the path. With a group or a console of its
+        # own, the child does not hear Ctrl+C. A session of its own would also get its own share of the processor.
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, serve.__module__, serve.__name__, *map(os.path.abspath, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            start_new_session=True,
+            process_group=0,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         super().__init__(cast(IO[bytes], self.process.stdout), cast(IO[bytes], self.process.stdin))

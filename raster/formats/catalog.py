@@ -58,7 +58,7 @@ FORMATS = (
     Format("OFF", (".off",), "off", signature=rb"(ST|[CN])*OFF[\s\d]"),
     Format("IGES", (".iges", ".igs"), "cad.iges", "+Z", "cad", rb"[^\r\n]{72}S[ 0]{6}1"),
     Format("VTK", (".vtk",), "vtk.legacy", signature=rb"# vtk DataFile"),
-    Format("VTK XML", (".vtp", ".vtu"), "vtk.xml", signature=rb".{0,200}<VTKFile"),
+    Format("VTK XML", (".vtp", ".vtu", ".vti", ".vtr", ".vts"), "vtk.xml", signature=rb".{0,200}<VTKFile"),
     Format("SPZ", (".spz",), "splats.spz", signature=rb"NGSP", packing=GZIP),
     Format("splats", (".splat",), "splats.plain", "-Y"),
     Format("E57", (".e57",), "scans.e57", "+Z", signature=rb"ASTM-E57"),

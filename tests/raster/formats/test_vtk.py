@@ -111,7 +111,7 @@ def xml_grid(kind, data):
 
 @pytest.mark.parametrize("kind", GRIDS)
 def test_xml_grids(opened, kind):
-    scene = opened("a.vtu", xml_grid(kind, f"<PointData>{array(STEPS[..., 2])}</PointData>"))
+    scene = opened(f"a.vt{kind[0].lower()}", xml_grid(kind, f"<PointData>{array(STEPS[..., 2])}</PointData>"))
     (mesh,) = w.meshes(scene)
     assert np.allclose(scene.bounds(), [(5, 0, 1), (7, 3, 3)]) and scene.summary().area == pytest.approx(32)
     assert (mesh.colors == color_map(mesh.vertices[:, 2])).all()

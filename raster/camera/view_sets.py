@@ -11,8 +11,8 @@ import numpy as np
 from raster.camera.camera import Camera
 from raster.options import DEFAULT_VIEW, VIEWS, Size, ViewName, parse_view
 
-USUAL_VIEWS = ("front", "right", "top", DEFAULT_VIEW)
 MOST_VIEWS = 100_000
+USUAL_VIEWS = ("front", "right", "top", DEFAULT_VIEW)
 
 
 def cameras_for(
@@ -20,9 +20,7 @@ def cameras_for(
 ) -> tuple[list[Camera], list[str]]:
     """And a caption for each. Those that are `framed` show the subject at one scale."""
     if isinstance(views, numbers.Integral):
-        if not 1 <= int(views) <= MOST_VIEWS:
-            raise ValueError(f"the number of views runs from 1 to {MOST_VIEWS:,}, not {views}")
-        views = [(360 * step / int(views), VIEWS[DEFAULT_VIEW][1]) for step in range(int(views))]
+        views = ring(int(views))
     given: Any = views.split(",") if isinstance(views, str) else [views] if isinstance(views, Camera) else views
     listed = [
         each if isinstance(each, Camera) else parse_view(each)
@@ -34,6 +32,14 @@ def cameras_for(
     height = max((camera.height for camera in fitted.values()), default=0)
     cameras = [each if isinstance(each, Camera) else _showing(fitted[each], height) for each in listed]
     return cameras, list(map(str, given) if isinstance(given, Mapping) else map(_caption, listed))
+
+
+def ring(count: int, azimuth: float | None = None, elevation: float | None = None) -> list[ViewName]:
+    """Evenly all round, by default from the front and a little above."""
+    if not 1 <= count <= MOST_VIEWS:
+        raise ValueError(f"the number of views runs from 1 to {MOST_VIEWS:,}, not {count}")
+    above = VIEWS[DEFAULT_VIEW][1] if elevation is None else elevation
+    return [((azimuth or 0) + 360 * step / count, above) for step in range(count)]
 
 
 def _showing(camera: Camera, height: float) -> Camera:

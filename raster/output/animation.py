@@ -12,6 +12,7 @@ from raster.arrays import Array
 from raster.output.atomic import PathLike
 from raster.output.names import ANIMATION_SUFFIXES, check_fps, is_numbered
 from raster.output.pixels import Encode, rgba_copy
+from raster.output.stills import settings_for
 
 _WAITING_FRAMES = 3
 
@@ -46,14 +47,18 @@ class Animation:
 
 
 @contextmanager
-def open_animation(path: PathLike, fps: float, previews: Iterable[Array] | None = None) -> Iterator[Animation]:
+def open_animation(
+    path: PathLike, fps: float, previews: Iterable[Array] | None = None, quality: int | None = None
+) -> Iterator[Animation]:
     """A looping GIF, WebP or MP4, or numbered pictures, as the name asks. It appears only if the block succeeds.
 
     A GIF has one palette. It is chosen from `previews`, a few typical frames that no other format reads. Without
     them, frames wait in a temporary file and are encoded as the block ends.
     """
     check_fps(fps)
-    with _encoder(Path(path), fps, previews) as encode:
+    if quality is not None:
+        settings_for(Path(path).suffix.lower(), quality)
+    with _encoder(Path(path), fps, previews, quality) as encode:
         worker = ThreadPoolExecutor(1, "zoetrope-encoder")
         try:
             animation = Animation(encode, worker)
@@ -63,7 +68,9 @@ def open_animation(path: PathLike, fps: float, previews: Iterable[Array] | None 
             worker.shutdown(cancel_futures=True)
 
 
-def _encoder(path: Path, fps: float, previews: Iterable[Array] | None) -> AbstractContextManager[Encode]:
+def _encoder(
+    path: Path, fps: float, previews: Iterable[Array] | None, quality: int | None
+) -> AbstractContextManager[Encode]:
     match path.suffix.lower():
         case ".gif":
             from raster.output.gif import gif_encoder
@@ -72,7 +79,7 @@ def _encoder(path: Path, fps: float, previews: Iterable[Array] | None) -> Abstra
         case ".webp":
             from raster.output.webp import webp_encoder
 
-            return webp_encoder(path, fps)
+            return webp_encoder(path, fps, quality)
         case ".mp4":
             from raster.output.mp4 import mp4_encoder
 
@@ -80,5 +87,5 @@ def _encoder(path: Path, fps: float, previews: Iterable[Array] | None) -> Abstra
     if is_numbered(path):
         from raster.output.sequence import sequence_encoder
 
-        return sequence_encoder(path)
+        return sequence_encoder(path, quality)
     raise ValueError(f"{path}: an animation's name ends in {', '.join(ANIMATION_SUFFIXES)}, or is like %04d.png")

@@ -15,13 +15,13 @@ from raster.output.stills import write_image
 
 
 @contextmanager
-def sequence_encoder(pattern: Path) -> Iterator[Encode]:
+def sequence_encoder(pattern: Path, quality: int | None = None) -> Iterator[Encode]:
     with numbered_files(pattern) as next_draft:
 
         def encode(rgba: Array, periods: int) -> None:
             for _ in range(periods):
                 with next_draft().open("xb") as file:
-                    write_image(file, rgba, pattern.suffix.lower())
+                    write_image(file, rgba, pattern.suffix.lower(), quality)
 
         yield encode
 

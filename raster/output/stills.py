@@ -46,14 +46,19 @@ def _opened(target: Target) -> Iterator[BinaryIO]:
         yield target
 
 
+def settings_for(suffix: str, quality: int | None) -> dict[str, Any]:
+    """Pillow's keywords."""
+    if quality is None:
+        return _SETTINGS[suffix]
+    if "quality" not in _SETTINGS.get(suffix, ()) or not 1 <= quality <= 100:
+        raise ValueError(f"quality runs from 1 to 100 and is for JPEG and WebP, not {quality} for {suffix}")
+    return _SETTINGS[suffix] | {"quality": int(quality), "lossless": quality == 100}
+
+
 def write_image(file: BinaryIO, pixels: Array, suffix: str, quality: int | None = None) -> None:
     from PIL import Image
 
-    rgba, settings = rgba_copy(pixels), _SETTINGS[suffix]
-    if quality is not None:
-        if "quality" not in settings or not 1 <= quality <= 100:
-            raise ValueError(f"quality runs from 1 to 100 and is for JPEG and WebP, not {quality} for {suffix}")
-        settings = settings | {"quality": int(quality), "lossless": quality == 100}
+    rgba, settings = rgba_copy(pixels), settings_for(suffix, quality)
     keeps_alpha = suffix in (".png", ".webp") and not is_opaque(rgba)
     picture = Image.fromarray(rgba) if keeps_alpha else Image.fromarray(on_white(rgba)).convert("RGB")
     picture.save(file, **settings)

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -17,8 +17,8 @@ from raster.arrays import Array
 from raster.output.atomic import atomic_write
 from raster.output.pacing import Pacer
 from raster.output.pixels import Encode, box_around, is_opaque, words
+from raster.output.stills import settings_for
 
-_SETTINGS = {"quality": 90, "method": 2}
 _LONGEST_SIDE = 16_383
 _SHORTEST, _LONGEST = 11, 0xFFFFFF
 """Delays, in milliseconds."""
@@ -28,9 +28,9 @@ _REPLACES = 0x02
 
 
 @contextmanager
-def webp_encoder(path: Path, fps: float) -> Iterator[Encode]:
+def webp_encoder(path: Path, fps: float, quality: int | None = None) -> Iterator[Encode]:
     with atomic_write(path) as file:
-        stream = _Stream(file)
+        stream = _Stream(file, settings_for(".webp", quality) | {"method": 2})
         pacer = Pacer(stream.write, fps, 1000, _SHORTEST)
         yield pacer.add
         pacer.finish()
@@ -38,8 +38,8 @@ def webp_encoder(path: Path, fps: float) -> Iterator[Encode]:
 
 
 class _Stream:
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+    def __init__(self, file: BinaryIO, settings: dict[str, Any]) -> None:
+        self._file, self._settings = file, settings
         self._shown = np.zeros((0, 0), np.uint32)
         self._flags = _ANIMATED
 
@@ -55,7 +55,7 @@ class _Stream:
         part = rgba[2 * top : rows.stop, 2 * left : columns.stop]
         self._flags |= 0 if is_opaque(part) else _HAS_ALPHA
         place = _three_bytes(left, top, part.shape[1] - 1, part.shape[0] - 1, min(delay, _LONGEST))
-        self._file.write(_chunk(b"ANMF", place + bytes([_REPLACES]) + _compressed(part)))
+        self._file.write(_chunk(b"ANMF", place + bytes([_REPLACES]) + _compressed(part, self._settings)))
 
     def write_header(self) -> None:
         """Once to make room, and again when the file's length is known."""
@@ -69,10 +69,10 @@ class _Stream:
         self._file.write(_chunk(b"ANIM", bytes(6)))
 
 
-def _compressed(rgba: Array) -> bytes:
+def _compressed(rgba: Array, settings: dict[str, Any]) -> bytes:
     """The chunks that hold a still's colour and alpha."""
     buffer = io.BytesIO()
-    Image.fromarray(rgba).save(buffer, "WEBP", **_SETTINGS)
+    Image.fromarray(rgba).save(buffer, **settings)
     chunks = buffer.getvalue()[12:]
     return chunks[18:] if chunks.startswith(b"VP8X") else chunks
 

@@ -14,6 +14,7 @@ from raster.camera.camera import Camera
 from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION, NO_MOTION
 from raster.camera.motion_pose import Motion, Pose
 from raster.camera.transforms import IDENTITY
+from raster.options import ViewName, parse_options
 from raster.output.animation import open_animation
 from raster.output.atomic import PathLike
 from raster.output.names import is_numbered, numbered
@@ -64,6 +65,7 @@ def record(
     camera: Camera | Aim | None = None,
     ellipse: float = 1.0,
     reframe: bool = False,
+    quality: int | None = None,
     progress: Callable[[], object] | None = None,
     **options: Any,
 ) -> Recording:
@@ -78,19 +80,22 @@ def record(
     given, is_series = sort_out(scene_or_path)
     if motion is None and ellipse != 1:
         motion = DEFAULT_MOTION
+    view = parse_options({"view": options.pop("view", None)}).get("view")
+    if view and camera:
+        raise ValueError("a camera and a view both place the eye; give one")
     renderer = Renderer(**{**options, "outputs": ("color",)})
     if is_series:
-        shots, previews = _Shots(renderer, motion or NO_MOTION, camera, ellipse, reframe), None
+        shots, previews = _Shots(renderer, motion or NO_MOTION, camera, ellipse, reframe, view), None
         fps = fps or DEFAULT_FPS
         pictures = _series(given, shots, frames and int(frames), fps)
     else:
         scene = as_scene(given).snapshot()
         camera = _following(scene, camera, clip)
         loop, motion = plan(scene, path, motion, frames, fps, clip, callable(camera))
-        previews, pictures = _loop(scene, loop, _Shots(renderer, motion, camera, ellipse, reframe))
+        previews, pictures = _loop(scene, loop, _Shots(renderer, motion, camera, ellipse, reframe, view))
         fps = loop.fps
     count = 0
-    with open_animation(path, fps, previews) as animation:
+    with open_animation(path, fps, previews, quality) as animation:
         for picture in pictures:
             animation.add(picture)
             count += 1
@@ -128,9 +133,16 @@ class _Shots:
     """Draws moments of a scene from a camera in motion. Each picture overwrites the last."""
 
     def __init__(
-        self, renderer: Renderer, motion: PathLike | Motion, camera: Camera | Aim | None, ellipse: float, reframe: bool
+        self,
+        renderer: Renderer,
+        motion: PathLike | Motion,
+        camera: Camera | Aim | None,
+        ellipse: float,
+        reframe: bool,
+        view: ViewName | None,
     ) -> None:
         self._renderer, self._camera, self._ellipse, self._reframe = renderer, camera, ellipse, reframe
+        self._view = view
         self._name = "" if callable(motion) else os.fspath(motion)
         self._motion: Motion | None = motion if callable(motion) else None
         self._frame: Frame | None = None
@@ -139,7 +151,9 @@ class _Shots:
         """The first call frames all the `moments`."""
         if self._motion is None or (self._name and callable(self._camera)):
             camera = self._camera(scene) if callable(self._camera) else self._camera
-            staging = Staging(self._name, self._renderer.options_for(scene, camera), self._ellipse, self._reframe)
+            staging = Staging(
+                self._name, self._renderer.options_for(scene, camera), self._ellipse, self._reframe, self._view
+            )
             self._motion = staging.motion(scene, moments, camera)
         pose = self._motion(t)
         if not isinstance(pose, Pose):

@@ -84,10 +84,10 @@ def scale_for(
         high = max(most, low) if high is None else high
     if not -math.inf < low <= high < math.inf:
         raise ValueError(f"a range is two finite numbers, the lower first, not {ends!r}; _r reverses a map")
-    return ColorScale(_table_of(DEFAULT_MAP if colormap is None else colormap), low, high, str(label), has_bar)
+    return ColorScale(table_of(DEFAULT_MAP if colormap is None else colormap), low, high, str(label), has_bar)
 
 
-def _table_of(colormap: Any) -> Array:
+def table_of(colormap: Any) -> Array:
     """From a name, a function of numbers from 0 to 1, or colours to blend."""
     if isinstance(colormap, str):
         return _named(colormap)
@@ -107,7 +107,7 @@ def _named(name: str) -> Array:
     try:
         import matplotlib
 
-        return _table_of(matplotlib.colormaps[name])
+        return table_of(matplotlib.colormaps[name])
     except (ImportError, KeyError):
         known = f"{', '.join(_STOPS)}, or with Matplotlib installed one of its own"
         raise ValueError(f"a colour map is {known}, not {name!r}{suggestion(base, _STOPS)}") from None

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from raster.arrays import frozen, numbers
+from raster.arrays import Array, frozen, numbers
 from raster.caching import memoized
 from raster.scene.colormap import scale_for
 from raster.scene.material import PLAIN, WHITE, Material
@@ -26,12 +26,24 @@ def valued(
     if per not in (None, *counts):
         raise ValueError(f'per is "vertex" or "face", not {per!r}')
     asked = [per] if per else list(counts)
+    if kept.ndim == 1 and "vertex" in asked and not any(len(kept) in counts[name] for name in asked):
+        kept = _with_copies(kept, mesh.vertices)
     if not (fits := [name for name in asked if kept.ndim == 1 and len(kept) in counts[name]]):
         needed = " or ".join(f"each {name} ({counts[name][-1]:,})" for name in asked)
         raise ValueError(f"values must be one number for {needed}, not shape {kept.shape}")
     scale = scale_for(kept, colormap, ends, label, has_bar)
     painted = mesh.with_colors(**{"colors" if fits[0] == "vertex" else "face_colors": scale.colors(kept)})
     return painted._having(values=kept, color_scale=scale, material=_blank(painted.material))
+
+
+def _with_copies(values: Array, vertices: Array) -> Array:
+    """A file's vertices come first, and after them the copies that seams need. Those take their originals' values."""
+    if not 0 < len(values) < len(vertices):
+        return values
+    rows = np.ascontiguousarray(vertices).view(np.dtype((np.void, 3 * vertices.itemsize)))[:, 0]
+    _, firsts, which = np.unique(rows, return_index=True, return_inverse=True)
+    originals = firsts[which[len(values) :]]
+    return frozen(np.append(values, values[originals])) if originals.max() < len(values) else values
 
 
 @memoized()

@@ -5,11 +5,12 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, NoReturn
 
 from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_FRAMES, DEFAULT_MOTION, MOTIONS
 from raster.formats.catalog import LISTED, SUFFIXES
-from raster.options import Options, suggestion
+from raster.options import Options, ViewName, parse_view, suggestion
 from raster.output.names import ANIMATION_SUFFIXES, STILL_SUFFIXES
 from viewer import __version__
 from viewer.commands.console import say
@@ -49,6 +50,13 @@ _MEANT = {
     "--jobs": "workers processes",
     "--timeout": "time-limit",
     "--info": "stats",
+    "--color": "colour material-color model-color",
+    "--color-bar": "colorbar colourbar colour-bar legend scalar-bar",
+    "--values": "scalars scalar",
+    "--colormap": "cmap colourmap color-map",
+    "--range": "clim vmin vmax",
+    "--views": "sheet multiview poses cameras",
+    "--max-size": "max-bytes file-size target-size",
 }
 """What other programs call our flags."""
 
@@ -137,6 +145,27 @@ def axis(text: str) -> tuple[float, ...]:
     raise argparse.ArgumentTypeError(f"expected x, y, z, -x, -y, -z or a direction such as 0,1,1, not {text!r}")
 
 
+def views(text: str) -> int | tuple[ViewName, ...] | Path:
+    if text.lower().endswith(".npz"):
+        return Path(text).absolute()
+    if text.strip().isdecimal():
+        return at_least(1)(text.strip())
+    return tuple(map(parse_view, text.replace(",", " ").split() or [text]))
+
+
+def view_name(text: str) -> ViewName:
+    if "," in text:
+        raise ValueError("expected one name: --views takes several, and --azimuth and --elevation take angles")
+    return parse_view(text)
+
+
+def colormap(text: str) -> str:
+    from raster.scene.colormap import table_of
+
+    table_of(text)
+    return text
+
+
 def main_parser() -> Parser:
     parser = Parser(
         prog="zoetrope",
@@ -160,7 +189,9 @@ def main_parser() -> Parser:
     add("--variant", metavar="NAME", help="one of the sets of materials that a glTF file offers")
     add("--version", action="version", version=f"zoetrope {__version__}")
     _add_look(parser.add_argument_group("look").add_argument)
+    _add_values(parser.add_argument_group("values").add_argument)
     _add_camera(parser.add_argument_group("camera").add_argument)
+    _add_stills(parser.add_argument_group("stills").add_argument)
     _add_animation(parser.add_argument_group("animation").add_argument)
     _add_batch(parser.add_argument_group("batch").add_argument)
     return parser
@@ -175,11 +206,24 @@ def _add_look(add: Callable[..., object]) -> None:
             add(flag_of(option.name), action=argparse.BooleanOptionalAction, help=about["help"])
 
 
+def _add_values(add: Callable[..., object]) -> None:
+    each = "colour it by a number for each vertex or face: .npy, or text with one on each line"
+    add("--values", type=lambda text: Path(text).absolute(), metavar="FILE", help=each)
+    add(
+        "--colormap",
+        type=checked(colormap),
+        metavar="NAME",
+        help="viridis, plasma, inferno, magma, coolwarm, jet, gray",
+    )
+    add("--range", nargs=2, type=number, metavar=("LOW", "HIGH"), help="the values at the colour map's ends")
+    add("--label", metavar="TEXT", help="the colour bar's title")
+
+
 def _add_camera(add: Callable[..., object]) -> None:
     point = {"nargs": 3, "type": number, "metavar": ("X", "Y", "Z")}
     add(
         "--view",
-        type=str.lower,
+        type=checked(view_name),
         metavar="NAME",
         help="frame it from the front, back, left, right, top, bottom, or isometric",
     )
@@ -198,6 +242,20 @@ def _add_camera(add: Callable[..., object]) -> None:
     add("--far", type=number, metavar="DEPTH", help="cut away what is farther")
     add("--aspect", type=number, metavar="RATIO", help="the view's width over its height, if not the picture's")
     add("--shift", nargs=2, type=number, metavar=("X", "Y"), help="move the view axis right and down, in pictures")
+
+
+def _add_stills(add: Callable[..., object]) -> None:
+    switch = {"action": "store_true", "default": None}
+    kinds = "names such as front,top; a number, all round; or an .npz of poses"
+    add(
+        "--views", type=checked(views), metavar="LIST", help=f"several views, as a sheet, an .npz or %%03d.png: {kinds}"
+    )
+    add("--columns", type=at_least(1), metavar="N", help="views in each row of a sheet")
+    add("--depth", **switch, help="write depth, as a 16-bit PNG")
+    add("--depth-scale", type=positive, metavar="LEVELS", help="levels for each unit of depth (default 1000)")
+    add("--mask", **switch, help="write a PNG that is white where the model is")
+    add("--still", **switch, help="make a .webp a still, not an animation")
+    add("--quality", type=at_least(1), metavar="1-100", help="of JPEG and WebP; 100 is lossless WebP")
 
 
 def _add_animation(add: Callable[..., object]) -> None:

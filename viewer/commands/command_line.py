@@ -34,6 +34,8 @@ def command_line(
     words = [*names, *_camera_flags(camera, scene), *_look_flags(options, scene)]
     given = {"assets": opener.assets, "variant": opener.variant, "format": opener.format} if opener else {}
     words += [f"--{name}={value}" for name, value in given.items() if value]
+    for name, value in vars(opener.coloring).items() if opener and opener.coloring else ():
+        words += [] if value is None else ["--range", *_numbers(value)] if name == "range" else [f"--{name}={value}"]
     words += ["--clip", str(moment[0]), "--time", *_numbers(moment[1:])] if moment else []
     return " ".join(map(_for_windows if sys.platform == "win32" else _for_posix, ["zoetrope", *words, "-o", output]))
 

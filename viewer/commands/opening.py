@@ -12,6 +12,7 @@ from raster.formats.arrival import as_source
 from raster.formats.catalog import SUFFIXES
 from raster.formats.common.shelves import Folders
 from raster.formats.common.source import Source
+from viewer.commands.coloring import Coloring
 
 if TYPE_CHECKING:
     from raster.scene.scene import Scene
@@ -31,9 +32,13 @@ class Opener:
     """Whether a scene file too reaches only a model's folders."""
     subfolders: str | None = None
     """As `Folders` takes it."""
+    coloring: Coloring | None = None
 
     def __call__(self, files: Iterable[Path]) -> "Scene":
-        return raster.load(map(self._source, files))
+        scene = raster.load(map(self._source, files))
+        if self.coloring:
+            self.coloring.apply(scene)
+        return scene
 
     def _source(self, file: Path) -> Source:
         if file == STANDARD_INPUT:

@@ -29,6 +29,7 @@ from viewer.commands.arguments import (
     flag_of,
     main_parser,
 )
+from viewer.commands.coloring import Coloring
 from viewer.commands.opening import STANDARD_INPUT, Opener
 from viewer.commands.outputs import check_output
 from viewer.paths import DEFAULT_MODEL, bundled_models, find_model
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from viewer.commands.picture import Recipe
 
 _ANIMATION_FLAGS = ("motion", "ellipse", "frames", "fps", "max_size")
+_STILL_FLAGS = ("views", "columns", "depth", "depth_scale", "mask")
 _BATCH_FLAGS = ("format", "timeout", "jobs", "cluster")
 _FRAMES_OF_A_LONG_CLIP = 600
 
@@ -49,6 +51,8 @@ def main(argv: list[str]) -> int:
     is_batch = _is_folder(arguments)
     _check_usage(parser, arguments, files, is_batch)
     recipe = _recipe(parser, arguments, is_batch, piped_format)
+    for file in recipe.files:
+        os.stat(file)
     console.announce_compiling()
     if arguments.info or arguments.json:
         from viewer.commands.info import print_scene
@@ -88,7 +92,8 @@ def _is_folder(arguments: Namespace) -> bool:
 
 
 def _is_animated(arguments: Namespace, is_batch: bool) -> bool:
-    return is_animation(f"a.{arguments.format}" if is_batch else arguments.output or "")
+    is_still = arguments.still or arguments.views or arguments.depth or arguments.mask
+    return not is_still and is_animation(f"a.{arguments.format}" if is_batch else arguments.output or "")
 
 
 def _given(arguments: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
@@ -110,19 +115,42 @@ def _check_usage(parser: Parser, arguments: Namespace, files: list[Path], is_bat
     suffixes = (*STILL_SUFFIXES, ARRAYS_SUFFIX, *ANIMATION_SUFFIXES)
     if output not in (None, "-") and not is_batch and Path(output).suffix.lower() not in suffixes:
         parser.error(f"{output}: an output's name ends in {', '.join(suffixes)}, or in / for a folder")
-    if output is not None and not is_batch and has_number(output) and not is_numbered(output):
+    if output is not None and not is_batch and has_number(output) and not (is_numbered(output) or arguments.views):
         parser.error(f"{output}: numbered frames end in {', '.join(STILL_SUFFIXES)}")
     for name in () if _is_animated(arguments, is_batch) else _given(arguments, _ANIMATION_FLAGS):
         if output is not None or name != "motion":
             example = "--format gif" if is_batch else "-o a.gif or -o frames/%04d.png"
             parser.error(f"{flag_of(name)} is for an animation, as with {example}")
+    _check_stills(parser, arguments, f".{arguments.format or 'png'}" if is_batch else Path(output or "").suffix.lower())
+    if arguments.range and arguments.range[0] > arguments.range[1]:
+        parser.error("--range takes the lower number first; _r after its name reverses a --colormap")
     if arguments.assets is not None and not os.path.isdir(arguments.assets):
         parser.error(f"--assets: {arguments.assets} is not a folder")
+
+
+def _check_stills(parser: Parser, arguments: Namespace, suffix: str) -> None:
+    for name in _given(arguments, (*_STILL_FLAGS, "still")):
+        if suffix not in (*STILL_SUFFIXES, ARRAYS_SUFFIX, ".webp"):
+            parser.error(f"{flag_of(name)} is for a still in a file, as with -o a.png")
+        if name in ("depth", "mask") and suffix != ".png":
+            parser.error(f"{flag_of(name)} writes a .png; an .npz has depth and ids without it")
+    for name, needed in (("columns", "views"), ("depth_scale", "depth")):
+        if getattr(arguments, name) and not getattr(arguments, needed):
+            parser.error(f"{flag_of(name)} is for {flag_of(needed)}")
+    if arguments.depth and arguments.mask:
+        parser.error("--depth and --mask each write the output; give one")
+    is_posed = isinstance(arguments.views, Path)
+    placing = ("view", "eye", "camera", *("azimuth", "elevation", "target", "zoom", "fov", "height") * is_posed)
+    for name in _given(arguments, placing) if arguments.views else ():
+        parser.error(f"--views and {flag_of(name)} both place the camera; give one")
+    if arguments.quality and (arguments.quality > 100 or suffix not in (".jpg", ".jpeg", ".webp")):
+        parser.error("--quality runs from 1 to 100, and is for .jpg and .webp")
 
 
 def _recipe(parser: Parser, arguments: Namespace, is_batch: bool, piped_format: str | None) -> "Recipe":
     from viewer.commands.moment import Moment
     from viewer.commands.picture import Recipe
+    from viewer.commands.stills import Still
     from viewer.commands.view import View
     from viewer.settings import load_settings
 
@@ -135,12 +163,15 @@ def _recipe(parser: Parser, arguments: Namespace, is_batch: bool, piped_format: 
     look = _given(arguments, tuple(option.name for option in fields(Options) if option.metadata["flag"]))
     assets = None if arguments.assets is None else Path(arguments.assets)
     settings = load_settings().with_flags(look)
-    opener = Opener(assets, arguments.variant, piped_format)
+    scale = _given(arguments, tuple(flag.name for flag in fields(Coloring)))
+    opener = Opener(assets, arguments.variant, piped_format, coloring=Coloring(**scale) if scale else None)
     return Recipe(
         settings,
         view,
         is_animated=_is_animated(arguments, is_batch),
         opener=opener,
+        quality=arguments.quality,
+        still=Still(**_given(arguments, _STILL_FLAGS)),
         moment=Moment(arguments.clip, arguments.time, allows_still=is_batch),
         **_given(arguments, _ANIMATION_FLAGS),
     )

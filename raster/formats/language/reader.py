@@ -1,6 +1,7 @@
 """The scene language (docs/scene-language.md): joins a file's statements into a graph."""
 
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 import numpy as np
 
@@ -69,12 +70,21 @@ class _Builder:
             if not scene.flat().tree.meshes:
                 raise ValueError("the scene holds nothing to draw")
             scene.lights = [placed for name in found.lights for placed in self._placed(name, scene)] or None
+            scene.marks = [self._checked(*label, scene) for label in found.labels]
             scene.clips = clips_of(list(scene.flat().tree.nodes))
             scene.metres_per_unit = self._includes.metres_per_unit
         if found.window:
             with self._words.checking(found.window.at):
                 apply_window(found.window, scene)
         return scene
+
+    def _checked(self, label: Any, at: int, scene: Scene) -> Any:
+        try:
+            if label.anchor.part:
+                scene.find(label.anchor.part)
+        except KeyError as error:
+            raise self._words.error(error.args[0], at) from None
+        return label
 
     def _node(self, use: Use) -> Node:
         name, at = use

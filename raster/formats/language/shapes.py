@@ -10,7 +10,7 @@ import numpy as np
 from raster.formats.language.movements import Step, WrittenNode, read_steps
 from raster.formats.language.words import Words, spell_numbers
 from raster.options import Color
-from raster.scene import primitives
+from raster.scene import figures, primitives
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 from raster.scene.picture import rgba_bytes
@@ -18,8 +18,17 @@ from raster.scene.restyling import repainted
 
 Clause = tuple[str, tuple[float, ...]]
 
-_POINTS = 0
-"""In place of a count of numbers: any number of pairs."""
+_POINTS, _POINTS_IN_SPACE = -2, -3
+"""In place of a count of numbers: any number of pairs, or of triples."""
+
+
+def _arrow(**given: Any) -> Mesh:
+    start, end = np.array([given.pop("from", (0, 0, 0)), given.pop("to", (0, 1, 0))])
+    if (start == end).all():
+        raise ValueError("an arrow's from and to are the same point")
+    return figures.arrows(start, end - start, **given)
+
+
 _ROUND = {"sides": 1, "lobes": 3, "stripes": 4}
 _SURFACE = {"shine": 2, "metal": 1, "glass": 1, "emissive": 3}
 _SOLIDS: dict[str, tuple[Callable[..., Mesh], dict[str, int]]] = {
@@ -30,6 +39,8 @@ _SOLIDS: dict[str, tuple[Callable[..., Mesh], dict[str, int]]] = {
     "torus": (primitives.torus, {**_SURFACE, **_ROUND, "thickness": 1}),
     "lathe": (primitives.lathe, {**_SURFACE, **_ROUND, "profile": _POINTS}),
     "prism": (primitives.prism, {**_SURFACE, "outline": _POINTS}),
+    "line": (lambda through: figures.lines(through), {"through": _POINTS_IN_SPACE, "width": 1}),
+    "arrow": (_arrow, {**_SURFACE, "from": 3, "to": 3, "thickness": 1}),
 }
 """Each solid's maker, and how many numbers each of its clauses takes."""
 _CLAUSES = frozenset(clause for _, counts in _SOLIDS.values() for clause in counts)
@@ -63,9 +74,9 @@ def read_shape(words: Words, kind: str, name: str) -> ShapeNode:
     while key := words.clause(*_CLAUSES):
         if key not in counts:
             raise words.error(f"a {kind} takes {', '.join(counts)}, but not {key}")
-        values = words.numbers(counts[key], key)
-        while counts[key] == _POINTS and (words.is_number() or not values):
-            values += words.numbers(2, f"each point of the {key}")
+        values = words.numbers(max(0, counts[key]), key)
+        while counts[key] < 0 and (words.is_number() or not values):
+            values += words.numbers(-counts[key], f"each point of the {key}")
         clauses.append((key, tuple(values)))
         read_steps(words, steps)
     with words.checking(start):
@@ -76,7 +87,7 @@ def read_shape(words: Words, kind: str, name: str) -> ShapeNode:
 def shape_mesh(shape: Shape) -> Mesh:
     """Solids that are written alike are one mesh, and those that differ only in their surface share geometry."""
     given = dict(shape.clauses)
-    form = tuple(clause for clause in shape.clauses if clause[0] not in (*_SURFACE, "stripes"))
+    form = tuple(clause for clause in shape.clauses if clause[0] not in (*_SURFACE, "stripes", "width"))
     geometry = _geometry(shape.kind, form)
     if "stripes" not in given:
         return geometry.with_material(_material(shape.color, given))
@@ -96,12 +107,12 @@ def _geometry(kind: str, clauses: tuple[Clause, ...]) -> Mesh:
             arguments.setdefault(key, []).append((_whole(values[0], key), *values[1:]))
         elif key == "sides":
             arguments[key] = _whole(values[0], key)
-        elif counts[key] == _POINTS:
-            arguments[key] = np.reshape(values, (-1, 2))
+        elif counts[key] < 0:
+            arguments[key] = np.reshape(values, (-1, -counts[key]))
         else:
             arguments[key] = values if len(values) > 1 else values[0]
     for key, count in counts.items():
-        if count == _POINTS and key not in arguments:
+        if count < 0 and key not in arguments:
             raise ValueError(f"a {kind} needs the word {key}, and then its points")
     return make(**arguments)
 
@@ -120,6 +131,8 @@ def _material(color: Color, given: dict[str, tuple[float, ...]]) -> Material:
     surface: dict[str, Any] = {"emissive": given.get("emissive", (0, 0, 0))}
     if "shine" in given:
         surface["specular"], surface["shininess"] = given["shine"]
+    if "width" in given:
+        surface["line_width"] = given["width"][0]
     if "metal" in given:
         surface["metallic"], surface["roughness"] = 1.0, given["metal"][0]
     return Material((*color, *given.get("glass", ())), **surface)

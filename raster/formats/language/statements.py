@@ -8,6 +8,7 @@ from raster.arrays import Matrix, Vector, unit
 from raster.formats.common.source import quoted
 from raster.formats.language.edits import Edit, read_edit
 from raster.formats.language.includes import Reference
+from raster.formats.language.labels import read_label
 from raster.formats.language.movements import WrittenNode, read_steps
 from raster.formats.language.shapes import read_shape
 from raster.formats.language.view import Window, read_light, read_look, read_window
@@ -36,6 +37,8 @@ class Statements:
     groups: list[Group] = field(default_factory=list)
     lights: dict[str, Light] = field(default_factory=dict)
     edits: list[Edit] = field(default_factory=list)
+    labels: list[tuple[Any, int]] = field(default_factory=list)
+    """Each with its last word."""
     look: dict[str, Any] = field(default_factory=dict)
     up: Vector | None = None
     window: Window | None = None
@@ -84,6 +87,8 @@ class Parser:
             found.lights[name] = read_light(words)
         elif key == "edit":
             found.edits.append(read_edit(words))
+        elif key == "label":
+            found.labels.append((read_label(words), words.at - 1))
         elif key == "look":
             found.look |= read_look(words)
         elif key == "up":

@@ -20,10 +20,11 @@ from raster.options import Color
 
 VERSION = 2
 FIRST_SHAPES = frozenset({"cube", "sphere", "cylinder", "cone"})
-SHAPES = FIRST_SHAPES | {"torus", "lathe", "prism"}
-STATEMENTS = SHAPES | {"mesh", "light", "group", "window", "version", "up", "look", "edit"}
+SHAPES = FIRST_SHAPES | {"torus", "lathe", "prism", "line", "arrow"}
+STATEMENTS = SHAPES | {"label", "mesh", "light", "group", "window", "version", "up", "look", "edit"}
 TRANSFORMS = frozenset({"translate", "rotate", "scale", "matrix"})
 MOVEMENTS = frozenset({"spin", "swing", "bob", "follow", "keys"})
+_SINCE_VERSION_2 = frozenset({"line", "arrow", "label"})
 _DEFINING = FIRST_SHAPES | {"mesh", "group"}
 _COURSE_WORDS = _DEFINING | {"light", "window", "translate", "rotate", "scale", "lookat", "perspective", "ortho"}
 """These keep their meaning. Any other keyword is only a name in a file that names a node with it, without quotes."""
@@ -48,6 +49,9 @@ class Words:
             raise self.error("a quote is not closed on its line", self.written.index('"'))
         lowered = [word.lower() for word in self.written]
         self.bare_names = {name for word, name in itertools.pairwise(lowered) if word in _DEFINING}
+        if not _SINCE_VERSION_2.isdisjoint(lowered):
+            naming = (SHAPES | {"light"}) - _SINCE_VERSION_2
+            self.bare_names |= {name for word, name in itertools.pairwise(lowered) if word in naming} & _SINCE_VERSION_2
         only_names = self.bare_names - _COURSE_WORDS
         self.keys = [*("?" if word in only_names else word for word in lowered), "", "", ""]
         """Each word as a keyword: in lower case, "?" if this file uses it as a name, and "" past the end."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from raster.camera.camera import Camera
 from raster.formats.language.edits import spell_edit, spell_step, steps_from
 from raster.formats.language.includes import ModelNode, Reference, is_scene_file
+from raster.formats.language.labels import spell_labels
 from raster.formats.language.movements import spell_steps
 from raster.formats.language.shapes import ShapeNode
 from raster.formats.language.view import spell_light, spell_look, spell_window
@@ -30,7 +31,7 @@ def scene_text(
     graph = _Graph(scene, folder, Reference(folder, None, assets, variant))
     lines = [f"version {VERSION}", f"up {spell_numbers(scene.up)}", *spell_look(options, folder), ""]
     lines += [spell_light(light, f"light_{index + 1}") for index, light in enumerate(scene.lights or ())]
-    lines += [*map(graph.definition, graph.labels), "", *graph.edits()]
+    lines += [*map(graph.definition, graph.labels), "", *graph.edits(), *spell_labels(scene.marks)]
     body = "\n".join([*lines, spell_window(camera, options.size, graph.labels[scene.root]), ""])
     return f"{_heading(body)}\n{body}"
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from benchmarks.with_llvmpipe import projection
 from raster.options import Options
+from raster.pipeline.bilinear import FIXED
 from raster.pipeline.light.albedo import SIDE, ggx_albedo
 from raster.pipeline.light.environment import STUDIO, environment_named
 from raster.pipeline.light.prefilter import LEVEL_OF_ROUGHNESS
@@ -104,18 +105,24 @@ void main() {
 }"""
 
 
+def _floats(words):
+    return words.view(np.float16).astype(np.float32)
+
+
 def _light_textures(context):
     """The environment for each roughness, for a matte surface, and the split sum."""
     octahedra, levels = environment_named(STUDIO).radiance, []
-    for side, start in zip(octahedra.sides[: octahedra.last_level + 1], octahedra.starts, strict=False):
-        levels.append(octahedra.texels.reshape(-1, 4)[start:][: (side + 2) ** 2].reshape(side + 2, -1, 4)[1:-1, 1:-1])
+    texels = _floats(octahedra.words).reshape(-1, octahedra.stride, 8)
+    for half_side, middle in octahedra.places[: octahedra.last_level + 1]:
+        side, top = int(2 * half_side), int(middle - FIXED - half_side + 1)
+        levels.append(texels[top : top + side, 1 : side + 1, :4])
     size = levels[0].shape[:2]
     # The studio is grey.
     stack = np.array([Image.fromarray(each[..., 0]).resize(size, Image.Resampling.BILINEAR) for each in levels])
     textures = [
         context.texture3d((*size, len(levels)), 4, np.repeat(stack, 4).tobytes(), dtype="f4"),
         context.texture(levels[-1].shape[:2], 4, levels[-1].tobytes(), dtype="f4"),
-        context.texture((SIDE + 1, SIDE + 1), 4, ggx_albedo().texels.tobytes(), dtype="f4"),
+        context.texture((SIDE + 1, SIDE + 1), 4, _floats(ggx_albedo().words).tobytes(), dtype="f4"),
     ]
     for texture in textures:
         texture.repeat_x = texture.repeat_y = False

@@ -4,18 +4,20 @@ Kernels use these types like numbers. An `@inline` function is plain Python that
 these objects as arguments: its loops unroll and its `if`s choose code, and it adds almost nothing to compile time.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, ParamSpec, TypeVar
 
 from llvmlite import ir
 
-from raster.jit.types import LANES
+from raster.jit.types import HAS_HALVES, LANES
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 BIT, INT, LONG, FLOAT, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.FloatType(), ir.DoubleType()
+SHORT, HALF = ir.IntType(16), ir.HalfType() if HAS_HALVES else FLOAT
+_FLOAT_BITS = {HALF: 16, FLOAT: 32, DOUBLE: 64}
 INLINE_FUNCTIONS: list[Callable[..., Any]] = []
 
 
@@ -63,7 +65,7 @@ class Lanes:
         self.value = value
         self.is_vector = isinstance(value.type, ir.VectorType)
         self.element = value.type.element if self.is_vector else value.type
-        self.is_float = self.element in (FLOAT, DOUBLE)
+        self.is_float = self.element in _FLOAT_BITS
 
     __add__, __radd__ = _operator("fadd", "add"), _operator("fadd", "add", swapped=True)
     __sub__, __rsub__ = _operator("fsub", "sub"), _operator("fsub", "sub", swapped=True)
@@ -94,6 +96,8 @@ class Lanes:
 
 
 Floats = Annotated[Lanes, "float32"]
+Halves = Annotated[Lanes, "float16"]
+"""For colours and directions, as on a phone's GPU: three digits, up to 65,504. Met with `Floats`, they widen."""
 Ints = Annotated[Lanes, "int32"]
 Mask = Annotated[Lanes, "bool"]
 Doubles = Annotated[Lanes, "float64"]
@@ -128,15 +132,19 @@ class Triple:
         return self.x, self.y, self.z
 
 
+HalfTriple = Annotated[Triple, "float16"]
+
+
 def converted(number: Any, element: Any, spread: bool = False) -> Lanes:
     """A Python number or Lanes as `element`, and if `spread`, in every lane."""
     builder = Emitter.builder
     if not isinstance(number, Lanes):
-        number = Lanes(ir.Constant(element, float(number) if element in (FLOAT, DOUBLE) else int(number)))
+        number = Lanes(ir.Constant(element, float(number) if element in _FLOAT_BITS else int(number)))
     if number.element != element:
-        to_float = element in (FLOAT, DOUBLE)
+        to_float = element in _FLOAT_BITS
         if number.is_float:
-            cast = "fptosi" if not to_float else "fpext" if element == DOUBLE else "fptrunc"
+            is_wider = to_float and _FLOAT_BITS[element] > _FLOAT_BITS[number.element]
+            cast = "fpext" if is_wider else "fptrunc" if to_float else "fptosi"
         elif number.element == BIT:
             cast = "uitofp" if to_float else "zext"
         else:
@@ -151,10 +159,10 @@ def converted(number: Any, element: Any, spread: bool = False) -> Lanes:
 
 
 def alike(*numbers: Any) -> list[Lanes]:
-    """The numbers in one type. Floats are 32-bit unless a vector of doubles is among them; a literal never widens."""
+    """The numbers in one type. The widest vector of floats among them decides; a single number never widens."""
     vectors = [number.element for number in numbers if isinstance(number, Lanes) and number.is_vector]
     if any(number.is_float if isinstance(number, Lanes) else isinstance(number, float) for number in numbers):
-        element = DOUBLE if DOUBLE in vectors else FLOAT
+        element = next((each for each in (DOUBLE, FLOAT, HALF) if each in vectors), FLOAT)
     else:
         element = INT if INT in vectors else vectors[0] if vectors else LONG
     return [converted(number, element, spread=bool(vectors)) for number in numbers]
@@ -162,6 +170,22 @@ def alike(*numbers: Any) -> list[Lanes]:
 
 def shuffled(first: Any, second: Any, order: list[int]) -> Lanes:
     return Lanes(Emitter.builder.shuffle_vector(first, second, ir.VectorType(INT, len(order))(order)))
+
+
+def fold(start: Lanes, end: Lanes, values: Sequence[Lanes], step: Callable[..., Sequence[Lanes]]) -> Sequence[Lanes]:
+    """For inline functions, a loop that does not unroll: `values = step(index, values)`, at least once."""
+    builder = Emitter.builder
+    before, body, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    index, *held = nodes = [Lanes(builder.phi(each.value.type)) for each in (start, *values)]
+    results, following = step(index, held), index + 1
+    for node, first, later in zip(nodes, (start, *values), (following, *results), strict=True):
+        node.value.add_incoming(first.value, before)
+        node.value.add_incoming(later.value, builder.block)
+    builder.cbranch((following < end).value, body, after)
+    builder.position_at_end(after)
+    return results
 
 
 def intrinsic(name: str, *arguments: Lanes, returns: Any = None, flags: tuple[str, ...] = ()) -> Lanes:

@@ -6,6 +6,8 @@ import os
 import llvmlite
 import llvmlite.binding as llvm
 
+from raster.jit.types import CONVERTS_HALVES, HAS_HALVES
+
 BOUNDS_CHECKED = os.environ.get("ZOETROPE_BOUNDSCHECK") == "1"
 
 llvm.initialize_native_target()
@@ -15,6 +17,7 @@ try:
     _FEATURES = llvm.get_host_cpu_features().flatten()
 except RuntimeError:  # LLVM cannot list them on every system; the processor's name then implies them
     _FEATURES = ""
+_FEATURES = ",".join([_FEATURES, *["+fullfp16"] * HAS_HALVES, *["+f16c"] * CONVERTS_HALVES]).strip(",")
 
 DESCRIPTION = f"{llvmlite.__version__} {llvm.get_process_triple()} {_CPU} {_FEATURES} {BOUNDS_CHECKED}"
 

@@ -79,9 +79,10 @@ def _row_start(rows: Lanes, lane: int) -> Lanes:
 
 
 def unsigned_lanes(vector: Ints) -> list[Lanes]:
-    """For inline functions: each lane as a number of its own. They leave the vector in pairs, which is quicker."""
-    pairs = Lanes(Emitter.builder.bitcast(vector.value, ir.VectorType(LONG, _HALF)))
-    return [pairs[lane // 2] >> 32 * (lane % 2) & 0xFFFFFFFF for lane in range(LANES)]
+    """For inline functions: each lane as a number of its own. They leave 64 bits at a time, which is quicker."""
+    bits, together = vector.element.width, 64 // vector.element.width
+    longs = Lanes(Emitter.builder.bitcast(vector.value, ir.VectorType(LONG, LANES // together)))
+    return [longs[lane // together] >> bits * (lane % together) & (1 << bits) - 1 for lane in range(LANES)]
 
 
 @inline
@@ -175,38 +176,6 @@ def gather_planes(array: Any, rows: Any, stride: Any, x: Floats, y: Floats) -> t
             value = builder.fadd(value, term, flags=["contract"])
         values.append(value)
     return _columns(values)  # type: ignore[no-any-return]
-
-
-@inline
-def weigh_quads(array: Any, quads: Ints, stride: Any, weights: tuple[Lanes, ...]) -> tuple[Lanes, ...]:
-    """For an image of four channels: in each lane, the weighted sum of the 2×2 pixels from number `quads` on.
-
-    The weights are floats for an image of floats; else integers below 2¹⁶. A pixel's channels stay side by side, so
-    that several such sums can be added before `by_channel` sorts them.
-    """
-    builder, is_float = Emitter.builder, weights[0].is_float
-    wide, short = ir.VectorType(INT, 4), ir.VectorType(ir.IntType(16), LANES)
-    factors = [weight.value if is_float else builder.trunc(weight.value, short) for weight in weights]
-    sums = []
-    for lane in range(LANES):
-        pairs = [array.read((_row_start(quads, lane) + row) * 4, 8) for row in (0, stride)]
-        pairs = [pair if is_float else builder.zext(pair, short) for pair in pairs]
-        total = None
-        for pixel, factor in zip((half for pair in pairs for half in _halves(Lanes(pair))), factors, strict=True):
-            spread = shuffled(factor, factor, [lane] * 4).value
-            if is_float:
-                term = builder.fmul(pixel, spread, flags=["contract"])
-                total = term if total is None else builder.fadd(total, term, flags=["contract"])
-            else:
-                term = builder.mul(builder.zext(pixel, wide), builder.zext(spread, wide))
-                total = term if total is None else builder.add(total, term)
-        sums.append(total)
-    return tuple(_joined(sums[lane], sums[lane + _HALF]) for lane in range(_HALF))
-
-
-@inline
-def by_channel(sums: tuple[Lanes, ...]) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    return _transposed(list(sums))
 
 
 @inline

@@ -12,14 +12,15 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global, signature
 from numba.extending import lower_builtin, lower_getattr, models, register_model
 
-from raster.jit.lanes import BIT, DOUBLE, FLOAT, INT, LONG, Emitter, Lanes, Triple
+from raster.jit.lanes import BIT, DOUBLE, FLOAT, HALF, INT, LONG, SHORT, Emitter, Lanes, Triple
 from raster.jit.machine import BOUNDS_CHECKED
 from raster.jit.memory import Memory
 from raster.jit.records import Record
 from raster.jit.struct import Struct
 from raster.jit.types import LANES
 
-_SCALARS = {BIT: types.boolean, INT: types.int32, LONG: types.int64, FLOAT: types.float32, DOUBLE: types.float64}
+_SCALARS = {BIT: types.boolean, SHORT: types.int16, INT: types.int32, LONG: types.int64}
+_SCALARS |= {HALF: types.float16, FLOAT: types.float32, DOUBLE: types.float64}
 
 
 class VectorType(types.Type):  # type: ignore[misc]
@@ -44,7 +45,7 @@ register_model(StructType)(models.OpaqueModel)
 VECTORS = {
     element: VectorType(f"{scalar}x{LANES}", ir.VectorType(element, LANES)) for element, scalar in _SCALARS.items()
 }
-TRIPLE = VectorType("triple", ir.ArrayType(ir.VectorType(FLOAT, LANES), 3))
+TRIPLES = {each: VectorType(f"{each} triple", ir.ArrayType(ir.VectorType(each, LANES), 3)) for each in (HALF, FLOAT)}
 
 
 def wrapped(context: Any, kind: Any, value: Any) -> Any:
@@ -52,7 +53,7 @@ def wrapped(context: Any, kind: Any, value: Any) -> Any:
     builder = Emitter.builder
     if kind == types.none:
         return None
-    if kind == TRIPLE:
+    if kind in TRIPLES.values():
         return Triple(*(Lanes(builder.extract_value(value, part)) for part in range(3)))
     if isinstance(kind, StructType):
         return Record(kind.struct, value)
@@ -71,7 +72,9 @@ def _type_of(result: Any) -> Any:
         return types.BaseTuple.from_types([_type_of(part) for part in result])
     if isinstance(result, Record):
         return StructType(result.struct)
-    return TRIPLE if isinstance(result, Triple) else (VECTORS if result.is_vector else _SCALARS)[result.element]
+    if isinstance(result, Triple):
+        return TRIPLES[result.x.element]
+    return (VECTORS if result.is_vector else _SCALARS)[result.element]
 
 
 def unwrapped(context: Any, result: Any) -> Any:
@@ -139,13 +142,13 @@ for _unary in (operator.neg, operator.invert, abs):
 
 @infer_getattr
 class _TripleParts(AttributeTemplate):  # type: ignore[misc]
-    key = TRIPLE
+    key = VectorType
 
     def generic_resolve(self, kind: Any, name: str) -> Any:
-        return VECTORS[FLOAT] if name in ("x", "y", "z") else None
+        return VECTORS[kind.held_as.element.element] if kind in TRIPLES.values() and name in ("x", "y", "z") else None
 
 
 for _index, _name in enumerate("xyz"):
-    lower_getattr(TRIPLE, _name)(
+    lower_getattr(VectorType, _name)(
         lambda context, builder, kind, value, index=_index: builder.extract_value(value, index)
     )

@@ -18,14 +18,15 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from raster.jit.lanes import FLOAT, INT, LONG, Floats, Ints, Lanes, Triple
+from raster.jit.lanes import FLOAT, HALF, INT, LONG, Floats, Halves, Ints, Lanes, Triple
 from raster.jit.machine import BOUNDS_CHECKED
-from raster.jit.numba_lanes import TRIPLE, VECTORS, StructType, emit_into, fail_if, unwrapped, wrapped
+from raster.jit.numba_lanes import TRIPLES, VECTORS, StructType, emit_into, fail_if, unwrapped, wrapped
 from raster.jit.records import POINTER, Record, Rows
 from raster.jit.struct import Field, Struct, call_kernel
 from raster.jit.types import Layout
 
-_PLAIN = {int: types.int64, float: types.float32, Floats: VECTORS[FLOAT], Ints: VECTORS[INT], Triple: TRIPLE}
+_PLAIN = {int: types.int64, float: types.float32, Floats: VECTORS[FLOAT], Ints: VECTORS[INT], Triple: TRIPLES[FLOAT]}
+_PLAIN |= {Halves: VECTORS[HALF]}
 
 
 class TableType(types.Type):  # type: ignore[misc]

@@ -6,14 +6,30 @@ from typing import Any
 
 from llvmlite import ir
 
-from raster.jit.lanes import DOUBLE, FLOAT, INT, LONG, Emitter, Floats, Ints, Lanes, Triple, converted
+from raster.jit.lanes import (
+    DOUBLE,
+    FLOAT,
+    HALF,
+    INT,
+    LONG,
+    Emitter,
+    Floats,
+    HalfTriple,
+    Halves,
+    Ints,
+    Lanes,
+    Triple,
+    converted,
+)
 from raster.jit.memory import Memory
 from raster.jit.struct import Struct
-from raster.jit.types import LANES, Layout
+from raster.jit.types import HAS_HALVES, LANES, Layout
 
 POINTER = ir.IntType(8).as_pointer()
 _HELD_AS = {int: LONG, float: FLOAT, Floats: ir.VectorType(FLOAT, LANES), Ints: ir.VectorType(INT, LANES)}
-_VECTOR_BYTES = 4 * LANES
+_HELD_AS |= {Halves: ir.VectorType(HALF, LANES), "half": HALF}
+_PARTS = {Triple: (Floats, 4 * LANES), HalfTriple: (Halves, (2 if HAS_HALVES else 4) * LANES)}
+"""The kind of each part of a triple, and its bytes."""
 
 
 def offset_by(pointer: Any, offset: Any) -> Any:
@@ -23,17 +39,19 @@ def offset_by(pointer: Any, offset: Any) -> Any:
 
 def read_at(pointer: Any, kind: Any) -> Any:
     """A value of any kind that a field can hold in itself: a number, lanes, or a pointer to a struct."""
-    if kind is Triple:
-        return Triple(*(read_at(offset_by(pointer, part * _VECTOR_BYTES), Floats) for part in range(3)))
+    if kind in _PARTS:
+        part_kind, size = _PARTS[kind]
+        return Triple(*(read_at(offset_by(pointer, part * size), part_kind) for part in range(3)))
     held_as = _HELD_AS.get(kind, POINTER)
     value = Emitter.builder.load(Emitter.builder.bitcast(pointer, held_as.as_pointer()), align=4)
     return Lanes(value) if kind in _HELD_AS else Record(kind, value)
 
 
 def write_at(pointer: Any, kind: Any, value: Any) -> None:
-    if kind is Triple:
+    if kind in _PARTS:
+        part_kind, size = _PARTS[kind]
         for index, part in enumerate(value.parts):
-            write_at(offset_by(pointer, index * _VECTOR_BYTES), Floats, part)
+            write_at(offset_by(pointer, index * size), part_kind, part)
         return
     if kind in _HELD_AS:
         held_as = _HELD_AS[kind]

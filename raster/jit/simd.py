@@ -10,7 +10,9 @@ from raster.jit.lanes import (
     BIT,
     DOUBLE,
     FLOAT,
+    HALF,
     INT,
+    SHORT,
     Doubles,
     Emitter,
     Floats,
@@ -27,7 +29,6 @@ from raster.jit.lanes import (
 from raster.jit.types import LANES
 
 T = TypeVar("T", Lanes, Triple)
-_TINY = 1e-36
 _ROUNDER, _ROUNDER_BITS = 1.5 * 2**23, 0x4B400000
 """Floats near this one are a whole number apart."""
 _SQRT_HALF_BITS = 0x3F3504F3
@@ -41,6 +42,21 @@ _BYTES, _SHORTS = (ir.VectorType(ir.IntType(bits), 4 * LANES) for bits in (8, 16
 @inline
 def floats(number: Any) -> Floats:
     return converted(number, FLOAT, spread=True)
+
+
+@inline
+def halves(number: Any) -> Any:
+    """Also for a triple."""
+    return each(halves, number) if isinstance(number, Triple) else converted(number, HALF, spread=True)
+
+
+@inline
+def widened(vector: Triple) -> Triple:
+    return each(floats, vector)
+
+
+def _is_half(value: Lanes) -> bool:
+    return bool(value.element == HALF != FLOAT)
 
 
 @inline
@@ -60,6 +76,15 @@ def lane_numbers() -> Ints:
 
 
 @inline
+def lanes_from(*numbers: Any) -> Ints:
+    """In the first lanes. The others hold anything."""
+    vector = ir.VectorType(INT, LANES)(ir.Undefined)
+    for lane, number in enumerate(numbers):
+        vector = Emitter.builder.insert_element(vector, converted(number, INT).value, INT(lane))
+    return Lanes(vector)
+
+
+@inline
 def truncated(value: Floats) -> Ints:
     """Toward zero. What does not fit gives some integer, never undefined behaviour."""
     return intrinsic("fptosi.sat", value, returns=ir.VectorType(INT, LANES))
@@ -67,13 +92,16 @@ def truncated(value: Floats) -> Ints:
 
 @inline
 def nearest_whole(value: Floats) -> Floats:
-    """Below 2²² in size. Like the next two it only adds, which some processors do far faster than they convert."""
-    return value + _ROUNDER - _ROUNDER
+    """Below 2²² in size, or 2⁹ for halves. Like the next two it only adds, which is far faster than converting."""
+    rounder = 1.5 * 2**10 if _is_half(value) else _ROUNDER
+    return value + rounder - rounder
 
 
 @inline
 def whole_number(value: Floats) -> Ints:
-    """The nearest, for a value below 2²² in size."""
+    """The nearest, for a value of such a size."""
+    if _is_half(value):
+        return ints(bits_of(value + 1.5 * 2**10) - 0x6600)
     return bits_of(value + _ROUNDER) - _ROUNDER_BITS
 
 
@@ -85,7 +113,7 @@ def small_floats(value: Ints) -> Floats:
 
 @inline
 def with_sign(size: Floats, sign: Floats) -> Floats:
-    return intrinsic("copysign", size, sign)
+    return intrinsic("copysign", *alike(size, sign))
 
 
 @inline
@@ -95,7 +123,7 @@ def sqrt(value: Floats) -> Floats:
 
 @inline
 def bits_of(value: Floats) -> Ints:
-    return Lanes(Emitter.builder.bitcast(value.value, ir.VectorType(INT, LANES)))
+    return Lanes(Emitter.builder.bitcast(value.value, ir.VectorType(SHORT if _is_half(value) else INT, LANES)))
 
 
 @inline
@@ -138,7 +166,9 @@ def unpaired(pairs: Doubles) -> tuple[Ints, Ints]:
 def select(mask: Mask, chosen: Any, otherwise: Any) -> Any:
     if isinstance(chosen, Triple):
         return Triple(*(select(mask, a, b) for a, b in zip(chosen.parts, otherwise.parts, strict=True)))
-    a, b, _ = alike(chosen, otherwise, ints(0))
+    a, b = alike(chosen, otherwise)
+    if not a.is_vector:
+        a, b, _ = alike(a, b, ints(0))
     return Lanes(Emitter.builder.select(mask.value, a.value, b.value))
 
 
@@ -162,6 +192,12 @@ def maximum(*numbers: Any) -> Lanes:
 
 
 @inline
+def unsigned_minimum(*numbers: Any) -> Ints:
+    """A negative number counts as a large one."""
+    return _extreme("", "umin", numbers)
+
+
+@inline
 def clamp(value: T, low: Any, high: Any) -> T:
     if isinstance(value, Triple):
         return Triple(*(clamp(part, low, high) for part in value.parts))
@@ -169,7 +205,7 @@ def clamp(value: T, low: Any, high: Any) -> T:
 
 
 def _across(name: str, values: Ints) -> Any:
-    return intrinsic(f"vector.reduce.{name}", values, returns=INT)
+    return intrinsic(f"vector.reduce.{name}", values, returns=values.element)
 
 
 @inline
@@ -254,9 +290,13 @@ def cross(a: Triple, b: Triple) -> Triple:
 @inline
 def inverse_sqrt(value: Floats) -> Floats:
     """Finite at zero."""
-    return 1.0 / sqrt(value + _TINY)
+    return 1.0 / sqrt(value + _tiny(value))
+
+
+def _tiny(like: Lanes) -> float:
+    return 2.0**-20 if _is_half(like) else 1e-36
 
 
 @inline
 def normalized(vector: Triple) -> Triple:
-    return vector * (1.0 / sqrt(vector.x * vector.x + _TINY + vector.y * vector.y + vector.z * vector.z))
+    return vector * (1.0 / sqrt(vector.x * vector.x + _tiny(vector.x) + vector.y * vector.y + vector.z * vector.z))

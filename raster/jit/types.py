@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 
@@ -23,6 +24,13 @@ def layout_of(annotation: Any) -> Layout | None:
 
 LANES = 8
 """Values in a vector. LLVM splits one over as many registers as the processor needs."""
+
+_EXTENSIONS = {
+    name for key in ("baseline", "found") for name in np.show_config("dicts")["SIMD Extensions"].get(key, ())
+}
+HAS_HALVES = "ASIMDHP" in _EXTENSIONS
+"""Whether this processor computes in float16, eight lanes to an instruction. If not, `Halves` are float32."""
+CONVERTS_HALVES = not _EXTENSIONS.isdisjoint({"F16C", "X86_V3"})
 
 U8 = Annotated[NDArray[Any], Layout("uint8")]
 U16 = Annotated[NDArray[Any], Layout("uint16")]

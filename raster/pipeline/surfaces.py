@@ -7,21 +7,13 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.caching import memoized
+from raster.pipeline.map_groups import MapGroup, Partnerships, map_groups
 from raster.pipeline.primitives import primitive_named
 from raster.scene.flat import Tree
-from raster.scene.material import MAPS, PLAIN, Material
+from raster.scene.material import PLAIN, Material
 from raster.scene.mesh import Mesh
 
 _FEATURES = [(each.name, each.default) for each in fields(Material) if "physical" in each.metadata]
-
-
-class MapUse(NamedTuple):
-    name: str
-    """The material's field."""
-    uv_set: int
-    same_as: str
-    """The first of the material's maps that gives the same values."""
-    holds_color: bool
 
 
 class Traits(NamedTuple):
@@ -29,7 +21,7 @@ class Traits(NamedTuple):
 
     kind: str
     alpha_mode: str
-    maps: tuple[MapUse, ...]
+    map_groups: tuple[MapGroup, ...]
     features: frozenset[str]
     """The fields of glTF's physical model that the material sets. With none it is plain."""
     has_colors: bool
@@ -50,8 +42,13 @@ class Traits(NamedTuple):
     def is_glass(self) -> bool:
         return self.is_lit and "transmission" in self.features
 
+    @property
+    def maps(self) -> dict[str, int]:
+        """The set of coordinates that each reads."""
+        return {name: group.uv_set for group in self.map_groups for name in group.maps}
+
     def has_map(self, name: str) -> bool:
-        return any(use.name == name for use in self.maps)
+        return name in self.maps
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +75,11 @@ def surfaces_of(tree: Tree) -> Surfaces:
     # Files repeat materials far more than meshes, so each is looked at once for each form of mesh.
     known: dict[tuple[object, ...], tuple[int, int]] = {}
     groups: dict[Traits, tuple[int, list[Material]]] = {}
-    numbers = []
+    numbers, seen = [], Partnerships()
     for mesh in tree.meshes:
         form = _form(mesh)
         if (found := known.get(key := (mesh.material, form))) is None:
-            number, materials = groups.setdefault(_traits(mesh.material, form), (len(groups), []))
+            number, materials = groups.setdefault(_traits(mesh.material, form, seen), (len(groups), []))
             found = known[key] = number, len(materials)
             materials.append(mesh.material)
         numbers.append(found)
@@ -115,6 +112,8 @@ def surfaces_of(tree: Tree) -> Surfaces:
 class _Form(NamedTuple):
     kind: str
     has_uv: bool
+    has_second_uv: bool
+    """One that differs from the first."""
     has_normals: bool
     has_tangents: bool
     has_colors: bool
@@ -128,6 +127,7 @@ def _form(mesh: Mesh) -> _Form:
     return _Form(
         mesh.kind,
         mesh.uv is not None or mesh.uv2 is not None,
+        mesh.uv is not None and mesh.uv2 is not None and not np.array_equal(mesh.uv, mesh.uv2),
         mesh.normals is not None,
         mesh.tangents is not None,
         colors is not None,
@@ -138,7 +138,7 @@ def _form(mesh: Mesh) -> _Form:
     )
 
 
-def _traits(material: Material, form: _Form) -> Traits:
+def _traits(material: Material, form: _Form, seen: Partnerships) -> Traits:
     mode, held = material.alpha_mode, vars(material)
     has_alpha = mode != "opaque" and (
         material.color[3] < 1 or form.has_alpha or (form.has_uv and material.texture and material.texture.has_alpha)
@@ -147,7 +147,7 @@ def _traits(material: Material, form: _Form) -> Traits:
     return Traits(
         kind=form.kind,
         alpha_mode=mode or "blend" if has_alpha or cuts_all else "opaque",
-        maps=_map_uses(material) if form.has_uv else (),
+        map_groups=map_groups(material, has_alpha or cuts_all, form.has_second_uv, seen) if form.has_uv else (),
         features=frozenset([name for name, default in _FEATURES if held[name] != default]),
         has_colors=form.has_colors,
         has_face_colors=form.has_face_colors,
@@ -158,20 +158,3 @@ def _traits(material: Material, form: _Form) -> Traits:
         is_one_sided=not material.double_sided,
         is_bare_cloud=form.kind == "points" and material is PLAIN,
     )
-
-
-def holds_color(name: str) -> bool:
-    """Whether a map is in sRGB, rather than plain numbers."""
-    return name in ("texture", "emissive_map", "specular_glossiness_map") or name.endswith("color_map")
-
-
-def _map_uses(material: Material) -> tuple[MapUse, ...]:
-    firsts: dict[tuple[object, ...], str] = {}
-    uses = []
-    for name in MAPS:
-        if texture := getattr(material, name):
-            sampling = texture.picture, texture.wrap, texture.nearest, texture.uv_set, texture.transform.tobytes()
-            # The base colour's levels are weighted by its alpha, so it shares with none.
-            key = *sampling, holds_color(name), name == "texture"
-            uses.append(MapUse(name, texture.uv_set, firsts.setdefault(key, name), holds_color(name)))
-    return tuple(uses)

@@ -3,7 +3,7 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from raster.options import Color
 from raster.scene.checks import Check, between, bright_rgb, checked, distance, pair, rgb, rgba
@@ -19,8 +19,17 @@ def _texture(value: Any, _: str) -> Texture:
     return value if isinstance(value, Texture) else Texture(value)
 
 
-def _map(blank: Texel = WHITE_TEXEL) -> Any:
-    return checked(None, _texture, blank=blank)
+class MapKind(NamedTuple):
+    channels: str
+    """Those of "rgba" that are read."""
+    encoding: str = "linear"
+    """Of red, green and blue: or "srgb", or "signed" for −1 to 1."""
+    blank: Texel = WHITE_TEXEL
+    """Stands in for a damaged image."""
+
+
+def _map(*kind: Any, **named: Any) -> Any:
+    return checked(None, _texture, map=MapKind(*kind, **named))
 
 
 def _physical(default: Any, check: Check) -> Any:
@@ -55,7 +64,7 @@ class Material:
 
     color: tuple[float, ...] = checked((1.0, 1.0, 1.0, 1.0), rgba)
     """Red, green, blue and optionally alpha. Held as four."""
-    texture: Any = _map()
+    texture: Any = _map("rgba", "srgb")
     alpha_mode: _AlphaMode = _AlphaMode()
     """"opaque", "mask" or "blend". None blends if the colour, the texture or the mesh's colours have any alpha.
     "auto" is for formats that do not say: it reads back as whichever suits the texture's alpha."""
@@ -64,14 +73,14 @@ class Material:
     shininess: float = checked(48.0, _ANY)
     metallic: float | None = _physical(None, _FRACTION)
     roughness: float | None = _physical(None, _FRACTION)
-    metallic_roughness_map: Any = _map((255, 255, 0, 255))
+    metallic_roughness_map: Any = _map("gb", blank=(255, 255, 0, 255))
     """Roughness in green, metalness in blue."""
-    normal_map: Any = _map(_FLAT)
+    normal_map: Any = _map("rgb", "signed", _FLAT)
     normal_scale: float = checked(1.0, _ANY)
-    occlusion_map: Any = _map()
+    occlusion_map: Any = _map("r")
     occlusion_strength: float = checked(1.0, _ANY)
     emissive: Color = checked((0.0, 0.0, 0.0), bright_rgb)
-    emissive_map: Any = _map(_BLACK)
+    emissive_map: Any = _map("rgb", "srgb", _BLACK)
     double_sided: bool = True
     """False lets `cull="auto"` drop the back faces."""
     unlit: bool = False
@@ -84,49 +93,42 @@ class Material:
     ior: float = _physical(1.5, _SIZE)
     """The index of refraction. 0 stands for an infinite one."""
     specular_factor: float = _physical(1.0, _FRACTION)
-    specular_map: Any = _map()
-    """In alpha."""
+    specular_map: Any = _map("a")
     specular_color: Color = _physical((1.0, 1.0, 1.0), bright_rgb)
     """Tints what a non-metal reflects head on. With `glossiness`, it is that reflectance itself."""
-    specular_color_map: Any = _map()
+    specular_color_map: Any = _map("rgb", "srgb")
     glossiness: float | None = _physical(None, _FRACTION)
     """Selects the specular-glossiness model, where `color` is the diffuse colour."""
-    specular_glossiness_map: Any = _map((56, 56, 56, 128))
+    specular_glossiness_map: Any = _map("rgba", "srgb", (56, 56, 56, 128))
     """The specular colour, with glossiness in alpha."""
     clearcoat: float = _physical(0.0, _FRACTION)
-    clearcoat_map: Any = _map()
-    """In red."""
+    clearcoat_map: Any = _map("r")
     clearcoat_roughness: float = checked(0.0, _FRACTION)
-    clearcoat_roughness_map: Any = _map()
-    """In green."""
-    clearcoat_normal_map: Any = _map(_FLAT)
+    clearcoat_roughness_map: Any = _map("g")
+    clearcoat_normal_map: Any = _map("rgb", "signed", _FLAT)
     clearcoat_normal_scale: float = checked(1.0, _ANY)
     sheen_color: Color = _physical((0.0, 0.0, 0.0), rgb)
-    sheen_color_map: Any = _map()
+    sheen_color_map: Any = _map("rgb", "srgb")
     sheen_roughness: float = checked(0.0, _FRACTION)
-    sheen_roughness_map: Any = _map()
-    """In alpha."""
+    sheen_roughness_map: Any = _map("a")
     transmission: float = _physical(0.0, _FRACTION)
-    transmission_map: Any = _map()
-    """In red."""
+    transmission_map: Any = _map("r")
     thickness: float = checked(0.0, _SIZE)
     """In the mesh's own units. 0 is a thin wall, which does not bend light."""
-    thickness_map: Any = _map()
-    """In green."""
+    thickness_map: Any = _map("g")
     attenuation_color: Color = checked((1.0, 1.0, 1.0), rgb)
     """What white turns to over `attenuation_distance`, which is in the world's units."""
     attenuation_distance: float = checked(math.inf, distance)
     iridescence: float = _physical(0.0, _FRACTION)
-    iridescence_map: Any = _map()
-    """In red."""
+    iridescence_map: Any = _map("r")
     iridescence_ior: float = checked(1.3, between(1))
     iridescence_thickness: tuple[float, float] = checked((100.0, 400.0), pair(_SIZE))
     """Nanometres, where the map's green is 0 and 1. With no map, the second."""
-    iridescence_thickness_map: Any = _map()
+    iridescence_thickness_map: Any = _map("g")
     anisotropy: float = _physical(0.0, _FRACTION)
     anisotropy_rotation: float = checked(0.0, _ANY)
     """Degrees, from the tangent toward the bitangent."""
-    anisotropy_map: Any = _map((255, 128, 255, 255))
+    anisotropy_map: Any = _map("rgb", blank=(255, 128, 255, 255))
     """The direction in red and green, and the strength in blue."""
 
     def __post_init__(self) -> None:
@@ -156,8 +158,8 @@ class Material:
 _FIELDS = fields(Material)
 _CHECKS = [(each.name, each.default, each.metadata["check"]) for each in _FIELDS if each.metadata]
 _PHYSICAL = [(each.name, each.default) for each in _FIELDS if "physical" in each.metadata]
-MAPS: dict[str, Texel] = {each.name: each.metadata["blank"] for each in _FIELDS if "blank" in each.metadata}
-"""The fields that hold textures, each with the texel that stands in for a damaged image."""
+MAPS: dict[str, MapKind] = {each.name: each.metadata["map"] for each in _FIELDS if "map" in each.metadata}
+"""The fields that hold textures."""
 
 PLAIN = Material(color=(0.70, 0.72, 0.76), name="default")
 """For a mesh with no material and no colours."""

@@ -9,7 +9,7 @@ from raster.jit.struct import Struct
 from raster.pipeline.canvas import Canvas
 from raster.pipeline.cull.run import Selection
 from raster.pipeline.effects.backdrop_lookup import Backdrop, LightImage, keep_light
-from raster.pipeline.prepare.mipmaps import levels_of
+from raster.pipeline.prepare.mipmaps import Pyramid
 from raster.pipeline.resolve.tone import CURVES, FRESNEL
 from raster.pipeline.setup import Setup
 from raster.pipeline.shade.look import Look
@@ -24,7 +24,9 @@ def draw_backdrop(
     front: Canvas, setup: Setup, look: Look, uniforms: dict[str, Struct], samples: int, refining: "Pass | None"
 ) -> Backdrop:
     options, surfaces = setup.options, front.surfaces
-    image = np.zeros((*options.size[::-1], 4), np.uint16)
+    pyramid = Pyramid(options.size, [4], ("clamp", "clamp"))
+    (words,) = pyramid.new_words(0)
+    image = LightImage(words=pyramid.level(words, 0, 0))
     with Canvas(
         setup.flat, front.view, Selection(options.cull, without_glass=True), options.point_size, options.threads
     ) as canvas:
@@ -32,17 +34,22 @@ def draw_backdrop(
         shade = canvas.shade(look._replace(tones=None, marks_untoned=False))
         film = [refining.develop("backdrop", 0)] if refining else []
         own = canvas.own_steps(look.shading)
-        canvas.run(
-            samples, [*canvas.scan_all(shade), shade, *film, *own, Step(keep_light, LightImage(words=image.ravel()))]
-        )
+        canvas.run(samples, [*canvas.scan_all(shade), shade, *film, *own, Step(keep_light, image)])
     front.depends_on(canvas)
     glasses = (
         materials for traits, materials in zip(surfaces.traits, surfaces.materials, strict=True) if traits.is_glass
     )
     is_smooth = all(material.roughness == 0 for materials in glasses for material in materials)
-    levels = levels_of(image, 0, ("clamp", "clamp"), True, False, 0 if is_smooth else 16)
+    levels = range(1 if is_smooth else len(pyramid.sizes))
+    pyramid.fill(words, 0, levels, 1)
+    pyramid.publish([words], 0)
     background = to_linear([(options.background or [(0, 0, 0)])[end] for end in (0, -1)])
-    return Backdrop(levels=levels, background=_before_tone(background, uniforms["tone"]).ravel())
+    return Backdrop(
+        mipmap=pyramid.mipmap,
+        bundle=pyramid.bundles[0],
+        last_level=levels[-1],
+        background=_before_tone(background, uniforms["tone"]).ravel(),
+    )
 
 
 def _before_tone(colors: Array, tone: Any) -> Array:

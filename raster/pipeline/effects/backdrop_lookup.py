@@ -1,56 +1,71 @@
 """The picture of what is behind glass: keeping a tile's light, and looking it up."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Floats, Triple
-from raster.jit.memory import load
-from raster.jit.simd import clamp, greatest, ints, least, whole_number
+from raster.jit.kernel import kernel
+from raster.jit.lanes import LONG, Floats, HalfTriple, Halves, Triple, converted, fold, inline
+from raster.jit.memory import load, unsigned_lanes
+from raster.jit.simd import clamp, floats, greatest, halves, ints, least, select, whole_number
 from raster.jit.struct import Struct
+from raster.jit.texels import by_channel, half_words, no_sums, weigh_quads
 from raster.jit.types import F32, LANES, U16
-from raster.pipeline.shade.texture import WHOLE_WEIGHT, add_bilinear, channels_of, level_weight
-from raster.pipeline.shade.texture_record import Levels
+from raster.pipeline.bilinear import quad_number, quad_weights
+from raster.pipeline.shade.texture import level_weight, levels_between, place_in_level
+from raster.pipeline.shade.texture_record import Bundle, Mipmap
 from raster.pipeline.tiles.light import take_light
-from raster.pipeline.tiles.record import ALPHA, PLANE, STRIDE, Tile, row_start
+from raster.pipeline.tiles.record import ALPHA, PLANE, STRIDE, Tile
 
 _BRIGHTEST = 8.0
-"""A word's largest value stands for this."""
+"""A brighter speck would flicker through rough glass."""
 _CORNERS = 4
 
 
 class Backdrop(Struct):
-    levels: Levels
+    mipmap: Mipmap
+    bundle: Bundle
+    last_level: int
     background: Annotated[F32, (6,)]
     """The light at the top and at the bottom, where there is nothing."""
 
 
 class LightImage(Struct):
     words: U16
+    """Level 0 of a mipmap, with its top row first."""
 
 
 @kernel
 def keep_light(image: LightImage, tile: Tile) -> None:
     words = image.words
     for y in range(tile.height + 1 & -2):
+        start = (tile.y + y + 1) * (tile.lens.width + 2) + tile.x + 1
         for x in range(tile.lefts[y >> 1], tile.rights[y >> 1], LANES):
             alpha = load(tile.light, y * STRIDE + x + ALPHA * PLANE)
             light = take_light(tile.light, y * STRIDE + x)
             for channel, part in enumerate((light.x, light.y, light.z, alpha)):
-                values = whole_number(clamp(part * (65535 / _BRIGHTEST), 0.0, 65535.0))
+                values = half_words(clamp(part, 0.0, _BRIGHTEST))
                 for lane in range(min(LANES, tile.width - x) * (y < tile.height)):
-                    words[4 * (row_start(tile, y) + x + lane) + channel] = values[lane]
+                    words[4 * (start + x + lane) + channel] = values[lane]
 
 
-@device
-def look_behind(backdrop: Backdrop, s: Floats, t: Floats, level: Floats) -> tuple[Triple, Floats]:
+@inline
+def look_behind(backdrop: Backdrop, s: Floats, t: Floats, level: Floats) -> tuple[HalfTriple, Halves]:
     """The light, times its cover, and that cover. Four taps round the place hide the squares of a coarse level."""
-    levels = backdrop.levels
-    detail, sums = whole_number(clamp(level - 0.5, 0.0, levels.coarsest) * 128.0), (ints(0), ints(0), ints(0), ints(0))
-    for index in range(least(detail) >> 7, (greatest(detail) + 127 >> 7) + 1):
-        taps = _CORNERS if index else 1
-        weight, reach = level_weight(detail, index) * (WHOLE_WEIGHT // 128 // taps), 0.5 * (1 << index) * (index > 0)
-        for tap in range(taps):
-            at_s = clamp(s + ((tap & 1) * 2 - 1) * reach / levels.width, 0.0, 1.0)
-            at_t = clamp(t + ((tap & 2) - 1) * reach / levels.height, 0.0, 1.0)
-            sums = add_bilinear(sums, levels.words, levels, index, at_s, at_t, weight)
-    return channels_of(sums, _BRIGHTEST / 65535 / WHOLE_WEIGHT)
+    mipmap, detail = backdrop.mipmap, whole_number(clamp(level - 0.5, 0.0, backdrop.last_level) * 128.0)
+
+    def add_level(number: Any, sums: Any) -> Any:
+        count = converted(number > 0, LONG) * (_CORNERS - 1) + 1
+        weight = level_weight(detail, number) * halves(1.0 / count)
+        reach = select(ints(number) > 0, floats(1 << number), 0.0)
+
+        def add_corner(corner: Any, sums: Any) -> Any:
+            at_s = clamp(s - 0.5 + reach * (((corner & 1) - 0.5) / mipmap.width), -0.5, 0.5)
+            at_t = clamp(t - 0.5 + reach * (((corner >> 1) - 0.5) / mipmap.height), -0.5, 0.5)
+            x, y, stride = place_in_level(mipmap, number, at_s, at_t)
+            quads = unsigned_lanes(quad_number(x, y, stride, mipmap.starts[number]))
+            return weigh_quads(backdrop.bundle.words, 4, quads, stride, quad_weights(x, y, weight), sums)
+
+        return fold(count - count, count, sums, add_corner)
+
+    first, end = levels_between(least(detail), greatest(detail))
+    *light, cover = by_channel(fold(first, end, no_sums(4), add_level))  # type: ignore[arg-type]
+    return Triple(*light), cover

@@ -5,12 +5,11 @@ import functools
 import numpy as np
 
 from raster.arrays import Array
-from raster.jit.lanes import Floats, Triple, inline
-from raster.jit.memory import by_channel
-from raster.jit.simd import clamp, sqrt
+from raster.jit.lanes import HalfTriple, Lanes, Triple, inline
+from raster.jit.simd import clamp, floats, sqrt
 from raster.jit.struct import Struct
-from raster.jit.types import F32
-from raster.pipeline.light.octahedral import bilinear_sums
+from raster.jit.types import U16
+from raster.pipeline.bilinear import FIXED, look_up
 from raster.pipeline.light.sampling import hammersley
 
 SIDE = 24
@@ -21,25 +20,27 @@ _SAMPLES = 256
 
 
 class AlbedoTable(Struct):
-    texels: F32
+    words: U16
+    """Four channels of float16."""
 
 
 def albedo_table(*channels: Array) -> AlbedoTable:
     """From up to three (roughnesses, cosines) arrays."""
-    texels = np.zeros((SIDE + 1, SIDE + 1, 4), np.float32)
+    texels = np.zeros((SIDE + 1, SIDE + 1, 4), np.float16)
     texels[:SIDE, :SIDE, : len(channels)] = np.stack(channels, axis=-1)
-    return AlbedoTable(texels=texels.ravel())
+    return AlbedoTable(words=texels.view(np.uint16).ravel())
 
 
 @inline
-def albedo_at(table: AlbedoTable, cosine: Floats, roughness: Floats) -> Triple:
-    x, y = sqrt(clamp(cosine, 0.0, 1.0)) * (SIDE - 1), clamp(roughness, 0.0, 1.0) * (SIDE - 1)
-    return Triple(*by_channel(bilinear_sums(table.texels, 0, SIDE + 1, x, y, 1.0))[:3])
+def albedo_at(table: AlbedoTable, cosine: Lanes, roughness: Lanes) -> HalfTriple:
+    x, y = (floats(each) * (SIDE - 1) + FIXED for each in (sqrt(clamp(cosine, 0.0, 1.0)), clamp(roughness, 0.0, 1.0)))
+    return Triple(*look_up(table.words, 4, SIDE + 1, x, y)[:3])
 
 
 @functools.cache
 def ggx_albedo() -> AlbedoTable:
-    """The split sum (Karis, 2013): the factors on the reflectance head on, and on that at grazing.
+    """The split sum (Karis, 2013): the factors on the reflectance head on, and on that at grazing. Third, the share
+    of the light that one bounce loses, over what it keeps.
 
     Microfacets are drawn from those that the eye sees (Dupuy and Benyoub, 2023).
     """
@@ -59,4 +60,5 @@ def ggx_albedo() -> AlbedoTable:
     seen, lit = (np.sqrt(alpha**2 + (1 - alpha**2) * cosine**2) for cosine in (cos_view, cos_light))
     weights = cos_light * (cos_view + seen) / (cos_light * seen + cos_view * lit)
     grazing = (1 - to_halfway) * np.square(np.square(1 - to_halfway))
-    return albedo_table((weights * (1 - grazing)).mean(axis=2), (weights * grazing).mean(axis=2))
+    factors = (weights * (1 - grazing)).mean(axis=2), (weights * grazing).mean(axis=2)
+    return albedo_table(*factors, 1 / sum(factors) - 1)

@@ -11,12 +11,15 @@ import numpy as np
 from raster.arrays import Array
 from raster.jit.kernel import kernel
 from raster.jit.memory import load, store_rows
-from raster.jit.simd import cross, floats, normalized, select, triple
+from raster.jit.simd import cross, floats, normalized, select, triple, widened
 from raster.jit.threads import run_parallel
 from raster.jit.types import F32, LANES, F32x2
-from raster.pipeline.light.octahedral import Octahedra, look_up
+from raster.pipeline.bilinear import FIXED
+from raster.pipeline.light.octahedral import CHANNELS, Octahedra, light_on_level
 from raster.pipeline.light.sampling import ggx_halfways
 
+BRIGHTEST = 6e4
+"""Within half precision, with room for rounding."""
 _LEVELS = ((256, 32), (128, 64), (64, 128), (32, 256), (32, 256), (32, 512), (32, 1024))
 """After the mirror's: each one's side, and its samples for a texel."""
 LEVEL_OF_ROUGHNESS = (-0.6 * len(_LEVELS), 1.6 * len(_LEVELS), 0.0)
@@ -51,33 +54,53 @@ def halved(image: Array) -> Array:
 
 
 def _packed(images: list[Array]) -> Octahedra:
-    starts = np.cumsum([0, *((len(image) + 2) ** 2 for image in images)])
-    texels = np.zeros((starts[-1], 4), np.float32)
-    for image, start, end in zip(images, starts, starts[1:], strict=False):
-        level = texels[start:end].reshape(len(image) + 2, -1, 4)
-        level[1:-1, 1:-1, :3] = image
+    """From images of three channels, or of eight. None is larger than the first."""
+    sides = np.array([len(image) for image in images])
+    tops = np.cumsum(sides + 2) - sides - 2
+    # With a spare row, which rounding can reach with no weight.
+    texels = np.zeros((tops[-1] + sides[-1] + 3, sides[0] + 2, CHANNELS), np.float16)
+    for image, top, side in zip(images, tops, sides, strict=True):
+        level = texels[top : top + side + 2, : side + 2]
+        level[1:-1, 1:-1, : image.shape[2]] = np.minimum(image, BRIGHTEST)
         # Past each side lies the same side, reversed.
         level[[0, -1], 1:-1] = level[[1, -2], -2:0:-1]
         level[:, [0, -1]] = level[::-1, [1, -2]]
-    sides, starts = (np.pad(each, (0, 16 - len(each))) for each in ([len(image) for image in images], starts))
-    return Octahedra(texels=texels.ravel(), sides=sides, starts=starts, last_level=len(images) - 1)
+    packed = Octahedra(words=texels.view(np.uint16).ravel(), stride=sides[0] + 2, last_level=len(images) - 1)
+    packed.places[: len(images)] = np.column_stack([sides / 2, tops + sides / 2 + (FIXED + 0.5)])
+    return packed
+
+
+def _resampled(images: list[Array], jobs: list[tuple[int, Array]]) -> list[Array]:
+    """For each side and its samples of these levels, (side, side, 4)."""
+    # Scaled so that a sun fits in half precision.
+    scale = max(float(images[0].max()) / BRIGHTEST, 1)
+    source = _packed([image[..., :3] / scale for image in images])
+    results = [np.empty((side, side, 4), np.float32) for side, _ in jobs]
+    waiting = iter(list(zip(jobs, results, strict=True)))
+
+    def work(_: int) -> None:
+        for (side, samples), result in waiting:
+            axes = np.ascontiguousarray(texel_directions(side)[0].reshape(-1, 3).T)
+            _blur(source, axes, (samples * (1, 1, 1, scale, 1)).astype(np.float32), result.ravel())
+
+    _blur.address  # noqa: B018, so that one thread compiles it
+    run_parallel(work, 2)
+    return results
 
 
 def prefiltered(chain: list[Array]) -> Octahedra:
     """From an octahedral image and its halvings to a level for each roughness."""
-    source, side, images = _packed(chain), len(chain[0]), [chain[0]]
-    jobs = []
+    (a, b, _), side, jobs = LEVEL_OF_ROUGHNESS, len(chain[0]), []
     for level, (most, count) in enumerate(_LEVELS, 1):
-        a, b, _ = LEVEL_OF_ROUGHNESS
         roughness = (math.sqrt(b * b + 4 * a * level) - b) / (2 * a)
-        axes = np.ascontiguousarray(texel_directions(min(most, side))[0].reshape(-1, 3).T)
-        blurred = np.empty((min(most, side), min(most, side), 4), np.float32)
-        jobs.append((axes, _samples(roughness**2, count, side), blurred.ravel()))
-        images.append(blurred[..., :3])
-    waiting = iter(jobs)
-    _blur.address  # noqa: B018, so that one thread compiles it
-    run_parallel(lambda _: [_blur(source, *job) for job in waiting], 2)
-    return _packed(images)
+        jobs.append((min(most, side), _samples(roughness**2, count, side)))
+    blurred = _resampled(chain, jobs)
+    # Each level is joined by the next, enlarged.
+    levels = [np.pad(chain[0], [(0, 0), (0, 0), (0, 1)]), *blurred]
+    enlarged = _resampled(
+        blurred, [(len(levels[level]), np.array([[0, 0, 1, 1, level]])) for level in range(len(blurred))]
+    )
+    return _packed([np.dstack(pair) for pair in zip(levels, [*enlarged, levels[-1]], strict=True)])
 
 
 def _samples(alpha: float, count: int, side: int) -> Array:
@@ -89,7 +112,7 @@ def _samples(alpha: float, count: int, side: int) -> Array:
     levels = 0.5 * np.log2(side**2 / (4 * math.pi * count * density)) + 0.25
     weights = np.maximum(directions[:, 2], 0)
     rows: Array = np.column_stack([directions, weights / weights.sum(), levels])[weights > 0]
-    return rows.astype(np.float32)
+    return rows
 
 
 @kernel
@@ -101,5 +124,9 @@ def _blur(source: Octahedra, axes: F32x2, samples: F32x2, blurred: F32) -> None:
         along, total = cross(axis, across), triple(0.0, 0.0, 0.0)
         for sample in samples:
             direction = across * sample[0] + along * sample[1] + axis * sample[2]
-            total += look_up(source, direction, floats(sample[4])) * sample[3]
+            finer = min(max(int(sample[4]), 0), source.last_level)
+            share = min(max(sample[4] - finer, 0.0), 1.0) * (finer < source.last_level)
+            for level in range(finer, finer + 1 + (share > 0)):
+                weight = sample[3] * (share if level > finer else 1 - share)
+                total += widened(light_on_level(source, direction, level)) * weight
         store_rows(blurred, at, 1, total.x, total.y, total.z, floats(0.0))

@@ -1,115 +1,159 @@
 """Textures in the form that the pipeline samples. A large one's finest levels are made only if a pixel asks."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from raster.arrays import Array
-from raster.jit.threads import run_parallel
-from raster.pipeline.prepare.resample import resample
-from raster.pipeline.shade.texture_record import Levels, Map, Mipmap
-from raster.pipeline.surfaces import holds_color
+from raster.caching import memoized
+from raster.jit.threads import lock_that_forks_wait_for, run_parallel
+from raster.pipeline.map_groups import MapGroup
+from raster.pipeline.prepare.resample import halve, paste, paste_shrunk
+from raster.pipeline.shade.texture_record import Bundle, Mipmap
 from raster.scene.material import MAPS, Material
 from raster.scene.picture import Picture
 from raster.scene.texture import WRAPS
 from raster.srgb import to_linear
 
-_TABLES = {
-    True: np.concatenate([np.tile(to_linear(np.arange(256) / 255), 3), np.arange(256) / 255]).astype(np.float32)
-    * 65535,
-    False: np.tile(np.arange(256, dtype=np.float32), 4),
-}
-"""For a colour or not: the value of each byte of each channel."""
+_BYTES = np.arange(256, dtype=np.float32) / 255
+_VALUES = {"srgb": to_linear(_BYTES).astype(np.float32), "linear": _BYTES, "signed": 2 * _BYTES - 1}
+_OPACITIES = np.append(_BYTES[:-1], np.float32(1 + 1 / 256))
+"""What is opaque stays so, though the weights of its taps are rounded."""
+_SIDE_OF_CHAIN = 2048
+"""Levels finer than this come each from the picture itself, so none depends on which others are in memory."""
 _TEXELS_AT_ONCE = 1 << 26
 """Pictures are decoded side by side until they add up to this, which bounds the memory that decoding takes."""
 _NONE_YET = 99
+_publishing = lock_that_forks_wait_for()
 
-_mipmaps: "weakref.WeakKeyDictionary[Picture, dict[tuple[object, ...], Mipmap]]" = weakref.WeakKeyDictionary()
+
+class Pyramid:
+    """The bundles of a mipmap, with these numbers of channels."""
+
+    def __init__(
+        self, size: tuple[int, int], widths: Sequence[int], wrap: Sequence[str], nearest: bool = False
+    ) -> None:
+        self.size, self.widths, self.wrap = size, widths, wrap
+        self.sizes = [(max(size[0] >> level, 1), max(size[1] >> level, 1)) for level in range(max(size).bit_length())]
+        texels = [(width + 2) * (height + 2) for width, height in self.sizes]
+        ends = np.cumsum(texels[::-1])[::-1]
+        self.mipmap = Mipmap(
+            width=size[0],
+            height=size[1],
+            coarsest=len(texels) - 1,
+            finest=_NONE_YET,
+            wanted=_NONE_YET,
+            wrap_s=WRAPS.index(wrap[0]),
+            wrap_t=WRAPS.index(wrap[1]),
+            is_nearest=nearest,
+        )
+        self.mipmap.starts[: len(ends)], self.mipmap.ends[: len(ends)] = ends - texels, ends
+        self.address, self.bundles = self.mipmap.address, [Bundle() for _ in widths]
+
+    def first_within(self, side: int) -> int:
+        return ((max(self.size) - 1) // side).bit_length()
+
+    def new_words(self, finest: int) -> list[Array]:
+        """Blank, for each bundle. A last texel is spare, since kernels read two narrow ones at a time."""
+        return [np.zeros((self.mipmap.ends[finest] + 1) * width, np.uint16) for width in self.widths]
+
+    def level(self, words: Array, bundle: int, level: int) -> Array:
+        """From its start on."""
+        return words[self.mipmap.starts[level] * self.widths[bundle] :]
+
+    def fill(self, words: Array, bundle: int, levels: range, first_halved: int, weighs_alpha: bool = False) -> None:
+        """Gives these levels their borders, once those from `first_halved` on are made from the finer ones."""
+        # The texels that the border repeats: those opposite, or those beside it.
+        columns, rows = ([-2, 1] if each == "repeat" else [1, -2] for each in self.wrap)
+        for level in levels:
+            (width, height), channels, target = self.sizes[level], self.widths[bundle], self.level(words, bundle, level)
+            if level >= first_halved:
+                halve(self.level(words, bundle, level - 1), target, channels, *self.sizes[level - 1], weighs_alpha)
+            image = target[: (height + 2) * (width + 2) * channels].reshape(height + 2, width + 2, channels)
+            image[:, [0, -1]] = image[:, columns]
+            image[[0, -1]] = image[rows]
+
+    def publish(self, words: list[Array], finest: int) -> None:
+        # Another thread may be sampling the words that these replace, and it finds its levels in either.
+        vars(self).setdefault("_all_words", []).extend(words)
+        for bundle, own in zip(self.bundles, words, strict=True):
+            bundle.words = own
+        self.mipmap.finest = finest
 
 
 class Sampler:
-    """One of a material's maps. Its `address` is that of a `Map`."""
+    """A group of a material's maps. Its `address` is that of a `Mipmap`."""
 
-    def __init__(self, material: Material, name: str) -> None:
-        self.name, self.texture = name, (texture := getattr(material, name))
-        self.weighs_alpha = name == "texture" and material.alpha_mode != "opaque" and texture.has_alpha
-        variants = _mipmaps.setdefault(texture.picture, {})
-        key = holds_color(name), self.weighs_alpha, texture.wrap
-        if key not in variants:
-            variants.setdefault(key, Mipmap(levels=Levels(finest=_NONE_YET), wanted=_NONE_YET))
-        self.mipmap = variants[key]
-        self._record = Map(
-            mipmap=self.mipmap,
-            wrap_s=WRAPS.index(texture.wrap[0]),
-            wrap_t=WRAPS.index(texture.wrap[1]),
-            is_nearest=texture.nearest,
-            # v runs up the image, and t down it.
-            transform=(texture.transform * [[1], [-1]] + [[0, 0, 0], [0, 0, 1]]).ravel(),
-        )
-        self.address = self._record.address
+    def __init__(self, material: Material, group: MapGroup) -> None:
+        self.group, self.pictures = group, {name: getattr(material, name).picture for name in group.maps}
+        first = getattr(material, group.maps[0])
+        widths = [8 if len(bundle) > 4 else 4 for bundle in group.bundles]
+        known, partners = _pyramids_of(first.picture), tuple(map(weakref.ref, self.pictures.values()))
+        key = partners, group.bundles, first.wrap, first.nearest
+        if key not in known:
+            for gone in [each for each in known if not all(partner() for partner in each[0])]:
+                del known[gone]
+            known[key] = Pyramid(first.picture.size, widths, first.wrap, first.nearest)
+        self.pyramid = known[key]
+        self.mipmap, self.address = self.pyramid.mipmap, self.pyramid.address
+        self._weighs_alpha = ("texture", 3) in group.bundles[0]
 
-    def load(self, finest: int) -> None:
-        pixels = self.texture.picture.decode(MAPS[self.name])
-        levels = levels_of(pixels, finest, self.texture.wrap, holds_color(self.name), self.weighs_alpha)
-        # Another thread may be sampling the levels that these replace.
-        vars(self.mipmap).setdefault("_earlier", []).extend([self.mipmap.levels, levels])
-        self.mipmap.levels = levels
+    def paste(self, picture: Picture, words: list[Array], finest: int) -> None:
+        """Its channels, into the levels that come straight from it."""
+        pyramid, names = self.pyramid, [name for name, own in self.pictures.items() if own is picture]
+        pixels = picture.decode(MAPS[names[0]].blank).ravel()
+        for number, bundle in enumerate(self.group.bundles):
+            for place, (name, channel) in ((place, each) for place, each in enumerate(bundle) if each.map in names):
+                is_base = name == "texture" and self._weighs_alpha
+                values = _VALUES[MAPS[name].encoding] if channel < 3 else _OPACITIES if is_base else _BYTES
+                for level in range(finest, pyramid.first_within(_SIDE_OF_CHAIN) + 1):
+                    target: Any = pyramid.level(words[number], number, level)[place:], pyramid.widths[number]
+                    if level:
+                        sizes = *pyramid.sizes[level], *picture.size
+                        paste_shrunk(pixels, channel, values, *target, *sizes, is_base and channel < 3)
+                    else:
+                        paste(pixels, channel, values.astype(np.float16).view(np.uint16), *target, *picture.size)
+
+    def finish(self, words: list[Array], finest: int) -> None:
+        levels, first_halved = range(finest, len(self.pyramid.sizes)), self.pyramid.first_within(_SIDE_OF_CHAIN) + 1
+        for number, own in enumerate(words):
+            self.pyramid.fill(own, number, levels, first_halved, self._weighs_alpha and not number)
+        with _publishing:
+            if finest < self.mipmap.finest:
+                self.pyramid.publish(words, finest)
+
+
+@memoized()
+def _pyramids_of(_: Picture) -> dict[Any, Pyramid]:
+    """Those of the groups that it is first in."""
+    return {}
+
+
+def mipmap_of(material: Material, group: MapGroup) -> Sampler:
+    with _publishing:
+        return Sampler(material, group)
+
+
+def bundle_of(material: Material, which: tuple[MapGroup, int]) -> Bundle:
+    return mipmap_of(material, which[0]).pyramid.bundles[which[1]]
 
 
 def load_levels(samplers: Sequence[Sampler], longest_side: int, threads: int) -> list[tuple[Sampler, int]]:
     """Makes the levels up to `longest_side`, and any finer that were asked for. Returns what is not wholly loaded."""
     jobs = []
-    for sampler in {id(sampler.mipmap): sampler for sampler in samplers if sampler.mipmap.levels.finest}.values():
-        usual = ((max(sampler.texture.picture.size) - 1) // longest_side).bit_length()
-        if (finest := min(usual, int(sampler.mipmap.wanted))) < sampler.mipmap.levels.finest:
-            jobs.append((sampler, finest))
+    for sampler in {sampler.address: sampler for sampler in samplers if sampler.mipmap.finest}.values():
+        finest = min(sampler.pyramid.first_within(longest_side), int(sampler.mipmap.wanted))
+        if finest < sampler.mipmap.finest:
+            jobs.append((sampler, sampler.pyramid.new_words(finest), finest))
+    pastes = [(each, picture, *rest) for each, *rest in jobs for picture in dict.fromkeys(each.pictures.values())]
+    largest = max((width * height for width, height in (job[0].pyramid.size for job in jobs)), default=1)
+    _share_out(Sampler.paste, pastes, min(threads, _TEXELS_AT_ONCE // largest))
+    _share_out(Sampler.finish, jobs, threads)
+    return [(sampler, int(finest)) for sampler in samplers if (finest := sampler.mipmap.finest)]
+
+
+def _share_out(function: Callable[..., None], jobs: Sequence[Any], threads: int) -> None:
     waiting = iter(jobs)
-    largest = max(
-        (width * height for width, height in (sampler.texture.picture.size for sampler, _ in jobs)), default=1
-    )
-
-    def work(_: int) -> None:
-        for sampler, finest in waiting:
-            sampler.load(finest)
-
-    run_parallel(work, min(threads, len(jobs), _TEXELS_AT_ONCE // largest))
-    return [(sampler, int(finest)) for sampler in samplers if (finest := sampler.mipmap.levels.finest)]
-
-
-def levels_of(
-    pixels: Array, finest: int, wrap: Sequence[str], is_color: bool, weighs_alpha: bool, coarsest: int = _NONE_YET
-) -> Levels:
-    """From (h, w, 4) bytes, or words of linear light."""
-    height, width = pixels.shape[:2]
-    count = min(max(width, height).bit_length(), coarsest + 1)
-    shapes = [(max(height >> level, 1) + 2, max(width >> level, 1) + 2, 4) for level in range(count)]
-    starts = np.cumsum([0, *(rows * columns * (level >= finest) for level, (rows, columns, _) in enumerate(shapes))])
-    texels = np.empty(4 * starts[-1], np.uint16 if is_color else np.uint8)
-    # The texels that the border repeats: those opposite, or those beside it.
-    columns, rows = ([-2, 1] if each == "repeat" else [1, -2] for each in wrap)
-    source, border = pixels, 0
-    for level, shape in enumerate(shapes):
-        if level < finest and not level:
-            continue
-        is_kept = level >= finest
-        target = (
-            texels[4 * starts[level] : 4 * starts[level + 1]].reshape(shape)
-            if is_kept
-            else np.empty(shape, texels.dtype)
-        )
-        if level == 0 and source.dtype == target.dtype:
-            target[1:-1, 1:-1] = source
-        else:
-            resample(source, border, target, _TABLES[is_color], weighs_alpha and level > 0)
-        target[:, [0, -1]] = target[:, columns]
-        target[[0, -1]] = target[rows]
-        source, border = target, 1
-    return Levels(
-        **{"words" if is_color else "bytes": texels},
-        starts=np.pad(starts, (0, 16 - len(starts))),
-        finest=finest,
-        coarsest=count - 1,
-        width=width,
-        height=height,
-    )
+    run_parallel(lambda _: [function(*job) for job in waiting], min(threads, len(jobs)))

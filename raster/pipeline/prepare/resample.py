@@ -1,100 +1,93 @@
-"""Shrinking an image by a box filter: each texel is the mean of the area that it covers."""
+"""Filling the levels of a mipmap by a box filter: each texel is the mean of the area that it covers.
+
+A level is given as its rows, border and all, with `channels` words for a texel.
+"""
 
 import numpy as np
 
-from raster.arrays import Array
 from raster.jit.kernel import device, kernel
+from raster.jit.memory import store
+from raster.jit.simd import floats, lane_numbers, select
+from raster.jit.texels import half_words, load_texel
 from raster.jit.types import F32, U8, U16
 
-_NO_BYTES, _NO_WORDS = np.zeros(0, np.uint8), np.zeros(0, np.uint16)
-
-
-def resample(source: Array, border: int, target: Array, table: Array, weighs_alpha: bool) -> None:
-    """Between (h, w, 4) of bytes or of words. The target has a border of one, which is left alone.
-
-    Bytes are read through `table` when the target holds words. With `weighs_alpha`, clear texels do not bleed.
-    """
-    arrays = [
-        (image.ravel(), _NO_WORDS) if image.dtype == np.uint8 else (_NO_BYTES, image.ravel())
-        for image in (source, target)
-    ]
-    height, width = (side - 2 * border for side in source.shape[:2])
-    rows = np.empty(4 * width, np.float32), np.empty(4 * width + 4, np.float32)
-    sizes = width, height, border, target.shape[1] - 2, target.shape[0] - 2
-    _resample(*arrays[0], *arrays[1], table, *rows, *sizes, weighs_alpha)  # type: ignore[call-arg]
-
-
-@device
-def _read_row(octets: U8, words: U16, table: F32, is_decoded: bool, row: F32) -> None:
-    if len(words):
-        for at in range(len(row)):
-            row[at] = words[at]
-    elif is_decoded:
-        for texel in range(len(row) >> 2):
-            for channel in range(4):
-                row[4 * texel + channel] = table[256 * channel + octets[4 * texel + channel]]
-    else:
-        for at in range(len(row)):
-            row[at] = octets[at]
-
-
-@device
-def _shrink_row(total: F32, width: int, new_width: int) -> None:
-    """In place."""
-    if width == 2 * new_width:
-        for texel in range(new_width):
-            for channel in range(4):
-                total[4 * texel + channel] = (total[8 * texel + channel] + total[8 * texel + 4 + channel]) * np.float32(
-                    0.5
-                )
-    elif width != new_width:
-        # An odd width: each texel covers one whole, and parts of the two beside it.
-        scale = np.float32(1 / width)
-        for texel in range(new_width):
-            left, middle, right = np.float32(new_width - texel), np.float32(new_width), np.float32(texel + 1)
-            for at in range(8 * texel, 8 * texel + 4):
-                total[at - 4 * texel] = (total[at] * left + total[at + 4] * middle + total[at + 8] * right) * scale
+_CLEAREST = np.float32(1 / 255)
+"""The weight of a texel with no alpha. Any more, and its colour would bleed."""
 
 
 @kernel
-def _resample(
-    octets: U8,
-    words: U16,
-    new_octets: U8,
-    new_words: U16,
+def paste(pixels: U8, channel: int, table: U16, level: U16, channels: int, width: int, height: int) -> None:
+    """One channel of RGBA bytes, top row first, goes through `table` to the first channel of a level as large."""
+    for y in range(height):
+        source = np.uint64(4 * (height - 1 - y) * width + channel)
+        target = np.uint64(((y + 1) * (width + 2) + 1) * channels)
+        for _ in range(width):
+            level[target] = table[pixels[source]]
+            source, target = source + np.uint64(4), target + np.uint64(channels)
+
+
+@kernel
+def paste_shrunk(
+    pixels: U8,
+    channel: int,
     table: F32,
-    row: F32,
-    total: F32,
+    level: U16,
+    channels: int,
     width: int,
     height: int,
-    border: int,
-    new_width: int,
-    new_height: int,
+    old_width: int,
+    old_height: int,
     weighs_alpha: bool,
 ) -> None:
-    """The new size is the same, or half, rounded down."""
-    for y in range(new_height):
-        # Down: add up the rows that this one covers.
-        for at in range(len(total)):
-            total[at] = 0
-        top, bottom = y * height, (y + 1) * height
-        for old in range(top // new_height, (bottom - 1) // new_height + 1):
-            weight = np.float32((min(bottom, (old + 1) * new_height) - max(top, old * new_height)) / height)
-            start = 4 * ((old + border) * (width + 2 * border) + border)
-            _read_row(octets[start:], words[start:], table, len(new_words) > 0, row)
-            for texel in range(width * weighs_alpha):
-                for channel in range(3):
-                    row[4 * texel + channel] *= row[4 * texel + 3] + np.float32(1)
-            for at in range(len(row)):
-                total[at] += row[at] * weight
-        # Across.
-        _shrink_row(total, width, new_width)
-        for texel in range(new_width * weighs_alpha):
-            for channel in range(3):
-                total[4 * texel + channel] /= total[4 * texel + 3] + np.float32(1)
-        start = 4 * ((y + 1) * (new_width + 2) + 1)
-        to_octets, to_words = new_octets[start:], new_words[start:]
-        for at in range(4 * new_width * (len(new_words) > 0)):
-            to_words[at] = np.int32(total[at] + np.float32(0.5))
-        for at in range(4 * new_width * (len(new_octets) > 0)):
-            to_octets[at] = np.int32(total[at] + np.float32(0.5))
+    """The same from a larger picture."""
+    for y in range(height):
+        rows, right = range(y * old_height // height, (y + 1) * old_height // height), 0
+        for x in range(width):
+            left, right, total, weights = right, (x + 1) * old_width // width, np.float32(0), np.float32(0)
+            for row in rows:
+                for at in range(4 * (row * old_width + left), 4 * (row * old_width + right), 4):
+                    weight = np.float32(pixels[np.uint64(at + 3)] + 1 if weighs_alpha else 1)
+                    total, weights = total + table[pixels[np.uint64(at + channel)]] * weight, weights + weight
+            level[((height - y) * (width + 2) + x + 1) * channels] = half_words(floats(total / weights))[0]
+
+
+@device
+def _share(place: int, step: int, side: int, new_side: int) -> float:
+    """That of the `step`th texel under a new one. With an odd side, it covers one whole and parts of two."""
+    if side == 2 * new_side or side == 1:
+        return new_side / side
+    return (new_side - place if step == 0 else new_side if step == 1 else place + 1) / side
+
+
+@device
+def _halve(
+    finer: U16, level: U16, channels: int, old_width: int, old_height: int, weighs_alpha: bool, is_even: bool
+) -> None:
+    width, height, is_color = max(old_width >> 1, 1), max(old_height >> 1, 1), lane_numbers() < 3
+    columns = 2 if is_even else min(old_width, 2 + (old_width & 1))
+    rows = 2 if is_even else min(old_height, 2 + (old_height & 1))
+    for y in range(height):
+        for x in range(width):
+            total = floats(0.0)
+            for row in range(rows):
+                for column in range(columns):
+                    texel = load_texel(finer, ((2 * y + row + 1) * (old_width + 2) + 2 * x + column + 1) * channels)
+                    if weighs_alpha:
+                        texel *= select(is_color, texel[3] + _CLEAREST, 1.0)
+                    share = (
+                        0.25 if is_even else _share(x, column, old_width, width) * _share(y, row, old_height, height)
+                    )
+                    total += texel * share
+            if weighs_alpha:
+                total /= select(is_color, total[3] + _CLEAREST, 1.0)
+            store(level, ((y + 1) * (width + 2) + x + 1) * channels, half_words(total))
+
+
+@kernel
+def halve(finer: U16, level: U16, channels: int, old_width: int, old_height: int, weighs_alpha: bool) -> None:
+    """With `weighs_alpha`, the first four channels are a colour and its alpha. The border may be written over."""
+    # Constant arguments give the common case a loop of its own.
+    if (old_width | old_height) & 1 or weighs_alpha:
+        _halve(finer, level, channels, old_width, old_height, weighs_alpha, False)
+    else:
+        _halve(finer, level, channels, old_width, old_height, False, True)

@@ -1,18 +1,18 @@
 """From light to the picture's bytes, in sRGB and over the background.
 
-The lanes round light to steps, and scalar code, which would otherwise be idle, looks up their bytes.
+The lanes round light to half precision, and scalar code, which would otherwise be idle, looks up its bytes.
 """
 
 from typing import Any
 
 import numpy as np
 
-from raster.arrays import frozen
 from raster.jit.kernel import kernel
-from raster.jit.lanes import Triple, converted, inline
+from raster.jit.lanes import HalfTriple, Triple, converted, inline
 from raster.jit.memory import load, load_triple, prefetch, unsigned_lanes
-from raster.jit.simd import any_lane, bits_of, clamp, each, minimum, select, whole_number
+from raster.jit.simd import any_lane, clamp, each, minimum, select, whole_number
 from raster.jit.struct import Struct
+from raster.jit.texels import half_words
 from raster.jit.types import F32, I32, LANES, U8
 from raster.pipeline.shade.record import Packet
 from raster.pipeline.shade.stage import stage
@@ -30,13 +30,12 @@ from raster.pipeline.tiles.record import (
 )
 from raster.srgb import from_linear
 
-_WHITE = 1 << 13
-"""Light is rounded to this many steps, each under half a byte even near black."""
-_ROUNDER = 2.0**23 / _WHITE
-"""Added to light, it leaves the nearest step in the float's low bits."""
-_BYTES = np.rint(255 * from_linear(np.arange(_WHITE + 1) / _WHITE)).astype(np.uint8)
-BYTE_OF_STEP = frozen(np.pad(_BYTES, (0, 0xFFFF - _WHITE)))
-"""Long enough for any 16 bits. Light a little below zero wraps round to its end."""
+_WORD_OF_ONE, _WORD_OF_INFINITY = 0x3C00, 0x7C00
+_LIGHTS = np.arange(_WORD_OF_ONE, dtype=np.uint16).view(np.float16).astype(np.float32)
+BYTE_OF_STEP = np.zeros(1 << 16, np.uint8)
+"""For the bits of any float16. Its steps are a twentieth of a byte or less."""
+BYTE_OF_STEP[:_WORD_OF_ONE] = np.rint(255 * from_linear(_LIGHTS))
+BYTE_OF_STEP[_WORD_OF_ONE : _WORD_OF_INFINITY + 1] = 255
 
 
 class Pixels(Struct):
@@ -48,23 +47,15 @@ class Pixels(Struct):
 
 @inline
 def _words(pixels: Pixels, light: Triple, alpha: Any) -> Any:
-    """Eight RGBA words, from light up to 1 and the bytes of alpha."""
-    red, green, blue = (bits_of(part + _ROUNDER) for part in light.parts)
+    """Eight RGBA words, from light and the bytes of alpha."""
     table: Any = pixels.byte_of_step
-    firsts = unsigned_lanes(red & 0xFFFF | green << 16)
-    seconds = unsigned_lanes(blue & 0xFFFF | alpha << 24 if alpha is not None else blue)
+    alphas = [0xFF] * LANES if alpha is None else unsigned_lanes(alpha)
     return tuple(
-        table.unsigned(first & 0xFFFF)
-        | table.unsigned(first >> 16) << 8
-        | table.unsigned(second & 0xFFFF) << 16
-        | (0xFF000000 if alpha is None else second & 0xFF000000)
-        for first, second in zip(firsts, seconds, strict=True)
+        table.unsigned(red) | table.unsigned(green) << 8 | table.unsigned(blue) << 16 | own_alpha << 24
+        for red, green, blue, own_alpha in zip(
+            *(unsigned_lanes(half_words(part)) for part in light.parts), alphas, strict=True
+        )
     )
-
-
-@inline
-def _opaque_words(pixels: Pixels, light: Triple) -> Any:
-    return _words(pixels, each(lambda part: minimum(part, 1.0), light), None)
 
 
 @inline
@@ -75,7 +66,7 @@ def _write_block(image: Any, at: Any, row_length: Any, words: Any) -> None:
 
 @inline
 def _over(pixels: Pixels, lit: Triple, alpha: Any, background: Triple) -> Any:
-    return _opaque_words(pixels, each(lambda part: minimum(part, alpha), lit) + background * (1.0 - alpha))
+    return _words(pixels, each(lambda part: minimum(part, alpha), lit) + background * (1.0 - alpha), None)
 
 
 @kernel
@@ -107,9 +98,9 @@ def resolve(pixels: Pixels, tile: Tile) -> None:
 
 
 @stage(branches=True)
-def write_pixels(pixels: Pixels, tile: Tile, packet: Packet, color: Triple) -> None:
+def write_pixels(pixels: Pixels, tile: Tile, packet: Packet, color: HalfTriple) -> None:
     """Ends a program where each pixel shows one surface and nothing else, so that no light need be accumulated."""
-    image, words, (left, top) = pixels.color, _opaque_words(pixels, color), pixel_of(packet.at, 0)
+    image, words, (left, top) = pixels.color, _words(pixels, color, None), pixel_of(packet.at, 0)
     # The picture's memory is slow to reach, so the rows below are sent for now.
     prefetch(image, row_start(tile, top + BLOCK_HEIGHT + (left >> 2 & 1)) + left)
     if packet.is_full and left + BLOCK_WIDTH <= tile.width and top + BLOCK_HEIGHT <= tile.height:

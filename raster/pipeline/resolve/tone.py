@@ -4,9 +4,9 @@ Surfaces that keep their colours exactly add their weight to the tile's plane `U
 """
 
 from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Floats, Triple, inline
+from raster.jit.lanes import Floats, HalfTriple, Triple, inline
 from raster.jit.memory import load, store
-from raster.jit.simd import any_lane, clamp, each, floats, maximum, minimum, mix
+from raster.jit.simd import any_lane, clamp, each, floats, halves, maximum, minimum, mix, widened
 from raster.jit.struct import Struct
 from raster.jit.types import LANES
 from raster.pipeline.shade.blend import BRIGHTEST, add_to_planes
@@ -52,13 +52,15 @@ def _aces(color: Triple) -> Triple:
 
 
 @device
-def tone_mapped(tone: Tone, light: Triple) -> Triple:
+def tone_mapped(tone: Tone, light: HalfTriple) -> HalfTriple:
     exposed = clamp(light * tone.gain, 0.0, BRIGHTEST)
-    return _neutral(exposed) if tone.curve == _NEUTRAL else _aces(exposed) if tone.curve == _ACES else exposed
+    if tone.curve == _NEUTRAL:
+        return _neutral(exposed)
+    return halves(_aces(widened(exposed))) if tone.curve == _ACES else exposed
 
 
 @stage("color", branches=True)
-def tone_map_packet(tone: Tone, color: Triple) -> Triple:
+def tone_map_packet(tone: Tone, color: HalfTriple) -> HalfTriple:
     return tone_mapped(tone, color)
 
 
@@ -75,8 +77,8 @@ def tone_map_tile(tone: Tone, tile: Tile) -> None:
             alpha = load(light, at + ALPHA * PLANE)
             if any_lane(alpha > 0.0):
                 per_alpha = 1.0 / maximum(alpha, 1e-9)
-                color = load_planes(light, at) * per_alpha
-                untoned = load(light, at + UNTONED * PLANE) * per_alpha
-                color = mix(tone_mapped(tone, color), clamp(color, 0.0, 1.0), untoned) * alpha
+                color = halves(load_planes(light, at) * per_alpha)
+                untoned = halves(load(light, at + UNTONED * PLANE) * per_alpha)
+                color = widened(mix(tone_mapped(tone, color), clamp(color, 0.0, 1.0), untoned)) * alpha
                 store_planes(light, at, color)
                 store(light, at + UNTONED * PLANE, 0.0)

@@ -1,18 +1,18 @@
 """Light from the environment."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from raster.jit.kernel import kernel
-from raster.jit.lanes import Floats, Triple
+from raster.jit.lanes import Floats, HalfTriple, Halves, Triple, inline
 from raster.jit.memory import load_triple
-from raster.jit.simd import clamp, dot, floats, lane_numbers
+from raster.jit.simd import clamp, dot, floats, halves, lane_numbers, widened
 from raster.jit.struct import Struct
 from raster.jit.types import F32, LANES
 from raster.pipeline.lens import toward_eye
-from raster.pipeline.light.octahedral import Octahedra, look_up, look_up_level
+from raster.pipeline.light.octahedral import Octahedra, light_between_levels, light_on_level
 from raster.pipeline.light.prefilter import LEVEL_OF_ROUGHNESS
 from raster.pipeline.resolve.tone import Tone, tone_mapped
-from raster.pipeline.shade.stage import ONE, stage
+from raster.pipeline.shade.stage import ONE, Once, stage
 from raster.pipeline.tiles.light import is_open, lay_under
 from raster.pipeline.tiles.record import Tile
 from raster.pipeline.vectors import luminance, rotated
@@ -36,17 +36,27 @@ class Skybox(Struct):
     tone: Tone
 
 
-@stage("radiance", branches=True)
-def look_up_radiance(sky: Sky, reflection: Triple, roughness: Floats) -> Triple:
+@inline
+def _turning(sky: Sky) -> Any:
+    return *(halves(load_triple(sky.rotation, at)) for at in (0, 4, 8)), halves(sky.gain)
+
+
+_Turning = Annotated[Any, Once(_turning)]
+
+
+@stage("radiance")
+def look_up_radiance(sky: Sky, turning: _Turning, reflection: HalfTriple, roughness: Halves) -> HalfTriple:
     """The mean over GGX's lobe about a direction."""
+    *axes, gain = turning
     level = roughness * (roughness * LEVEL_OF_ROUGHNESS[0] + LEVEL_OF_ROUGHNESS[1])
-    return look_up(sky.radiance, rotated(sky.rotation, reflection), level) * sky.gain
+    return light_between_levels(sky.radiance, Triple(*(dot(axis, reflection) for axis in axes)), level) * gain
 
 
 @stage("irradiance")
-def look_up_irradiance(sky: Sky, normal: Triple) -> Triple:
+def look_up_irradiance(sky: Sky, turning: _Turning, normal: HalfTriple) -> HalfTriple:
     """Over π, so that it is the light that a white surface gives back. The roughest level's lobe is Lambert's."""
-    return look_up_level(sky.radiance, rotated(sky.rotation, normal), sky.radiance.last_level) * sky.gain
+    *axes, gain = turning
+    return light_on_level(sky.radiance, Triple(*(dot(axis, normal) for axis in axes)), sky.radiance.last_level) * gain
 
 
 @stage("occlusion")
@@ -63,5 +73,5 @@ def draw_skybox(skybox: Skybox, tile: Tile) -> None:
         for x in range(0, tile.width, LANES):
             if is_open(tile, x, y):
                 ray = -toward_eye(tile.lens, floats(lane_numbers() + (tile.x + x)) + 0.5, floats(tile.y + y + 0.5))
-                light = look_up_level(sky.radiance, rotated(sky.rotation, ray), 0)
-                lay_under(tile, x, y, clamp(tone_mapped(skybox.tone, light), 0.0, 1.0), floats(1.0))
+                light = light_on_level(sky.radiance, rotated(sky.rotation, ray), 0)
+                lay_under(tile, x, y, widened(clamp(tone_mapped(skybox.tone, light), 0.0, 1.0)), floats(1.0))

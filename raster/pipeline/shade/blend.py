@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from raster.jit.lanes import Floats, Triple, inline
+from raster.jit.lanes import Floats, HalfTriple, inline
 from raster.jit.memory import load, load_block, store_block
 from raster.jit.simd import bits_of, clamp, floats, maximum, minimum, paired, select
 from raster.jit.struct import Struct
@@ -39,7 +39,7 @@ def add_to_planes(tile: Tile, packet: Packet, alpha: Floats, first: Any, amounts
 
 
 @stage()
-def accumulate(tile: Tile, packet: Packet, color: Triple, alpha: Floats = ONE) -> None:
+def accumulate(tile: Tile, packet: Packet, color: HalfTriple, alpha: Floats = ONE) -> None:
     bounded = (minimum(part, BRIGHTEST) for part in color.parts)
     add_to_planes(tile, packet, clamp(alpha, 0.0, 1.0), 0, (*bounded, floats(1.0)))
 

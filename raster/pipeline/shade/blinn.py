@@ -3,9 +3,21 @@
 from typing import Annotated, Any
 
 from raster.jit.kernel import device
-from raster.jit.lanes import Floats, Ints, Triple, inline
+from raster.jit.lanes import Floats, HalfTriple, Ints, Triple, inline
 from raster.jit.memory import load_triple
-from raster.jit.simd import any_lane, clamp, dot, floats, inverse_sqrt, maximum, minimum, normalized, sqrt, triple
+from raster.jit.simd import (
+    any_lane,
+    clamp,
+    dot,
+    floats,
+    halves,
+    inverse_sqrt,
+    maximum,
+    minimum,
+    normalized,
+    sqrt,
+    triple,
+)
 from raster.pipeline.lens import Lens, depth_at, position_at, toward_eye
 from raster.pipeline.light.record import Lamps, incident
 from raster.pipeline.shade.record import Packet
@@ -67,9 +79,9 @@ def light_pixels(
     packet: Packet,
     base: BaseColor,
     normal: Triple,
-    tint: Triple = ONE,
+    tint: HalfTriple = ONE,
     visibility: Floats = ONE,
-) -> tuple[Triple, Floats]:
+) -> tuple[HalfTriple, Floats]:
     scale = inverse_sqrt(dot(normal, normal))
     return base * tint * _diffuse(lamps, _position(lens, lamps, packet), normal, scale, visibility), scale
 
@@ -85,16 +97,16 @@ def light_white(
     spread: Annotated[Any, Once(_white_lamps)],
     base: BaseColor,
     normal: Triple,
-    tint: Triple = ONE,
+    tint: HalfTriple = ONE,
     visibility: Floats = ONE,
-) -> tuple[Triple, Floats]:
+) -> tuple[HalfTriple, Floats]:
     """The same for up to three distant white lamps, such as the default rig, whose light is one number."""
     (key, fill, rim, sky, ambient), scale = spread, inverse_sqrt(dot(normal, normal))
     light = (
         maximum(dot(normal, key), 0.0) * visibility + maximum(dot(normal, fill), 0.0) + maximum(dot(normal, rim), 0.0)
     )
     light = normal.x * sky.x + (normal.y * sky.y + (normal.z * sky.z + light))
-    return base * tint * (light * scale + ambient), scale
+    return base * tint * halves(light * scale + ambient), scale
 
 
 @inline
@@ -118,17 +130,17 @@ def add_highlight(
     packet: Packet,
     specular: Factor,
     cone: _Cone,
-    color: Triple,
+    color: HalfTriple,
     normal: Triple,
     inverse_length: Floats,
     visibility: Floats = ONE,
-) -> Triple:
+) -> HalfTriple:
     """Most normals are too far from a distant lamp's halfway vector to catch any."""
     lamp, halfway, length, turn, leeway = in_tile
     if lamp.is_local or any_lane(dot(normal, halfway) * inverse_length > length * cone.x - turn * cone.y - leeway):
         toward, light = incident(lamp, _position(lens, lamps, packet))
         strength = _highlight(toward, normal, inverse_length, toward_eye(lens, packet.x, packet.y), cone.z)
-        return color + light * (strength * specular * visibility)
+        return color + halves(light) * halves(strength * specular * visibility)
     return color
 
 

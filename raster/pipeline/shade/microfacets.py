@@ -5,7 +5,7 @@ A lamp's colour is what it makes of a white surface, so it holds the factor π t
 
 from typing import Any
 
-from raster.jit.lanes import Floats, Triple, inline
+from raster.jit.lanes import Floats, HalfTriple, Halves, Triple, inline
 from raster.jit.simd import clamp, dot, maximum, mix, normalized, sqrt, triple
 from raster.pipeline.light.albedo import AlbedoTable, albedo_at
 from raster.pipeline.light.record import Lamps, incident
@@ -43,10 +43,9 @@ def facing(normal: Triple, view: Triple) -> Floats:
 
 
 @stage("split_sum")
-def look_up_split_sum(ggx_albedo: AlbedoTable, normal: Triple, view: Triple, roughness: Floats) -> Triple:
+def look_up_split_sum(ggx_albedo: AlbedoTable, normal: HalfTriple, view: HalfTriple, roughness: Halves) -> HalfTriple:
     """The factors on the reflectance head on and at grazing, and the share that one bounce loses over what it keeps."""
-    head_on, grazing, _ = albedo_at(ggx_albedo, dot(normal, view), roughness).parts
-    return Triple(head_on, grazing, 1.0 / (head_on + grazing) - 1.0)
+    return albedo_at(ggx_albedo, dot(normal, view), roughness)
 
 
 @inline
@@ -56,7 +55,7 @@ def lobe_albedo(split_sum: Triple, head_on: Triple, grazing: Any) -> Triple:
 
 
 @stage("reflection")
-def reflect_view(normal: Triple, view: Triple, roughness: Floats) -> Triple:
+def reflect_view(normal: HalfTriple, view: HalfTriple, roughness: Halves) -> HalfTriple:
     """A rough lobe leans toward the normal (Lagarde and de Rousiers, 2014)."""
     alpha = roughness * roughness
     mirrored = normal * (2.0 * facing(normal, view)) - view
@@ -84,6 +83,7 @@ def reflect_lamps(
     grazing: Triple,
     visibility: Floats = ONE,
 ) -> Triple:
+    normal = normalized(normal)  # a narrow lobe needs more than half precision
     total, cos_view, alpha = triple(0.0, 0.0, 0.0), facing(normal, view), maximum(roughness * roughness, SMOOTHEST**2)
     for number in range(len(own_lamps.table)):
         if own_lamps.table[number].has_highlights:

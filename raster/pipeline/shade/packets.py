@@ -20,7 +20,7 @@ from raster.jit.struct import Struct, Table, aligned_zeros, call_kernel
 from raster.jit.types import I32, I64
 from raster.pipeline.cull.record import DRAW, ITEM, Visible
 from raster.pipeline.prepare.record import CLUSTER_BITS
-from raster.pipeline.shade.record import TRIPLE, WAVE, Packet, Wave
+from raster.pipeline.shade.record import FIRST_REGISTER, HALF_ONES, MOST_TAPS, WAVE, Packet, Tap, Wave
 from raster.pipeline.tiles.record import (
     BLOCK_HEIGHT,
     BLOCK_WIDTH,
@@ -44,9 +44,10 @@ class Shading(Struct):
 
 
 def new_wave(_thread: int, size_bits: int) -> Wave:
-    registers = aligned_zeros(1 << size_bits, np.float32)
-    registers[: TRIPLE * WAVE] = 1
-    return Wave(registers=registers)
+    stride = (1 << size_bits) + 16  # not a power of two, which would crowd the cache's sets
+    registers = aligned_zeros(WAVE * stride, np.float32).reshape(WAVE, stride)
+    registers[:, :HALF_ONES] = registers[:, HALF_ONES:FIRST_REGISTER].view(np.float16)[:] = 1
+    return Wave(registers=registers.ravel(), stride=stride, taps=Table(Tap, WAVE * MOST_TAPS * 16))
 
 
 @device

@@ -1,6 +1,6 @@
 """glTF's metallic-roughness model: a metal and a non-metal, mixed, under the environment and the scene's lamps."""
 
-from raster.jit.lanes import Floats, Triple
+from raster.jit.lanes import Floats, HalfTriple, Halves, Triple
 from raster.jit.simd import floats, maximum, mix, triple
 from raster.pipeline.resolve.tone import FRESNEL
 from raster.pipeline.shade import ambient, microfacets, surface
@@ -21,6 +21,7 @@ def physical_recipe(traits: Traits, lighting: Lighting, providers: dict[str, Sta
     ]
     recipe = Recipe(traits, lighting, providers, lobes)
     providers |= {
+        "unit_normal": surface.half_unit_normal,
         "f0": dielectric,
         "f90": dielectric,
         "split_sum": microfacets.look_up_split_sum,
@@ -39,7 +40,7 @@ def physical_recipe(traits: Traits, lighting: Lighting, providers: dict[str, Sta
     recipe.add(Phase.LIGHT, *[ambient.shadow_key] * (lighting.shadow_of == "key"), reflect_environment)
     recipe.add_for_lamps(Phase.LIGHT, add_lamps)
     recipe.add(Phase.EMISSION, *[surface.add_emission] * traits.glows)
-    if used := traits.features.union(use.name for use in traits.maps) - _BASE_FIELDS:
+    if used := traits.features.union(traits.maps) - _BASE_FIELDS:
         for layer in all_layers():
             if used & layer.FIELDS:
                 layer.extend(recipe)
@@ -47,15 +48,15 @@ def physical_recipe(traits: Traits, lighting: Lighting, providers: dict[str, Sta
 
 
 @stage("f0", "f90")
-def dielectric() -> tuple[Triple, Floats]:
+def dielectric() -> tuple[HalfTriple, Halves]:
     """A non-metal's reflectance, head on and at grazing."""
     return triple(FRESNEL, FRESNEL, FRESNEL), floats(1.0)
 
 
 @stage("diffuse_albedo", "specular_albedo")
 def split_albedo(
-    base_color: Triple, metallic: Floats, f0: Triple, f90: Floats, split_sum: Triple
-) -> tuple[Triple, Triple]:
+    base_color: HalfTriple, metallic: Halves, f0: HalfTriple, f90: Halves, split_sum: HalfTriple
+) -> tuple[HalfTriple, HalfTriple]:
     """What a non-metal's surface does not reflect goes in, and is scattered."""
     coating = lobe_albedo(split_sum, f0, f90)
     entering = (1.0 - metallic) * maximum(1.0 - maximum(*coating.parts), 0.0)
@@ -73,11 +74,17 @@ def mix_fresnel(
 
 @stage("color")
 def reflect_environment(
-    diffuse_albedo: Triple, irradiance: Triple, specular_albedo: Triple, radiance: Triple, occlusion: Floats = ONE
-) -> Triple:
+    diffuse_albedo: HalfTriple,
+    irradiance: HalfTriple,
+    specular_albedo: HalfTriple,
+    radiance: HalfTriple,
+    occlusion: Halves = ONE,
+) -> HalfTriple:
     return (diffuse_albedo * irradiance + specular_albedo * radiance) * occlusion
 
 
 @stage("color")
-def add_lamps(color: Triple, diffuse_albedo: Triple, lamp_irradiance: Triple, highlights: Triple) -> Triple:
+def add_lamps(
+    color: HalfTriple, diffuse_albedo: HalfTriple, lamp_irradiance: HalfTriple, highlights: HalfTriple
+) -> HalfTriple:
     return color + diffuse_albedo * lamp_irradiance + highlights

@@ -8,6 +8,7 @@ import numpy as np
 from raster.arrays import Array
 from raster.caching import memoized
 from raster.jit.struct import Struct
+from raster.jit.texels import LARGEST_HALF
 from raster.pipeline.prepare.mipmaps import Sampler
 from raster.pipeline.shade.link import Linked
 from raster.pipeline.shade.look import Look
@@ -72,7 +73,9 @@ def _material_table(
     blocks, columns = [np.zeros((len(materials), 0), np.int32)], {}
     for operand in operands:
         values = [operand.read(material, operand.name) for material in materials]
-        if isinstance(operand.kind, str):
+        if operand.is_half:
+            block = np.clip(values, -LARGEST_HALF, LARGEST_HALF).astype(np.float16).view(np.uint16).astype(np.int32)
+        elif isinstance(operand.kind, str):
             with np.errstate(over="ignore"):
                 block = np.array(values, np.float32)
         else:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from raster.jit.lanes import Floats, Ints
+from raster.jit.lanes import Floats, Halves, Ints
 from raster.jit.struct import Struct, Table
 from raster.jit.types import F32, I32, LANES
 from raster.pipeline.cull.record import Draw
@@ -10,8 +10,10 @@ from raster.pipeline.tiles.record import Tile
 
 WAVE = 32
 """Packets shaded by one call of a stage."""
-TRIPLE = 3 * LANES
-"""Floats in the widest varying. The first register is this wide, and holds ones."""
+HALF_ONES, FIRST_REGISTER = 3 * LANES, 5 * LANES
+"""A packet's registers start with a triple of ones, and then one in half precision. These count words."""
+MOST_TAPS = 6
+"""Along a pixel's footprint in a texture, on each of up to 16 levels."""
 
 
 class Packet(Struct):
@@ -34,11 +36,26 @@ class Packet(Struct):
     """With x and y, the centroid of those samples."""
 
 
+class Tap(Struct):
+    """For each pixel of a packet, 2×2 texels of one level of a mipmap, and their weights."""
+
+    quads: Annotated[I32, (LANES,)]
+    stride: int
+    upper_left: Halves
+    upper_right: Halves
+    lower_left: Halves
+    lower_right: Halves
+
+
 class Wave(Struct):
     """One thread's packets that run the same program."""
 
     tile: Tile
     count: int
     registers: F32
-    """Each holds one varying, for every packet."""
+    stride: int
+    """From one packet's registers to the next's. Each holds one varying."""
+    taps: Table[Tap]
+    tap_count: int
+    """Those of the maps that are being sampled."""
     packets: Annotated[Table[Packet], (WAVE,)]

@@ -4,7 +4,7 @@ import functools
 
 from raster.pipeline.effects.shadows import receive_shadow
 from raster.pipeline.primitives import primitive_named
-from raster.pipeline.primitives.triangles.frames import tangents_of
+from raster.pipeline.primitives.triangles.tangents import tangents_of
 from raster.pipeline.resolve.outputs import record_hits, store_depth, store_normals
 from raster.pipeline.resolve.pixels import write_pixels
 from raster.pipeline.resolve.tone import mark_untoned, tone_map_packet

@@ -1,10 +1,11 @@
 """Shading stages. A stage is a function of one packet, and its signature declares all that it needs:
 
 normal: Triple             a varying, which an earlier stage wrote under this name. Also `Floats` and `Ints`
+color: HalfTriple          the same in half precision, as is `Halves`. Any stage may read it in either precision
 tint: Triple = ONE         one that is 1 if no stage writes it. A map of the material is read so, by its field's name
 roughness: Factor          the material's field of this name. Also `Color`, or any function of it with `FromMaterial`
 lens: Lens                 a uniform: the frame's struct of this name
-packet: Packet             or `tile: Tile`
+packet: Packet             or `tile: Tile`, or `wave: Wave`
 number: int                a constant, given with `using`
 cone: Annotated[…, Once]   worked out once for a wave, from the uniforms and constants
 
@@ -18,16 +19,24 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from raster.jit.kernel import Kernel, device, kernel
-from raster.jit.lanes import Emitter, Floats, Ints, Lanes, Triple, inline
-from raster.jit.records import POINTER, Record, read_at, write_at
-from raster.jit.simd import floats
+from raster.jit.lanes import Emitter, Floats, HalfTriple, Halves, Ints, Lanes, Triple, inline
+from raster.jit.memory import address_of
+from raster.jit.records import POINTER, Record, offset_by, read_at, write_at
+from raster.jit.simd import floats, halves
 from raster.jit.struct import Struct
-from raster.jit.types import I64, LANES
+from raster.jit.types import HAS_HALVES, I64, LANES
 from raster.pipeline.shade.record import Packet, Wave
 from raster.pipeline.tiles.record import Tile
 
 ONE: Any = 1.0
-_VECTORS: dict[Any, Any] = {"Floats": Floats, "Ints": Ints, "Triple": Triple}
+_VECTORS: dict[Any, Any] = {
+    "Floats": Floats,
+    "Ints": Ints,
+    "Triple": Triple,
+    "Halves": Halves,
+    "HalfTriple": HalfTriple,
+}
+_WORDS = {"Floats": LANES, "Ints": LANES, "Triple": 3 * LANES, "Halves": LANES // 2, "HalfTriple": 3 * LANES // 2}
 _MOST_OPERANDS = 32
 
 
@@ -37,35 +46,57 @@ class FromMaterial(NamedTuple):
     read: Callable[[Any, str], Any]
 
 
+class Part(NamedTuple):
+    """For `using`: a result is written as the x, y or z of a triple."""
+
+    name: str
+    number: int
+
+
 class Once(NamedTuple):
     """An inline function, whose parameters are among the stage's own."""
 
     work_out: Callable[..., Any]
 
 
-def _linear(material: Any, name: str) -> list[float]:
+def linear_field(material: Any, name: str) -> list[float]:
     parts = getattr(material, name)[:3]
     return [part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in parts]
 
 
 Factor = Annotated[Floats, FromMaterial(getattr)]
-Color = Annotated[Triple, FromMaterial(_linear)]
+HalfFactor = Annotated[Halves, FromMaterial(getattr)]
+Color = Annotated[Triple, FromMaterial(linear_field)]
 
 
 class Operand(NamedTuple):
     role: str
-    """"varying", "material", "uniform", "constant", "once", "packet" or "tile"."""
+    """"varying", "material", "uniform", "constant", "once", "packet", "tile" or "wave"."""
     kind: Any
     """The name of a type of lanes, or a struct."""
     name: Any
     """What it is bound to; for a constant, its value."""
     is_optional: bool = False
     read: Any = None
+    part: int | None = None
 
     @property
-    def floats(self) -> int:
+    def is_half(self) -> bool:
+        return self.kind in ("Halves", "HalfTriple")
+
+    @property
+    def whole(self) -> "Operand":
+        """The varying that it is, or is a part of."""
+        kind = self.kind if self.part is None else "HalfTriple" if self.is_half else "Triple"
+        return Operand("varying", kind, self.name)
+
+    @property
+    def words(self) -> int:
         """The size of a varying in a register."""
-        return LANES * (3 if self.kind == "Triple" else 1)
+        return _WORDS[self.kind]
+
+    def renamed(self, name: Any) -> "Operand":
+        return self._replace(name=name.name, part=name.number) if isinstance(name, Part) else self._replace(name=name)
 
 
 @dataclass(frozen=True)
@@ -80,7 +111,7 @@ class Stage:
         if unknown := set(names).difference(each.name for each in (*self.operands, *self.results)):
             raise TypeError(f"{self.kernel.function.__name__} has no {unknown.pop()}")
         operands, results = (
-            tuple(each._replace(name=names.get(each.name, each.name)) for each in group)
+            tuple(each.renamed(names.get(each.name, each.name)) for each in group)
             for group in (self.operands, self.results)
         )
         return replace(self, operands=operands, results=results)
@@ -114,7 +145,11 @@ def stage(*writes: str, branches: bool = False) -> Callable[[Callable[..., Any]]
 def _kind(annotation: Any) -> Any:
     extras = getattr(annotation, "__metadata__", ())
     bare = get_args(annotation)[0] if extras else annotation
-    return "Triple" if bare is Triple else "Floats" if "float32" in extras else "Ints" if "int32" in extras else bare
+    if bare is Triple:
+        return "HalfTriple" if HAS_HALVES and "float16" in extras else "Triple"
+    if bare is Lanes:
+        return "Ints" if "int32" in extras else "Halves" if HAS_HALVES and "float16" in extras else "Floats"
+    return bare
 
 
 def _operand(parameter: inspect.Parameter) -> Operand:
@@ -126,7 +161,7 @@ def _operand(parameter: inspect.Parameter) -> Operand:
             return Operand("once", None, name, read=extra.work_out)
     if kind in _VECTORS:
         return Operand("varying", kind, name, is_optional=parameter.default is ONE)
-    return Operand({int: "constant", Packet: "packet", Tile: "tile"}.get(kind, "uniform"), kind, name)
+    return Operand({int: "constant", Packet: "packet", Tile: "tile", Wave: "wave"}.get(kind, "uniform"), kind, name)
 
 
 def _looped(shade: Callable[..., Any], operands: tuple[Operand, ...], results: tuple[Operand, ...]) -> Kernel[..., Any]:
@@ -140,22 +175,25 @@ def _looped(shade: Callable[..., Any], operands: tuple[Operand, ...], results: t
         for place, each in enumerate(operands):
             if each.role == "once":
                 bound[place] = each.read(*(named[name] for name in inspect.signature(each.read).parameters))
-        return tuple(bound)
+        return *bound, address_of(wave.registers, 0), wave.stride
 
     @inline
     def fetch(bound: Any, wave: Wave, index: Any) -> Any:
-        return tuple(_fetched(each, value, wave, index) for each, value in zip(operands, bound, strict=False))
+        return tuple(
+            _fetched(each, value, _registers(bound, index), wave.packets[index])
+            for each, value in zip(operands, bound, strict=False)
+        )
 
     @inline
-    def put(bound: Any, wave: Wave, index: Any, *values: Any) -> None:
+    def put(bound: Any, index: Any, *values: Any) -> None:
         returned = values[0] if len(results) > 1 else values
         for each, start, value in zip(results, bound[len(operands) :], returned, strict=False):
-            write_at(_register(wave, each, start, index), _VECTORS[each.kind], value)
+            write_at(offset_by(_registers(bound, index), 4 * start), _VECTORS[each.kind], value)
 
     def run(call: _Call, wave: Wave) -> None:
         bound = bind(call, wave)
         for index in range(wave.count):
-            put(bound, wave, index, shade(*fetch(bound, wave, index)))
+            put(bound, index, shade(*fetch(bound, wave, index)))
 
     run.__name__ = shade.__name__
     return kernel(run)
@@ -164,21 +202,26 @@ def _looped(shade: Callable[..., Any], operands: tuple[Operand, ...], results: t
 def _bound(operand: Operand, call: Any, word: Lanes, wave: Any) -> Any:
     if operand.role == "uniform":
         return Record(operand.kind, Emitter.builder.inttoptr(word.value, POINTER))
-    return wave.tile if operand.role == "tile" else call.words[0] + 4 * word if operand.role == "material" else word
+    if operand.role in ("tile", "wave"):
+        return wave.tile if operand.role == "tile" else wave
+    return call.words[0] + 4 * word if operand.role == "material" else word
 
 
-def _register(wave: Any, operand: Operand, start: Any, index: Any) -> Any:
-    return wave.registers.pointer(start + index * operand.floats, operand.floats)
+def _registers(bound: Any, index: Any) -> Any:
+    """One packet's."""
+    first, stride = bound[-2:]
+    return Emitter.builder.inttoptr((first + 4 * stride * index).value, POINTER)
 
 
-def _fetched(operand: Operand, bound: Any, wave: Any, index: Any) -> Any:
+def _fetched(operand: Operand, bound: Any, registers: Any, packet: Any) -> Any:
     if operand.role == "varying":
-        return read_at(_register(wave, operand, bound, index), _VECTORS[operand.kind])
+        return read_at(offset_by(registers, 4 * bound), _VECTORS[operand.kind])
     if operand.role != "material":
-        return wave.packets[index] if operand.role == "packet" else bound
-    address = bound + 4 * wave.packets[index].material
+        return packet if operand.role == "packet" else bound
+    address = Emitter.builder.inttoptr((bound + 4 * packet.material).value, POINTER)
     if operand.kind not in _VECTORS:
-        return read_at(Emitter.builder.inttoptr(address.value, POINTER), operand.kind)
-    places = (Emitter.builder.inttoptr((address + 4 * part).value, POINTER) for part in range(operand.floats // LANES))
-    values = [floats(read_at(place, float)) for place in places]
-    return Triple(*values) if operand.kind == "Triple" else values[0]
+        return read_at(address, operand.kind)
+    spread, kind = (halves, "half") if operand.is_half else (floats, float)
+    if operand.kind.endswith("Triple"):
+        return Triple(*(spread(read_at(offset_by(address, 4 * part), kind)) for part in range(3)))
+    return spread(read_at(address, kind))

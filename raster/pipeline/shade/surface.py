@@ -2,12 +2,12 @@
 
 from typing import Annotated, Any
 
-from raster.jit.lanes import Floats, Ints, Triple
+from raster.jit.lanes import Floats, HalfTriple, Halves, Ints, Triple
 from raster.jit.memory import gather
-from raster.jit.simd import dot, normalized
+from raster.jit.simd import dot, minimum, normalized
 from raster.pipeline.lens import Lens, depth_at, position_at, toward_eye
 from raster.pipeline.shade.record import Packet
-from raster.pipeline.shade.stage import ONE, Color, Factor, FromMaterial, Stage, stage
+from raster.pipeline.shade.stage import ONE, FromMaterial, HalfFactor, Stage, linear_field, stage
 from raster.pipeline.shade.texture import apply_normal_map
 from raster.pipeline.vectors import blended, channels, decoded
 from raster.srgb import to_linear
@@ -20,7 +20,7 @@ def linear_color(material: Any, _: str = "") -> list[float]:
     return [_LINEAR[round(part * 255)] for part in material.color[:3]]
 
 
-BaseColor = Annotated[Triple, FromMaterial(linear_color)]
+BaseColor = Annotated[HalfTriple, FromMaterial(linear_color)]
 _Opacity = Annotated[Floats, FromMaterial(lambda material, _: material.color[3])]
 
 
@@ -61,7 +61,7 @@ def position_from_depth(lens: Lens, packet: Packet, depth: Floats) -> Triple:
 
 
 @stage("view")
-def view_direction(lens: Lens, packet: Packet) -> Triple:
+def view_direction(lens: Lens, packet: Packet) -> HalfTriple:
     return normalized(toward_eye(lens, packet.x, packet.y))
 
 
@@ -70,14 +70,20 @@ def unit_normal(vertex_normal: Triple) -> Triple:
     return normalized(vertex_normal)
 
 
+@stage("unit_normal")
+def half_unit_normal(vertex_normal: Triple) -> HalfTriple:
+    """For lighting, which needs no more."""
+    return normalized(vertex_normal)
+
+
 @stage("base_color")
-def base_color(color: BaseColor, tint: Triple = ONE) -> Triple:
+def base_color(color: BaseColor, tint: HalfTriple = ONE) -> HalfTriple:
     return color * tint
 
 
 @stage("alpha")
 def opacity(factor: _Opacity, tint_alpha: Floats = ONE) -> Floats:
-    return factor * tint_alpha
+    return factor * minimum(tint_alpha, 1.0)
 
 
 @stage("tint", "tint_alpha")
@@ -123,18 +129,24 @@ def _roughness(material: Any, _: str) -> float:
 
 @stage("metallic", "roughness")
 def metallic_roughness(
-    metallic_factor: Annotated[Floats, FromMaterial(lambda material, _: material.metallic or 0)],
-    roughness_factor: Annotated[Floats, FromMaterial(_roughness)],
-    metallic_roughness_map: Triple = ONE,
-) -> tuple[Floats, Floats]:
+    metallic_factor: Annotated[Halves, FromMaterial(lambda material, _: material.metallic or 0)],
+    roughness_factor: Annotated[Halves, FromMaterial(_roughness)],
+    metallic_roughness_map: HalfTriple = ONE,
+) -> tuple[Halves, Halves]:
     return metallic_factor * metallic_roughness_map.z, roughness_factor * metallic_roughness_map.y
 
 
 @stage("occlusion")
-def occlusion_from_map(occlusion_map: Triple, occlusion_strength: Factor) -> Floats:
+def occlusion_from_map(occlusion_map: HalfTriple, occlusion_strength: HalfFactor) -> Halves:
     return 1.0 + occlusion_strength * (occlusion_map.x - 1.0)
 
 
+def _glow(material: Any, _: str) -> list[float]:
+    return [part * material.emissive_strength for part in linear_field(material, "emissive")]
+
+
 @stage("color")
-def add_emission(color: Triple, emissive: Color, emissive_strength: Factor, emissive_map: Triple = ONE) -> Triple:
-    return color + emissive * emissive_strength * emissive_map
+def add_emission(
+    color: HalfTriple, glow: Annotated[HalfTriple, FromMaterial(_glow)], emissive_map: HalfTriple = ONE
+) -> HalfTriple:
+    return color + glow * emissive_map

@@ -1,21 +1,21 @@
-"""Sampling a surface's maps: trilinearly, with several taps along a footprint that is long and thin."""
+"""Sampling a surface's maps. One stage lists the taps of a wave, and another fetches them from each bundle."""
 
 import math
 from importlib import import_module
 from typing import Annotated, Any
 
-import numpy as np
-
 from raster.jit.kernel import device
-from raster.jit.lanes import Floats, Ints, Triple, inline
-from raster.jit.memory import by_channel, weigh_quads
+from raster.jit.lanes import LONG, SHORT, Floats, HalfTriple, Halves, Ints, Lanes, Triple, converted, fold, inline
+from raster.jit.memory import prefetch, store
 from raster.jit.simd import (
     bits_of,
     clamp,
     floats,
     from_bits,
     greatest,
+    halves,
     ints,
+    lanes_from,
     least,
     maximum,
     minimum,
@@ -23,144 +23,202 @@ from raster.jit.simd import (
     normalized,
     select,
     sqrt,
-    whole_number,
+    unsigned_minimum,
 )
+from raster.jit.texels import by_channel, fraction_of, no_sums, weigh_quads
+from raster.jit.types import LANES
+from raster.pipeline.bilinear import FIXED, in_256ths, quad_number, quad_weights
 from raster.pipeline.lens import Lens
-from raster.pipeline.shade.record import Packet
-from raster.pipeline.shade.stage import Factor, FromMaterial, Stage, stage
-from raster.pipeline.shade.texture_record import Levels, Map
+from raster.pipeline.shade.record import MOST_TAPS, Packet, Tap, Wave
+from raster.pipeline.shade.stage import FromMaterial, HalfFactor, Once, Part, Stage, stage
+from raster.pipeline.shade.texture_record import Bundle, Mipmap
 
 REPEAT, CLAMP, MIRROR = range(3)
 """In the order of `scene.texture.WRAPS`."""
-WHOLE_WEIGHT = 1 << 15
-_MOST_TAPS = 6
-_TAP_REACH = 1.5
-"""Texels along the footprint that one tap stands for."""
+_OCTAVE = 128
+"""Logarithms count in this many parts of a doubling."""
+_STRETCHES = tuple(round(2 * _OCTAVE * math.log2(2 * taps)) for taps in range(1, MOST_TAPS))
+"""A footprint gets one more tap for each two of its widths in its length."""
+_REACHES = tuple(round(2 * _OCTAVE * math.log2(1.5 * taps)) for taps in range(1, MOST_TAPS + 1))
+"""Each tap stands for a texel and a half of that length."""
 _ONE_BITS = 0x3F800000
-Sums = tuple[Ints, Ints, Ints, Ints]
+_LOOK_AHEAD = 6
 
 
-def _sampler(material: Any, name: str) -> Any:
+def _from_mipmaps(function: str) -> FromMaterial:
     # By name, so that a change to how mipmaps are made does not compile these kernels again.
-    return import_module("raster.pipeline.prepare.mipmaps").Sampler(material, name)
+    return FromMaterial(lambda *given: getattr(import_module("raster.pipeline.prepare.mipmaps"), function)(*given))
 
 
-_Image = Annotated[Map, FromMaterial(_sampler)]
-
-
-@device
-def _wrapped(coordinate: Floats, wrap: int) -> Floats:
-    if wrap == REPEAT:
-        coordinate -= nearest_whole(coordinate - 0.5)
-    elif wrap == MIRROR:
-        coordinate = abs(coordinate - 2.0 * nearest_whole(coordinate * 0.5))
-    return clamp(coordinate, 0.0, 1.0)
-
-
-@inline
-def add_bilinear(sums: Sums, texels: Any, levels: Levels, level: Any, s: Floats, t: Floats, weight: Ints) -> Any:
-    """Adds the four texels round (s, t), whose weights add up to `weight`."""
-    width, height = maximum(levels.width >> level, 1), maximum(levels.height >> level, 1)
-    # In 128ths of a texel, from the centre of the border's first.
-    x, y = whole_number(s * (width << 7)) + 64, whole_number(t * (height << 7)) + 64
-    lower = weight * (y & 127) >> 7
-    upper_right, lower_right = (weight - lower) * (x & 127) >> 7, lower * (x & 127) >> 7
-    weights = weight - lower - upper_right, upper_right, lower - lower_right, lower_right
-    quads = (y >> 7) * (width + 2) + (x >> 7) + levels.starts[level]
-    return tuple(total + more for total, more in zip(sums, weigh_quads(texels, quads, width + 2, weights), strict=True))
-
-
-@inline
-def level_weight(detail: Ints, level: Any) -> Ints:
-    """Out of 128, for a level of detail in 128ths."""
-    return maximum(128 - abs(detail - (level << 7)), 0)
-
-
-@inline
-def channels_of(sums: Sums, scale: Any) -> tuple[Triple, Floats]:
-    red, green, blue, alpha = (floats(channel) * scale for channel in by_channel(sums))
-    return Triple(red, green, blue), alpha
-
-
-@inline
-def _transformed(image: Map, u: Triple, v: Triple) -> tuple[Triple, Triple]:
-    """Each is a value, and its changes over a pixel across and down."""
-    s, t = (u * image.transform[row] + v * image.transform[row + 1] for row in (0, 3))
-    return Triple(s.x + image.transform[2], s.y, s.z), Triple(t.x + image.transform[5], t.y, t.z)
-
-
-@device
-def _filtered(
-    texels: Any, top: float, lens: Lens, image: Map, levels: Levels, packet: Packet, u: Triple, v: Triple
-) -> tuple[Triple, Floats]:
-    """After McCormack and others, "Feline", 1999."""
-    # The pixel's footprint in the texture: the squares of its long and short axes, in texels.
-    (s, t), is_shown = _transformed(image, u, v), packet.samples != 0
-    sx, tx, sy, ty = s.y * levels.width, t.y * levels.height, s.z * levels.width, t.z * levels.height
-    across, down, area = sx * sx + tx * tx, sy * sy + ty * ty, (sx * ty - sy * tx) * lens.footprint
-    major = maximum(maximum(across, down) * lens.footprint, 1.0)
-    minor = maximum(area * area / major, 1.0)
-    # The packet's thinnest footprint sets the number of taps, which are spread along the long axis.
-    stretch, taps = from_bits(ints(greatest(bits_of(select(is_shown, major / minor, 1.0)))))[0], 1
-    step_s = step_t = floats(0.0)
-    if stretch > 4:
-        taps = int(min(math.sqrt(stretch) / 2 + 0.999, _MOST_TAPS))
-        spread = sqrt(maximum(lens.footprint - lens.footprint * minor / major, 0.0)) * (1 / taps)
-        step_s, step_t = select(across > down, s.y, s.z) * spread, select(across > down, t.y, t.z) * spread
-    # The level of detail, in 128ths. A float's bits are nearly its logarithm.
-    size, coarsest = maximum(minor, major * np.float32(1 / (_TAP_REACH * taps) ** 2)), levels.coarsest << 7
-    detail = clamp((bits_of(size) - _ONE_BITS) >> 17, 0, coarsest)
-    first = least(select(is_shown, detail, coarsest)) >> 7
-    if first < levels.finest:
-        image.mipmap.wanted = min(image.mipmap.wanted, first)
-        first, detail = levels.finest, maximum(detail, levels.finest << 7)
-    last, share = greatest(select(is_shown, detail, 0)) + 127 >> 7, WHOLE_WEIGHT // 128 // taps
-    # Each tap blends four texels of each of the two nearest levels.
-    sums = (ints(0), ints(0), ints(0), ints(0))
-    for tap in range(taps):
-        along = np.float32(tap - (taps - 1) / 2)
-        at_s, at_t = _wrapped(s.x + step_s * along, image.wrap_s), _wrapped(t.x + step_t * along, image.wrap_t)
-        for level in range(first, last + 1):
-            weight = level_weight(detail, level) * share
-            if image.is_nearest:
-                at = _nearest(at_s, max(levels.width >> level, 1)), _nearest(at_t, max(levels.height >> level, 1))
-            else:
-                at = at_s, at_t
-            sums = add_bilinear(sums, texels, levels, level, at[0], at[1], weight)
-    return channels_of(sums, 1 / (top * 128 * share * taps))
-
-
-@inline
-def _nearest(coordinate: Floats, side: Any) -> Floats:
-    """The centre of the texel that it is in."""
-    return (minimum(nearest_whole(coordinate * side - 0.499), side - 1) + 0.5) / side  # type: ignore[no-any-return]
-
-
-@stage("value", "alpha", branches=True)
-def sample_color(lens: Lens, packet: Packet, image: _Image, u: Triple, v: Triple) -> tuple[Triple, Floats]:
-    levels = image.mipmap.levels
-    return _filtered(levels.words, 65535.0, lens, image, levels, packet, u, v)
-
-
-@stage("value", "alpha", branches=True)
-def sample_numbers(lens: Lens, packet: Packet, image: _Image, u: Triple, v: Triple) -> tuple[Triple, Floats]:
-    levels = image.mipmap.levels
-    return _filtered(levels.bytes, 255.0, lens, image, levels, packet, u, v)
-
-
-def map_providers(traits: Any) -> dict[str, Stage | str]:
+def map_providers(traits: Any) -> dict[str, list[Stage]]:
     """Each map is two varyings: its field's name for red, green and blue, and that with `_alpha`."""
-    providers: dict[str, Stage | str] = {}
-    for name, uv_set, same_as, holds_color in traits.maps:
-        if name == same_as:
-            coordinates = {"u": "second_u", "v": "second_v"} if uv_set else {}
-            sample = sample_color if holds_color else sample_numbers
-            providers[name] = providers[f"{name}_alpha"] = sample.using(
-                image=name, value=name, alpha=f"{name}_alpha", **coordinates
-            )
-        else:
-            providers |= {name: same_as, f"{name}_alpha": f"{same_as}_alpha"}
+    providers = {}
+    for group in traits.map_groups:
+        u, v = ("second_u", "second_v") if group.uv_set else ("u", "v")
+        first = group.bundles[0][0].map
+        moves = [transform_uv.using(u=u, v=v, s_row=first, t_row=first)] * group.is_transformed
+        chain = [*moves, find_taps.using(mipmap=group, **({} if moves else {"s": u, "t": v}))]
+        for number, bundle in enumerate(group.bundles):
+            names = [f"{each.map}_alpha" if each.channel == 3 else Part(each.map, each.channel) for each in bundle]
+            results = {f"channel_{place}": name for place, name in enumerate(names)}
+            chain.append((_fetch_eight if len(bundle) > 4 else _fetch_four).using(bundle=(group, number), **results))
+            providers |= dict.fromkeys((getattr(name, "name", name) for name in names), chain)
     return providers
+
+
+def _row(number: int) -> FromMaterial:
+    return FromMaterial(lambda material, name: getattr(material, name).transform[number])
+
+
+@stage("s", "t")
+def transform_uv(
+    s_row: Annotated[Triple, _row(0)], t_row: Annotated[Triple, _row(1)], u: Triple, v: Triple
+) -> tuple[Triple, Triple]:
+    """Each is a value, and its changes over a pixel across and down."""
+    s, t = (u * row.x + v * row.y for row in (s_row, t_row))
+    return Triple(s.x + s_row.z, s.y, s.z), Triple(t.x + t_row.z, t.y, t.z)
+
+
+@inline
+def _logarithm(value: Floats) -> Lanes:
+    """Of a value from 1 up, and 0 below that. A float's upper bits are nearly its logarithm."""
+    return maximum(converted(bits_of(value) >> 16, SHORT), _ONE_BITS >> 16) - (_ONE_BITS >> 16)
+
+
+@inline
+def _footprint(pixel: Floats, mipmap: Mipmap, s: Triple, t: Triple) -> Any:
+    """A pixel in the texture: the logarithms of its squared axes in texels, and whether the long one runs across."""
+    width, height = pixel * mipmap.width, pixel * mipmap.height
+    sx, tx, sy, ty = s.y * width, t.y * height, s.z * width, t.z * height
+    across, down, area = (_logarithm(each) for each in (sx * sx + tx * tx, sy * sy + ty * ty, abs(sx * ty - sy * tx)))
+    major = maximum(across, down)
+    return major, maximum(area - major + area, 0), across > down
+
+
+@inline
+def _tap_count(stretch: Any) -> tuple[int, int]:
+    """And the logarithm of the squared length, in texels, that so many taps can cover."""
+    passed = [converted(stretch > limit, stretch.element) for limit in _STRETCHES]
+    gains = (each * (more - less) for each, less, more in zip(passed, _REACHES, _REACHES[1:], strict=False))
+    return sum(passed, 1), sum(gains, _REACHES[0])
+
+
+@device
+def _wrapped(centred: Floats, wrap: int) -> Floats:
+    """From −½ to ½."""
+    if wrap == REPEAT:
+        return centred - nearest_whole(centred)
+    if wrap == MIRROR:
+        return abs(centred + 0.5 - 2.0 * nearest_whole(centred * 0.5 + 0.25)) - 0.5
+    return clamp(centred, -0.5, 0.5)
+
+
+@inline
+def level_weight(detail: Lanes, level: Any) -> Halves:
+    """Two levels are blended over the middle half of the way between them, as GPUs do."""
+    return fraction_of(clamp(3 * _OCTAVE // 2 - 2 * abs(detail - level * _OCTAVE), 0, _OCTAVE)) * 2.0
+
+
+@inline
+def levels_between(finest: Any, coarsest: Any) -> tuple[int, int]:
+    """The range of those that have any weight, for these levels of detail."""
+    return finest + _OCTAVE // 4 >> 7, (coarsest + 3 * _OCTAVE // 4 - 1 >> 7) + 1
+
+
+@inline
+def place_in_level(mipmap: Mipmap, level: Any, s: Floats, t: Floats) -> tuple[Ints, Ints, int]:
+    """From centred coordinates to x and y, as `bilinear.py` takes them, and the level's stride."""
+    width, height = (converted(maximum(side >> level, 1), s.element) for side in (mipmap.width, mipmap.height))
+    x, y = (in_256ths(at * side + (side * 0.5 + (FIXED + 0.5))) for at, side in ((s, width), (t, height)))
+    return x, y, maximum(mipmap.width >> level, 1) + 2  # type: ignore[return-value]
+
+
+@inline
+def _set_tap(tap: Tap, mipmap: Mipmap, level: Any, x: Ints, y: Ints, stride: Any, weight: Halves) -> None:
+    # Coordinates that are not finite would point anywhere.
+    last = mipmap.ends[level] - stride - 2
+    store(tap.quads, 0, unsigned_minimum(quad_number(x, y, stride, mipmap.starts[level]), last))
+    tap.stride = stride
+    tap.upper_left, tap.upper_right, tap.lower_left, tap.lower_right = quad_weights(x, y, weight)
+
+
+@inline
+def _begin_taps(lens: Lens, wave: Wave) -> Floats:
+    """Returns the width, in pixels, that is filtered over."""
+    wave.tap_count = 0
+    return sqrt(floats(lens.footprint))
+
+
+@stage("taps", branches=True)
+def find_taps(
+    lens: Lens,
+    wave: Wave,
+    pixel: Annotated[Floats, Once(_begin_taps)],
+    packet: Packet,
+    mipmap: Annotated[Mipmap, _from_mipmaps("mipmap_of")],
+    s: Triple,
+    t: Triple,
+) -> Ints:
+    """Returns their range in the wave's list. After McCormack and others, "Feline", 1999."""
+    (major, minor, runs_across), is_shown = _footprint(pixel, mipmap, s, t), packet.samples != 0
+    # The packet's thinnest footprint sets the number of taps, which are spread along the long axis.
+    count, reach = _tap_count(greatest(select(is_shown, major - minor, 0)))
+    at_s, at_t, step_s, step_t, share = s.x - 0.5, t.x - 0.5, floats(0.0), floats(0.0), halves(1.0)
+    if count > 1:
+        spread = (1.0 - from_bits(_ONE_BITS - (ints(major - minor) << 17))) * pixel * (1 / count)
+        spread = clamp(spread, 0.0, 1.0)
+        step_s, step_t = select(runs_across, s.y, s.z) * spread, select(runs_across, t.y, t.z) * spread
+        at_s, at_t, share = at_s - step_s * ((count - 1) / 2), at_t - step_t * ((count - 1) / 2), halves(1 / count)
+    # The level of detail is that at which the taps cover the footprint.
+    detail = clamp(maximum(minor, major - reach) >> 1, 0, mipmap.coarsest * _OCTAVE)
+    first, end = levels_between(least(select(is_shown, detail, 0x7000)), greatest(select(is_shown, detail, 0)))
+    if first < mipmap.finest:
+        mipmap.wanted = min(mipmap.wanted, first)
+        first, detail = mipmap.finest, maximum(detail, mipmap.finest * _OCTAVE)
+        end = max(end, first + 1)
+    # Each tap blends four texels of each level that is near that.
+    start = index = wave.tap_count
+    for _ in range(count):
+        wrapped_s, wrapped_t = _wrapped(at_s, mipmap.wrap_s), _wrapped(at_t, mipmap.wrap_t)
+        for level in range(first, end):
+            x, y, stride = place_in_level(mipmap, level, wrapped_s, wrapped_t)
+            if mipmap.is_nearest:
+                x, y = x + 128 & -256, y + 128 & -256
+            _set_tap(wave.taps[index], mipmap, level, x, y, stride, level_weight(detail, level) * share)
+            index += 1
+        at_s, at_t = at_s + step_s, at_t + step_t
+    wave.tap_count = index
+    return lanes_from(start, index)
+
+
+def _fetched(wave: Wave, bundle: Bundle, taps: Ints, channels: int) -> Any:
+    words, table, last = bundle.words, wave.taps, wave.tap_count - 1
+
+    def add_tap(index: Any, sums: Any) -> Any:
+        tap, later = table[index], table[minimum(index + _LOOK_AHEAD, last)]
+        for lane, row in ((0, 0), (3, later.stride), (4, 0), (LANES - 1, later.stride)):
+            prefetch(words, (later.quads.unsigned(lane) + row) * channels)
+        weights = tap.upper_left, tap.upper_right, tap.lower_left, tap.lower_right
+        return weigh_quads(
+            words, channels, [tap.quads.unsigned(lane) for lane in range(LANES)], tap.stride, weights, sums
+        )
+
+    return by_channel(fold(converted(taps[0], LONG), converted(taps[1], LONG), no_sums(channels), add_tap))
+
+
+_Bundle = Annotated[Bundle, _from_mipmaps("bundle_of")]
+
+
+@stage(*(f"channel_{place}" for place in range(4)))
+def _fetch_four(wave: Wave, bundle: _Bundle, taps: Ints) -> tuple[Halves, Halves, Halves, Halves]:
+    return _fetched(wave, bundle, taps, 4)  # type: ignore[no-any-return]
+
+
+@stage(*(f"channel_{place}" for place in range(8)))
+def _fetch_eight(
+    wave: Wave, bundle: _Bundle, taps: Ints
+) -> tuple[Halves, Halves, Halves, Halves, Halves, Halves, Halves, Halves]:
+    return _fetched(wave, bundle, taps, 8)  # type: ignore[no-any-return]
 
 
 def _turn(material: Any, name: str) -> list[float]:
@@ -172,15 +230,16 @@ def _turn(material: Any, name: str) -> list[float]:
 
 @stage("normal")
 def apply_normal_map(
-    unit_normal: Triple,
-    tangent: Triple,
-    bitangent: Triple,
-    normal_map: Triple,
-    normal_scale: Factor,
-    turn: Annotated[Triple, FromMaterial(lambda material, name: _turn(material, name.replace("turn", "normal_map")))],
-) -> Triple:
-    bump = normal_map * 2.0 - 1.0
-    x, y = bump.x * normal_scale, bump.y * (normal_scale * turn.z)
+    unit_normal: HalfTriple,
+    tangent: HalfTriple,
+    bitangent: HalfTriple,
+    normal_map: HalfTriple,
+    normal_scale: HalfFactor,
+    turn: Annotated[
+        HalfTriple, FromMaterial(lambda material, name: _turn(material, name.replace("turn", "normal_map")))
+    ],
+) -> HalfTriple:
+    x, y = normal_map.x * normal_scale, normal_map.y * (normal_scale * turn.z)
     return normalized(
-        tangent * (x * turn.x - y * turn.y) + bitangent * (x * turn.y + y * turn.x) + unit_normal * bump.z
+        tangent * (x * turn.x - y * turn.y) + bitangent * (x * turn.y + y * turn.x) + unit_normal * normal_map.z
     )

@@ -1,37 +1,34 @@
-"""A texture, as kernels read it."""
+"""Textures, as kernels read them."""
 
 from typing import Annotated
 
 from raster.jit.struct import Struct
-from raster.jit.types import F32, I32, U8, U16
+from raster.jit.types import I32, U16
 
 
-class Levels(Struct):
-    """A mipmap (Williams, 1983). Each level has a border of one texel, which holds what wraps there."""
+class Bundle(Struct):
+    """Four or eight channels of maps that are sampled together, interleaved so that one address serves them all."""
 
     words: U16
-    """Colours: four channels of linear light, so that they are filtered rightly."""
-    bytes: U8
-    """Or else plain numbers."""
-    starts: Annotated[I32, (16,)]
-    finest: int
-    """The first level that is in memory."""
-    coarsest: int
-    width: int
-    height: int
-    """Of level 0."""
+    """Float16. Colours are in linear light, so that they are filtered rightly."""
 
 
 class Mipmap(Struct):
-    levels: Levels
+    """Where the levels lie in some bundles (Williams, 1983).
+
+    The coarsest comes first, and a level's first row is its lowest. A border of one texel holds what wraps there.
+    """
+
+    starts: Annotated[I32, (16,)]
+    ends: Annotated[I32, (16,)]
+    width: int
+    height: int
+    """Of level 0."""
+    coarsest: int
+    finest: int
+    """The finest level that is in memory."""
     wanted: int
-    """The finest level that a pixel has asked for."""
-
-
-class Map(Struct):
-    mipmap: Mipmap
+    """The finest that a pixel has asked for."""
     wrap_s: int
     wrap_t: int
     is_nearest: int
-    transform: Annotated[F32, (6,)]
-    """From u and v to s and t, which run from the image's top-left corner."""

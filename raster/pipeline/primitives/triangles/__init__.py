@@ -5,6 +5,7 @@ from raster.pipeline.primitives.corners import CORNER_PROVIDERS
 from raster.pipeline.primitives.triangles import interpolate, scan
 from raster.pipeline.primitives.triangles.frames import face_normal
 from raster.pipeline.primitives.triangles.planes import planes_of
+from raster.pipeline.primitives.triangles.tangents import tangent_planes_of
 from raster.pipeline.shade.diagrams import cover_edges
 
 PRIMITIVE = Primitive(
@@ -15,5 +16,8 @@ PRIMITIVE = Primitive(
         "face_normal": face_normal,
         "edge_cover": cover_edges,
     },
-    uniforms={"planes": lambda canvas: planes_of(canvas.culling, canvas.workspace)},
+    uniforms={
+        "planes": lambda canvas: planes_of(canvas.culling, canvas.workspace),
+        "tangent_planes": lambda canvas: tangent_planes_of(canvas.culling, canvas.workspace),
+    },
 )

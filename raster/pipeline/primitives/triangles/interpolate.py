@@ -22,7 +22,7 @@ _PLANE_FLOATS = 4 * PLANE_ROWS
 
 
 @inline
-def _from_corners(visible: Visible, packet: Packet) -> Any:
+def from_corners(visible: Visible, packet: Packet) -> Any:
     """The normal, the barycentrics with their slopes, the side, and the corners' rows. What is unused costs nothing."""
     draw = packet.draw
     rows = corner_rows(visible.items, draw.geometry, packet.ids)
@@ -68,14 +68,14 @@ def _from_planes(planes: Planes, packet: Packet) -> tuple[Triple, Triple, Triple
 def interpolate_normal(visible: Visible, planes: Planes, packet: Packet) -> Triple:
     if packet.draw.has_planes:
         return _from_planes(planes, packet)[0]
-    return _from_corners(visible, packet)[0]  # type: ignore[no-any-return]
+    return from_corners(visible, packet)[0]  # type: ignore[no-any-return]
 
 
 @stage("vertex_normal", "u", "v", branches=True)
 def interpolate_uv(visible: Visible, planes: Planes, packet: Packet) -> tuple[Triple, Triple, Triple]:
     if packet.draw.has_planes and len(packet.draw.geometry.uv):
         return _from_planes(planes, packet)
-    normal, weights, dx, dy, _, rows = _from_corners(visible, packet)
+    normal, weights, dx, dy, _, rows = from_corners(visible, packet)
     u, v = _uv_from_corners(packet, weights, dx, dy, rows)
     return normal, u, v
 
@@ -85,6 +85,6 @@ def interpolate_barycentrics(
     visible: Visible, packet: Packet
 ) -> tuple[Triple, Triple, Triple, Triple, Triple, Triple, Floats]:
     """`side` is −1 where the vertices' normals have been turned round to face the eye."""
-    normal, weights, dx, dy, side, rows = _from_corners(visible, packet)
+    normal, weights, dx, dy, side, rows = from_corners(visible, packet)
     u, v = _uv_from_corners(packet, weights, dx, dy, rows)
     return normal, u, v, weights, dx, dy, side

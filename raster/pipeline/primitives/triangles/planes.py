@@ -17,6 +17,7 @@ from raster.jit.simd import clamp, cross, dot, from_bits, lane_numbers, minimum,
 from raster.jit.struct import Struct
 from raster.jit.types import F32, I32, LANES
 from raster.pipeline.cull.record import ITEM, PRIMITIVES, Culling, Draw
+from raster.pipeline.lens import Lens
 from raster.pipeline.prepare.record import CLUSTER_BITS, CLUSTER_PRIMITIVES, Geometry
 from raster.pipeline.primitives.corners import Corners, corner_rows, corner_uv, from_pixel
 from raster.pipeline.vectors import blended, rotated, row_times, unpacked_normal
@@ -24,7 +25,7 @@ from raster.pipeline.workspace import Workspace
 
 PLANE_ROWS = 5
 """Rows of four floats that hold a large triangle's normal and texture coordinates."""
-_MOST_PLANES = 1 << 17
+MOST_PLANES = 1 << 19
 
 
 class Planes(Struct):
@@ -33,7 +34,7 @@ class Planes(Struct):
 
 
 def planes_of(culling: Culling, workspace: Workspace) -> Planes:
-    planes = Planes(rows=workspace.array("planes", 4 * PLANE_ROWS * _MOST_PLANES, np.float32))
+    planes = Planes(rows=workspace.array("planes", 4 * PLANE_ROWS * MOST_PLANES, np.float32))
     _set_up_planes(culling, planes)
     return planes
 
@@ -58,18 +59,25 @@ def summed(values: Triple) -> Floats:
 
 
 @inline
-def _set_up_normals(culling: Culling, planes: Planes, draw: Draw, rows: Any, at: Any) -> tuple[Triple, Triple, Triple]:
-    """Returns the planes of the three areas."""
-    (corners, normals), to_clip = corners_of(draw.geometry, rows), draw.to_clip
+def area_planes(lens: Lens, draw: Draw, corners: Corners) -> tuple[Triple, Triple, Triple]:
+    """The three areas at the image's origin, and their slopes across and down."""
+    to_clip = draw.to_clip
     # From a corner's own pixel, where the areas are exact, and then carried to the image's origin.
     w = row_times(to_clip, 3, corners[0])
-    x = clamp(row_times(to_clip, 0, corners[0]) / w, 0.0, culling.lens.width)
-    y = clamp(row_times(to_clip, 1, corners[0]) / w, 0.0, culling.lens.height)
+    x = clamp(row_times(to_clip, 0, corners[0]) / w, 0.0, lens.width)
+    y = clamp(row_times(to_clip, 1, corners[0]) / w, 0.0, lens.height)
     xs, ys = from_pixel(to_clip, corners, x, y)
     across, down = area_slopes(to_clip, corners, xs, ys)
     # Where a triangle shows, its areas are negative from the front: so the normals come out facing the eye.
     scale = -1.0 / sqrt(dot(across, across) + dot(down, down) + 1e-36)
-    areas = (cross(xs, ys) - across * x - down * y) * scale, across * scale, down * scale
+    return (cross(xs, ys) - across * x - down * y) * scale, across * scale, down * scale
+
+
+@inline
+def _set_up_normals(culling: Culling, planes: Planes, draw: Draw, rows: Any, at: Any) -> tuple[Triple, Triple, Triple]:
+    """Returns the planes of the three areas."""
+    corners, normals = corners_of(draw.geometry, rows)
+    areas = area_planes(culling.lens, draw, corners)
     for row, plane in enumerate(areas):
         normal = rotated(draw.normal_matrix, blended(plane, *normals))
         store_rows(planes.rows, at + row, PLANE_ROWS, *normal.parts, summed(plane))
@@ -90,7 +98,7 @@ def _set_up_planes(culling: Culling, planes: Planes) -> None:
     for index in range(culling.halo_start):
         draw = culling.visible.draws[index]
         draw.planes = count - draw.first_id
-        draw.has_planes &= draw.geometry.sides == 3 and draw.end_id + draw.planes <= _MOST_PLANES
+        draw.has_planes &= draw.geometry.sides == 3 and draw.end_id + draw.planes <= MOST_PLANES
         if not draw.has_planes:
             continue
         count += draw.end_id - draw.first_id

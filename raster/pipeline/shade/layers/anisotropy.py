@@ -73,6 +73,7 @@ def reflect_lamps_along_grain(
     visibility: Floats = ONE,
 ) -> Triple:
     """GGX with two roughnesses (Burley, 2012), and its masking (Heitz, 2014)."""
+    normal = normalized(normal)  # a narrow lobe needs more than half precision
     across = maximum(roughness * roughness, SMOOTHEST**2)
     along, axis = mix(across, 1.0, grain_strength * grain_strength), normalized(cross(normal, grain))
     frame, total = (cross(axis, normal), axis, normal), triple(0.0, 0.0, 0.0)

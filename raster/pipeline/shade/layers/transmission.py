@@ -70,7 +70,7 @@ def background_color(backdrop: Backdrop, packet: Packet, lens: Lens) -> Triple:
     return mix(load_triple(backdrop.background), load_triple(backdrop.background, 3), packet.y / lens.height)  # type: ignore[no-any-return]
 
 
-@stage("color", branches=True)
+@stage("color")
 def add_backdrop(
     backdrop: Backdrop, lens: Lens, color: Triple, transmitted: Triple, exit_point: Triple, blur: Floats, beyond: Triple
 ) -> Triple:

@@ -1,0 +1,140 @@
+"""The directions in camera space that maps are laid along. From behind they are reversed: a bump is a dent."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from raster.jit.kernel import device, kernel
+from raster.jit.lanes import Floats, HalfTriple, Triple, inline
+from raster.jit.memory import gather_planes, read_rows, store, store_rows
+from raster.jit.simd import (
+    bits_of,
+    cross,
+    dot,
+    floats,
+    from_bits,
+    halves,
+    lane_numbers,
+    minimum,
+    normalized,
+    triple,
+    with_sign,
+)
+from raster.jit.struct import Struct
+from raster.jit.types import F32, I32, LANES
+from raster.pipeline.cull.record import ITEM, PRIMITIVES, Culling, Draw, Visible
+from raster.pipeline.prepare.record import CLUSTER_BITS, CLUSTER_PRIMITIVES
+from raster.pipeline.primitives.corners import corner_rows, corner_uv
+from raster.pipeline.primitives.triangles.interpolate import from_corners
+from raster.pipeline.primitives.triangles.planes import MOST_PLANES, Planes, area_planes, corners_of, summed
+from raster.pipeline.shade.record import Packet
+from raster.pipeline.shade.stage import Stage, stage
+from raster.pipeline.vectors import blended, rotated
+from raster.pipeline.workspace import Workspace
+
+_ROWS = 3
+
+
+class TangentPlanes(Struct):
+    """For the triangles that have `Planes`: the tangent and its handedness, times the sum of the areas."""
+
+    rows: F32
+    ids: Annotated[I32, (LANES,)]
+
+
+@inline
+def _stored(draw: Draw, rows: Any) -> Any:
+    a, b, c = (read_rows(draw.geometry.tangents, corner) for corner in rows)
+    return *(Triple(*each[:3]) for each in (a, b, c)), a[3]
+
+
+@inline
+def _along_u(draw: Draw, rows: Any, uv_set: Any) -> tuple[Triple, Floats]:
+    """The direction in which u grows (Lengyel, 2001), and −1 if the map is mirrored."""
+    (a, b, c), (us, vs) = corners_of(draw.geometry, rows)[0], corner_uv(draw.geometry, rows, uv_set)
+    us, vs = us - us.x, vs - vs.x
+    handedness = with_sign(floats(1.0), us.y * vs.z - us.z * vs.y)
+    return normalized(((b - a) * vs.z - (c - a) * vs.y) * (handedness * 1e9)), handedness
+
+
+@device
+def _corner_tangents(draw: Draw, rows: Any, uv_set: int) -> tuple[Triple, Triple, Triple, Floats]:
+    """In the mesh's own space, with their handedness. Those that it stores, or else those of its coordinates."""
+    if len(draw.geometry.tangents):
+        return _stored(draw, rows)  # type: ignore[no-any-return]
+    tangent, handedness = (
+        _along_u(draw, rows, uv_set) if len(draw.geometry.uv) else (triple(1.0, 1e-3, 0.0), floats(1.0))
+    )
+    return tangent, tangent, tangent, handedness
+
+
+@inline
+def _mixed(draw: Draw, corners: Any, weights: Triple) -> tuple[Floats, Floats, Floats, Floats]:
+    """The tangent and its handedness, both times the sum of the weights, which is negative from behind."""
+    matrix = draw.to_camera
+    scale = draw.handedness / (sum(abs(matrix[at]) for at in (0, 1, 2, 4, 5, 6, 8, 9, 10)) * (1 / 3) + 1e-30)
+    tangent = rotated(matrix, blended(weights, *corners[:3])) * scale
+    return *tangent.parts, with_sign(floats(1.0), corners[3]) * summed(weights)
+
+
+@inline
+def _store_planes(culling: Culling, planes: TangentPlanes, draw: Draw, rows: Any, at: Any, corners: Any) -> None:
+    for row, plane in enumerate(area_planes(culling.lens, draw, corners_of(draw.geometry, rows)[0])):
+        store_rows(planes.rows, at * _ROWS + row, _ROWS, *_mixed(draw, corners, plane))
+
+
+@kernel
+def _set_up_tangents(culling: Culling, planes: TangentPlanes) -> None:
+    items = culling.visible.items
+    for index in range(culling.halo_start):
+        draw = culling.visible.draws[index]
+        for item_id in range(draw.first_id, draw.end_id * draw.has_planes, CLUSTER_PRIMITIVES):
+            end = item_id + items[(item_id >> CLUSTER_BITS) * ITEM + PRIMITIVES]
+            for first_id in range(item_id, end, LANES):
+                store(planes.ids, 0, minimum(lane_numbers() + first_id, end - 1))
+                rows = corner_rows(items, draw.geometry, planes.ids)
+                _store_planes(culling, planes, draw, rows, first_id + draw.planes, _corner_tangents(draw, rows, 0))
+
+
+def tangent_planes_of(culling: Culling, workspace: Workspace) -> TangentPlanes:
+    planes = TangentPlanes(rows=workspace.array("tangent planes", 4 * _ROWS * MOST_PLANES, np.float32))
+    _set_up_tangents(culling, planes)
+    return planes
+
+
+@inline
+def _from_planes(planes: TangentPlanes, packet: Packet) -> Any:
+    rows = [packet.ids[lane] + packet.draw.planes for lane in range(LANES)]
+    return gather_planes(planes.rows, rows, 4 * _ROWS, packet.x, packet.y)
+
+
+@inline
+def _frame(mixed: Any, normal: HalfTriple) -> tuple[HalfTriple, HalfTriple]:
+    # Scaled by a power of two, to a length that half precision can square.
+    scale = from_bits(0x7F000000 - (bits_of(mixed[3]) & 0x7F800000))
+    *parts, handedness = (halves(each * scale) for each in mixed)
+    tangent = Triple(*parts)
+    tangent = normalized(tangent - normal * dot(normal, tangent))
+    return tangent, cross(normal, tangent) * with_sign(halves(1.0), handedness)
+
+
+@stage("tangent", "bitangent", branches=True)
+def tangent_frame(
+    visible: Visible,
+    planes: Planes,
+    tangent_planes: TangentPlanes,
+    packet: Packet,
+    uv_set: int,
+    unit_normal: HalfTriple,
+) -> tuple[HalfTriple, HalfTriple]:
+    """It asks for `planes`, whose numbering its own share."""
+    if packet.draw.has_planes and not uv_set:
+        return _frame(_from_planes(tangent_planes, packet), unit_normal)
+    _, weights, _, _, side, rows = from_corners(visible, packet)
+    return _frame(_mixed(packet.draw, _corner_tangents(packet.draw, rows, uv_set), weights * side), unit_normal)
+
+
+def tangents_of(traits: Any) -> Stage:
+    """The mesh's own, or else those of the coordinates that its normal map reads."""
+    uv_sets = (uv_set for name, uv_set in traits.maps.items() if "normal" in name and not traits.has_tangents)
+    return tangent_frame.using(uv_set=next(uv_sets, 0))

@@ -11,6 +11,7 @@ from raster.formats.common.source import Source, printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
+from raster.scene.packs import unpacked
 from raster.scene.scene import Scene
 
 _NOT_MATTER = {"IfcOpeningElement", "IfcOpeningStandardCase", "IfcVoidingFeature", "IfcVirtualElement"}
@@ -23,18 +24,30 @@ def read(source: Source) -> Scene:
     text = exchange_text(source)
     elements = guarded(_tessellated, source)
     unit = metres_per_unit(text)
-    material = cache(lambda *color: Material(np.clip(color, 0, 1)))
-    nodes = {}
-    for number, element in elements.items():
-        source.budget.spend(len(element["vertices"]) + len(element["faces"]), "its elements' meshes")
-        name = printable(element["name"] or element["ifc_type"])
-        vertices = np.frombuffer(element["vertices"], "<f8").reshape(-1, 3) / (unit or 1)
-        faces = np.frombuffer(element["faces"], "<i4").reshape(-1, 3)
-        mesh = Mesh(vertices, faces, material=material(*element["color"]), name=name, copy=False, quiet=True)
-        nodes[number] = Node(name, mesh)
+    elements = {number: part for number, part in elements.items() if part["faces"]}
+    meshes = _meshes(source, list(elements.values()), unit or 1) if elements else []
+    nodes = {number: Node(mesh.name, mesh) for number, mesh in zip(elements, meshes, strict=True)}
     scene = Scene(root=_tree(source.name, text, nodes))
     scene.metres_per_unit = unit
     return scene
+
+
+def _meshes(source: Source, elements: list[Any], unit: float) -> list[Mesh]:
+    """Made together, since a building has tens of thousands."""
+    sizes = np.array([(0, 0), *((len(part["vertices"]), len(part["faces"])) for part in elements)])
+    source.budget.spend(int(sizes.sum()), "its elements' meshes")
+    vertex_starts, face_starts = (sizes.cumsum(axis=0) // (24, 12)).T
+    vertices = np.frombuffer(b"".join(part["vertices"] for part in elements), "<f8").reshape(-1, 3) / unit
+    faces = np.frombuffer(b"".join(part["faces"] for part in elements), "<i4").reshape(-1, 3)
+    faces = faces + np.repeat(vertex_starts[:-1].astype(np.int32), np.diff(face_starts))[:, None]
+    material = cache(lambda *color: Material(np.clip(color, 0, 1)))
+    materials = [material(*part["color"]) for part in elements]
+    if (whole := Mesh(vertices, faces, copy=False, quiet=True)).left_out:
+        raise source.error("the file may be damaged: an element's coordinates are not finite")
+    meshes = unpacked(whole, vertex_starts, face_starts, materials)
+    for mesh, part in zip(meshes, elements, strict=True):
+        mesh.name = printable(part["name"] or part["ifc_type"])
+    return meshes
 
 
 def _tessellated(source: Source) -> dict[int, Any]:

@@ -32,7 +32,8 @@ def partial_colors(values: Array, channels: Array) -> Array:
 
 def is_filler(colors: Array) -> bool:
     """Whether these are one grey throughout, as exporters write where they have no colours to give."""
-    return bool((colors[:, :3] == colors[:1, :1]).all())
+    # Real colours show in a sample, which saves looking at millions.
+    return all((rows[:, :3] == colors[:1, :1]).all() for rows in (colors[::1024], colors))
 
 
 def visible(colors: Array) -> Array:

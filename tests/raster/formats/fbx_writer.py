@@ -9,6 +9,10 @@ import numpy as np
 SECOND = 46_186_158_000
 CONSTANT, LINEAR, CUBIC, USER = 0x2, 0x4, 0x8, 0x408
 SQUARE = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], float)
+RING = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)], float)
+TUBE = np.array([[(x, y, z, np.hypot(x, y) ** -1) for x, y in RING] for z in (0, 3)])
+"""Of radius 1, exactly. Its ring closes by wrapping round."""
+KNOTS = np.array([0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 4.0]), np.array([0, 0, 1, 1.0])
 FORMS = {
     "text 6100": {"version": 6100, "binary": False},
     "binary 6100": {"version": 6100},
@@ -234,3 +238,13 @@ def sample(image, **form):
         file.curve(base, joint, "Lcl Rotation", {0: 0, 0.5: 9, 1: 40}, "Z", CUBIC)
         file.curve(file.add("AnimationLayer", "more", into=stack, Weight=50.0), joint, "Lcl Rotation", {0: 5})
     return bytes(file)
+
+
+def tube(form, knots=KNOTS, flip=0):
+    file = File(**form)
+    records = ("NurbsSurfaceOrder", 3, 2), ("Dimensions", 8, 2), ("Points", TUBE.ravel()), ("FlipNormals", flip)
+    records += ("KnotVectorU", knots[0]), ("KnotVectorV", knots[1])
+    model = file.add("Model", "tube", "NurbsSurface", *records * file.is_old)
+    if not file.is_old:
+        file.add("Geometry", "", "NurbsSurface", *records, into=model)
+    return file

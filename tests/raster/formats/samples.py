@@ -128,7 +128,8 @@ _BY_SUFFIX = {
     "glb": _gltfs(),
     "3mf": _threemfs(),
     "dae": _colladas(),
-    "fbx": [fbx_writer.sample(w.image(zoom=1), **form) for form in fbx_writer.FORMS.values()],
+    "fbx": [fbx_writer.sample(w.image(zoom=1), **form) for form in fbx_writer.FORMS.values()]
+    + [bytes(fbx_writer.tube({"binary": False}))],
     "scene": [_SCENE],
     **scan_samples.BY_SUFFIX,
 }

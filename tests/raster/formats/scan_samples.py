@@ -52,6 +52,7 @@ BY_SUFFIX = {
         s.vtu(cells=[(42, range(6))], Cells={"faces": np.array(_PRISM), "faceoffsets": np.array([24])}),
         s.vtu(cells=[(42, range(6))], Cells=_FACES),
         s.vtu("binary", **_HEAT),
+        *(s.xml_grid(kind) for kind in s.GRIDS),
         s.vtu("raw", "ZLib", **_HEAT),
         s.xml_vtk("PolyData", {"Points": 13, "Polys": 2}, {"Points": {"p": s.GRID}, "Polys": _LISTS}, "base64", "ZLib"),
     ],

@@ -201,3 +201,22 @@ def unstructured_vtk(is_binary, *more, cells=SOLIDS, points=GRID):
         *(f"CELLS {len(cells)} {len(lists)}", lists, f"CELL_TYPES {len(cells)}", np.int32([kind for kind, _ in cells])),
         *more,
     )
+
+
+def _array(values, more=""):
+    return f'<DataArray type="Float64" {more}>{" ".join(map(str, np.ravel(values)))}</DataArray>'
+
+
+_STEPS = np.array([(x, y, z) for z in (1, 2, 3) for y in (0, 1) for x in (0, 1)])
+GRIDS = {
+    "ImageData": "",
+    "RectilinearGrid": f"<Coordinates>{_array([5, 7])}{_array([0, 3])}{_array([1, 2, 3])}</Coordinates>",
+    "StructuredGrid": f"<Points>{_array(_STEPS * (2, 3, 1) + (5, 0, 0))}</Points>",
+}
+
+
+def xml_grid(kind):
+    """From (5, 0, 1) to (7, 3, 3), with its heights for scalars."""
+    data = f"<PointData>{_array(_STEPS[:, 2])}</PointData>"
+    piece = f'<Piece Extent="0 1 0 1 1 3">{data}{GRIDS[kind]}</Piece>'
+    return f'<VTKFile type="{kind}"><{kind} Origin="5 0 0" Spacing="2 3 1">{piece}</{kind}></VTKFile>'

@@ -7,12 +7,7 @@ from raster.formats.common.budget import Budget, LimitError
 from raster.formats.common.patches import trimmed
 from tests.raster.formats import usd_writer as u
 from tests.raster.formats import writers as w
-from tests.raster.formats.fbx_writer import FORMS, File
-
-RING = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)], float)
-TUBE = np.array([[(x, y, z, np.hypot(x, y) ** -1) for x, y in RING] for z in (0, 3)])
-"""Of radius 1, exactly. Its ring closes by wrapping round."""
-KNOTS = np.array([0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 4.0]), np.array([0, 0, 1, 1.0])
+from tests.raster.formats.fbx_writer import FORMS, KNOTS, RING, TUBE, tube
 
 
 def signed_area(points):
@@ -45,25 +40,15 @@ def check_tube(scene, outward=1):
     assert (outward * (np.cross(b - a, c - a) * a)[:, :2].sum(axis=1) > 0).all()
 
 
-def fbx(form, knots=KNOTS, flip=0):
-    file = File(**form)
-    records = ("NurbsSurfaceOrder", 3, 2), ("Dimensions", 8, 2), ("Points", TUBE.ravel()), ("FlipNormals", flip)
-    records += ("KnotVectorU", knots[0]), ("KnotVectorV", knots[1])
-    model = file.add("Model", "tube", "NurbsSurface", *records * file.is_old)
-    if not file.is_old:
-        file.add("Geometry", "", "NurbsSurface", *records, into=model)
-    return file
-
-
 @pytest.mark.parametrize("flip", [0, 1])
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 def test_fbx(opened, form, flip):
-    check_tube(opened("a.fbx", bytes(fbx(form, flip=flip))), 1 - 2 * flip)
+    check_tube(opened("a.fbx", bytes(tube(form, flip=flip))), 1 - 2 * flip)
 
 
 @pytest.mark.parametrize("knots", [KNOTS[0][::-1], KNOTS[0][:4], KNOTS[0] * 0])
 def test_a_surface_with_bad_knots_is_left_out(opened, knots):
-    (file := fbx({}, (knots, KNOTS[1]))).mesh()
+    (file := tube({}, (knots, KNOTS[1]))).mesh()
     assert opened("a.fbx", bytes(file), warns=["no NURBS surface"]).summary().triangles == 2
 
 

@@ -92,26 +92,9 @@ def test_bad_files(opened, refusal):
     opened("a.vtu", s.vtu(cells=[*s.SOLIDS, (99, range(3))]), warns=["type 99"])
 
 
-def array(values, more=""):
-    return f'<DataArray type="Float64" {more}>{" ".join(map(str, np.ravel(values)))}</DataArray>'
-
-
-STEPS = np.array([(x, y, z) for z in (1, 2, 3) for y in (0, 1) for x in (0, 1)])
-GRIDS = {
-    "ImageData": "",
-    "RectilinearGrid": f"<Coordinates>{array([5, 7])}{array([0, 3])}{array([1, 2, 3])}</Coordinates>",
-    "StructuredGrid": f"<Points>{array(STEPS * (2, 3, 1) + (5, 0, 0))}</Points>",
-}
-
-
-def xml_grid(kind, data):
-    piece = f'<Piece Extent="0 1 0 1 1 3">{data}{GRIDS[kind]}</Piece>'
-    return f'<VTKFile type="{kind}"><{kind} Origin="5 0 0" Spacing="2 3 1">{piece}</{kind}></VTKFile>'
-
-
-@pytest.mark.parametrize("kind", GRIDS)
+@pytest.mark.parametrize("kind", s.GRIDS)
 def test_xml_grids(opened, kind):
-    scene = opened(f"a.vt{kind[0].lower()}", xml_grid(kind, f"<PointData>{array(STEPS[..., 2])}</PointData>"))
+    scene = opened(f"a.vt{kind[0].lower()}", s.xml_grid(kind))
     (mesh,) = w.meshes(scene)
     assert np.allclose(scene.bounds(), [(5, 0, 1), (7, 3, 3)]) and scene.summary().area == pytest.approx(32)
     assert (mesh.colors == color_map(mesh.vertices[:, 2])).all()

@@ -14,7 +14,7 @@ MAY_IMPORT = {
     "camera": set(),
     "scene": {"camera", "jit"},
     "output": {"jit"},
-    "formats": {"scene", "camera", "jit"},
+    "formats": {"marks", "scene", "camera", "jit"},
     "marks": {"scene", "camera"},
     "measuring": {"marks", "scene", "camera"},
     "pipeline": {"measuring", "marks", "formats", "scene", "camera", "output", "jit"},

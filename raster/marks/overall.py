@@ -17,6 +17,8 @@ _OFFSET, _GAP, _OVERSHOOT = 24, 4, 6
 """Points from the box to a dimension line; to the start of an extension line; and how far that overshoots."""
 _LEAST_FORESHORTENED = 0.2
 """An axis that is seen more nearly end on than this has no dimension, as in a drawing's front view."""
+_ROOMY = 550
+"""On a smaller page those shrink, since framing leaves only a share of it for them."""
 _SIGNS = np.array(list(itertools.product((-1, 1), repeat=2)))
 
 
@@ -60,6 +62,6 @@ def _dimension(page: Page, sight: Sight, centre: Array, axes: Array, sizes: Arra
     best = int((abs(rates) * np.where(abs(ways @ sight.up) > 0.9, 0.4, 1)).argmax())
     if abs(rates[best]) < 1e-9 / step:
         return
-    way = ways[best] / rates[best]
+    way = ways[best] / rates[best] * min(1, min(page.size) / _ROOMY)
     page.lines(sight.segments(page, edges[chosen, :, None] + np.outer((_GAP, _OFFSET + _OVERSHOOT), way)), width=0.9)
     page.dimension(sight.segments(page, edges[chosen] + _OFFSET * way), text, away=outward[chosen])

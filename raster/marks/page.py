@@ -20,7 +20,7 @@ CORNERS = {"top left": (0, 0), "top": (0.5, 0), "top right": (1, 0), "left": (0,
     "bottom right": (1, 1),
 }
 _DARK, _LIGHT = (14, 16, 22), (255, 255, 255)
-_PLATE_ALPHA, _HALO_ALPHA, _HALO_WIDTH = 224, 150, 2.0
+_PLATE_ALPHA, _HALO_ALPHA, _HALO_WIDTH = 240, 150, 2.0
 _ARROW = (11.0, 6.5)
 """Its length and width."""
 _GAPS = (14, 34, 60, 95, 140)
@@ -68,7 +68,7 @@ class Page:
         self._stroke(_clipped(np.reshape(segments, (-1, 2, 2)), self.size), color, width)
 
     def dot(self, at: ArrayLike, color: Color | None = None, width: float = 6) -> None:
-        self.lines([at, at], color, width)
+        self.lines(np.tile(at, 2), color, width)
 
     def arrowhead(self, tip: ArrayLike, direction: ArrayLike, color: Color | None = None) -> None:
         if self.holds(tip) and (length := math.hypot(*np.asarray(direction))) > 0:
@@ -181,7 +181,8 @@ class Page:
             return
         # Hiding a point that is spoken of is worse than a long leader, and hiding a line is worth a short detour.
         hidden = _overlaps(boxes[free], np.hstack([points - 4, points + 4])).astype(bool).sum(axis=1)
-        costs = free + (free >= len(label.seats)) * (20 + 30 * hidden + 9 * _crosses(boxes[free], drawn))
+        is_beside, crossed = free >= len(label.seats), _crossings(boxes[free], drawn)
+        costs = free + np.where(is_beside, 20 + 30 * hidden + 9 * (crossed > 0), 35 * (crossed > 1))
         best = free[costs.argmin()]
         if best >= len(label.seats):
             self.lines([label.at, label.at.clip(boxes[best, :2], boxes[best, 2:])], label.color, 1)
@@ -205,13 +206,13 @@ def _overlaps(boxes: Array, others: Array) -> Array:
     return is_met
 
 
-def _crosses(boxes: Array, segments: Array) -> Array:
-    """(n,) whether any segment passes through each box, by the separating axes."""
+def _crossings(boxes: Array, segments: Array) -> Array:
+    """(n,) how many segments pass through each box, by the separating axes."""
     starts, ends = segments[:, :2], segments[:, 2:4]
     normals, halves = (ends - starts)[:, ::-1] * (1, -1), (boxes[:, 2:] - boxes[:, :2]) / 2
     is_astride = abs((boxes[:, :2] + halves) @ normals.T - (starts * normals).sum(axis=1)) <= halves @ abs(normals).T
     is_near = _overlaps(boxes, np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)]))
-    return np.asarray((is_astride & is_near).any(axis=1))
+    return np.asarray((is_astride & is_near).sum(axis=1))
 
 
 def _clipped(segments: Array, size: Size) -> Array:
@@ -220,4 +221,4 @@ def _clipped(segments: Array, size: Size) -> Array:
     times = (np.array([[0, 0], size])[:, None] - starts) / np.where(runs == 0, 1e-12, runs)
     enters, leaves = times.min(axis=0).max(axis=1, initial=0), times.max(axis=0).min(axis=1, initial=1)
     parts: Array = starts[:, None] + np.column_stack([enters, leaves])[..., None] * runs[:, None]
-    return parts[enters <= leaves]
+    return parts.compress(enters <= leaves, axis=0)

@@ -16,7 +16,7 @@ _OWN_LETTERS = "©«°±·»‘’“”…™Ø"
 """Beside ASCII, in the font that comes with Pillow. It has no Ø, which is struck from O and /."""
 _WESTERN_FONTS = ("NotoSans-Regular", "DejaVuSans", "segoeui", "Arial Unicode", "LiberationSans-Regular", "arial")
 _EASTERN_FONTS = ("NotoSansCJK-Regular", "msyh", "Arial Unicode", "wqy-microhei", *_WESTERN_FONTS)
-FIRST_EASTERN = "\u2e80"
+_FIRST_EASTERN = "\u2e80"
 
 
 def paint(pixels: Array, shapes: Iterable[Shape], scale: float = 1.0) -> None:
@@ -29,13 +29,14 @@ def paint(pixels: Array, shapes: Iterable[Shape], scale: float = 1.0) -> None:
             case Plate(_, (red, green, blue), 0) if min(left, top) >= 0:
                 pixels[top : top + height, left : left + width] = (red, green, blue, 255)[: pixels.shape[2]]
             case Plate(_, color, radius):
-                _stamp(pixels, _plate_coverage(width, height, radius * scale), left, top, color)
+                _stamp(pixels, plate_coverage(width, height, radius * scale), left, top, color)
             case Text(_, words, color, size):
-                coverage = _text_coverage(words, size * scale)
+                coverage = text_coverage(words, size * scale)
                 left += (width - coverage.shape[1]) // 2
                 _stamp(pixels, coverage, left, top + (height - len(coverage)) // 2, color)
 
 
+@lru_cache(maxsize=4096)
 def text_width(words: str, size: float) -> float:
     return float(_font_for(words, size).getlength(words.replace("Ø", "O")))
 
@@ -43,7 +44,7 @@ def text_width(words: str, size: float) -> float:
 def _font_for(words: str, size: float) -> ImageFont.FreeTypeFont:
     if all(letter.isascii() or letter in _OWN_LETTERS for letter in words):
         return _font((), size)
-    return _font(_EASTERN_FONTS if max(words) >= FIRST_EASTERN else _WESTERN_FONTS, size)
+    return _font(_EASTERN_FONTS if max(words) >= _FIRST_EASTERN else _WESTERN_FONTS, size)
 
 
 @lru_cache(maxsize=16)
@@ -55,7 +56,7 @@ def _font(names: tuple[str, ...], size: float) -> ImageFont.FreeTypeFont:
 
 
 @lru_cache(maxsize=512)
-def _text_coverage(words: str, size: float) -> Array:
+def text_coverage(words: str, size: float) -> Array:
     font, plain = _font_for(words, size), words.replace("Ø", "O")
     image = Image.new("L", (int(font.getlength(plain)) + 3, 2 * int(0.8 * size + 1)))
     pen, baseline = ImageDraw.Draw(image), round(image.height / 2 + 0.35 * size)
@@ -70,7 +71,7 @@ def _text_coverage(words: str, size: float) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _plate_coverage(width: int, height: int, radius: float) -> Array:
+def plate_coverage(width: int, height: int, radius: float) -> Array:
     radius = min(radius, width / 2, height / 2)
     x, y = (np.maximum(abs(np.arange(side) + 0.5 - side / 2) - side / 2 + radius, 0) for side in (width, height))
     coverage: Array = (max(radius, 0.5) + 0.5 - np.hypot(x, y[:, None])).clip(0, 1).astype(np.float32)

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 
 from raster.arrays import Array, Vector
 from raster.camera.camera import Camera
+from raster.marks.colorbar import draw_color_bar
 from raster.marks.page import Lettering, Page
 from raster.marks.painting import paint, text_width
 from raster.marks.units import metres_in
 from raster.options import Background, Options, Size
 from raster.scene.flat import Flat
+from raster.scene.scales import scales_shown
 
 _USUAL_SIDE = 700
 _LEAST_SCALE = 0.75
@@ -42,6 +44,8 @@ class Sight:
 
     def draw(self, page: Page) -> None:
         """Puts its marks on a page that is stretched over the picture."""
+        for scale in scales_shown(self.flat, self.options.color_bar):
+            draw_color_bar(page, scale)
         if self.options.dimensions:
             from raster.marks.overall import draw_overall_sizes
 

@@ -90,7 +90,7 @@ class Wireframe:
 
     def _chain(self, edge: int) -> tuple[Array, int, bool]:
         """The steps through an edge, where it is among them, and whether they come round to it again."""
-        seen, halves = {edge}, []
+        seen, halves = {edge}, list[Array]()
         for step in (2 * edge, 2 * edge + 1):
             half: list[int] = []
             while (step := int(self._onward[step])) >= 0 and step // 2 not in seen and len(half) < _LONGEST:

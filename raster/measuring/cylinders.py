@@ -89,12 +89,20 @@ def _grown(part: Part, face: int, faces: Array) -> tuple[Circle, Array] | None:
             return None
         if len(faces) == len(before):
             break
-    if circle.sweep < _LEAST_SWEEP:
+    if circle.sweep < _LEAST_SWEEP or _is_one_of_many_strips(part, faces):
         return None
     along = circle.parts_of(part.points[part.joins.triangles[faces].ravel()])[0]
     outward = circle.parts_of(part.points[part.joins.triangles[face]].mean(axis=0))[1]
     centre, is_hole = circle.centre + circle.axis * (along.max() + along.min()) / 2, outward @ part.normals[face] < 0
     return circle._replace(centre=centre, length=float(np.ptp(along)), is_hole=bool(is_hole)), faces
+
+
+def _is_one_of_many_strips(part: Part, faces: Array) -> bool:
+    """One row of a sphere's or a torus's facets lies on a cylinder too, but has rows just like it on both sides."""
+    others = part.joins.neighbours[faces]
+    is_beyond = (others >= 0) & (part.flatness[faces] > _SMOOTH) & ~np.isin(others, faces)
+    own, beyond = part.areas[faces[np.nonzero(is_beyond)[0]]], part.areas[others[is_beyond]]
+    return bool(np.count_nonzero(abs(own - beyond) < 0.15 * (own + beyond)) > 0.75 * len(faces))
 
 
 def _slack(part: Part, circle: Circle) -> float:

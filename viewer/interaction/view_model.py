@@ -2,47 +2,13 @@
 
 from typing import Any, NamedTuple
 
+from raster.marks.shapes import Box as Box
+from raster.marks.shapes import Color as Color
+from raster.marks.shapes import Plate as Plate
+from raster.marks.shapes import Strokes as Strokes
+from raster.marks.shapes import Text as Text
 from viewer.interaction.events import Point
 from viewer.interaction.painter import Picture
-
-Color = tuple[int, ...]
-"""Red, green, blue and perhaps alpha, from 0 to 255."""
-
-
-class Box(NamedTuple):
-    left: int
-    top: int
-    width: int
-    height: int
-
-    @property
-    def right(self) -> int:
-        return self.left + self.width
-
-    @property
-    def bottom(self) -> int:
-        return self.top + self.height
-
-    def holds(self, point: Point) -> bool:
-        return self.left <= point[0] < self.right and self.top <= point[1] < self.bottom
-
-    def moved(self, x: int, y: int) -> "Box":
-        return Box(self.left + x, self.top + y, self.width, self.height)
-
-
-class Plate(NamedTuple):
-    box: Box
-    color: Color
-    radius: int = 0
-
-
-class Text(NamedTuple):
-    """One printable line, centred between the top and the bottom of its box."""
-
-    box: Box
-    words: str
-    color: Color
-    size: int
 
 
 class Polygon(NamedTuple):
@@ -62,7 +28,7 @@ class Spot(NamedTuple):
     value: Any = None
 
 
-Mark = Plate | Text | Polygon
+Mark = Plate | Text | Polygon | Strokes
 
 
 class Block(NamedTuple):

@@ -1,22 +1,18 @@
 """Draws the overlay's marks. Surfaces are cached, since nearly all are the same from frame to frame."""
 
-import io
 import math
-import warnings
 from functools import cache, lru_cache, partial
 
 import pygame
 from pygame import Surface
 
+from raster.marks.painting import paint, text_coverage, text_width
 from raster.options import Size
 from viewer.interaction.metrics import Metrics
-from viewer.interaction.view_model import Block, Color, Mark, Piece, Plate, Polygon, Text
+from viewer.interaction.view_model import Block, Color, Mark, Piece, Plate, Polygon, Strokes, Text
 
 _SUPERSAMPLING = 4
 _LARGEST_SUPERSAMPLED = 160
-_WESTERN_FONTS = "notosans,segoeui,helveticaneue,dejavusans,liberationsans,arial"
-_EASTERN_FONTS = f"notosanscjksc,notosanscjkjp,microsoftyahei,arialunicodems,wenquanyimicrohei,{_WESTERN_FONTS}"
-_FIRST_EASTERN = "\u2e80"
 
 
 @cache
@@ -27,14 +23,22 @@ def metrics_at(scale: float) -> Metrics:
 
 def draw(screen: Surface, pieces: tuple[Piece, ...], scale: float) -> None:
     for block, left, top, opacity in pieces:
+        if strokes := [mark for mark in block.marks if isinstance(mark, Strokes)]:
+            _stroke(screen, [mark._replace(box=mark.box.moved(left, top)) for mark in strokes], scale)
+            continue
         surface = _drawn(block, scale)
         surface.set_alpha(round(255 * opacity))
         screen.blit(surface, (round(left * scale), round(top * scale)))
 
 
-@lru_cache(maxsize=24)
+def _stroke(screen: Surface, strokes: list[Strokes], scale: float) -> None:
+    """Straight onto the screen, since their box is the whole picture's and they cover little of it."""
+    paint(pygame.surfarray.pixels3d(screen).swapaxes(0, 1), strokes, scale)
+
+
+@lru_cache(maxsize=48)
 def _drawn(block: Block, scale: float) -> Surface:
-    surface = Surface((round(block.width * scale), round(block.height * scale)), pygame.SRCALPHA)
+    surface = Surface([max(0, round(side * scale)) for side in block[:2]], pygame.SRCALPHA)
     for mark in block.marks:
         left, top, width, height = (round(side * scale) for side in mark.box)
         image = _image(mark, (width, height), scale)
@@ -50,39 +54,21 @@ def _image(mark: Mark, size: Size, scale: float) -> Surface:
             return _plate(size, color, round(radius * scale))
         case Polygon(_, corners, color):
             return _polygon(size, [(x * scale, y * scale) for x, y in corners], color)
-
-
-@cache
-def _own_font(size: int) -> pygame.font.Font:
-    """Aileron, which comes with Pillow, so that the window looks the same everywhere. It has little beyond ASCII."""
-    from PIL import ImageFont
-
-    return pygame.font.Font(io.BytesIO(getattr(ImageFont.load_default(size), "font_bytes")), size)  # noqa: B009
-
-
-@cache
-def _system_font(families: str, size: int) -> pygame.font.Font:
-    with warnings.catch_warnings(action="ignore"):
-        file = pygame.font.match_font(families)
-    # pygame shrinks its own font by a third.
-    return pygame.font.Font(file, size if file else round(size * 1.35))
-
-
-def _font_for(words: str, size: int) -> pygame.font.Font:
-    if all(letter.isascii() or letter in "·…°" for letter in words):
-        return _own_font(size)
-    return _system_font(_EASTERN_FONTS if max(words) >= _FIRST_EASTERN else _WESTERN_FONTS, size)
+    raise TypeError("strokes have a block to themselves")
 
 
 def _width(scale: float, words: str, points: int) -> int:
-    return math.ceil(_font_for(words, round(points * scale)).size(words)[0] / scale)
+    return math.ceil(text_width(words, round(points * scale)) / scale)
 
 
 @lru_cache(maxsize=512)
 def _text(words: str, color: Color, size: int) -> Surface:
-    font = _font_for(words, size)
-    # Some versions of pygame refuse a line with no width.
-    return font.render(words, True, color) if font.size(words)[0] else Surface((0, size), pygame.SRCALPHA)
+    """Without the pixel of padding on its left."""
+    coverage = text_coverage(words, size)[:, 1:]
+    surface = Surface(coverage.shape[::-1], pygame.SRCALPHA)
+    surface.fill(color)
+    pygame.surfarray.pixels_alpha(surface)[:] = coverage.T * (*color, 255)[3] + 0.5
+    return surface
 
 
 @cache

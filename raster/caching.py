@@ -42,8 +42,12 @@ class Memo(Generic[T]):
         return value
 
     def get(self, owner: object, make: Callable[[], T], key: Hashable = ()) -> T:
+        """Of threads that race, all get the value of the first to finish."""
         held: dict[Hashable, T] = vars(owner).get(self._slot, _NOTHING)
-        return held[key] if key in held else self.put(owner, make(), key)
+        if key in held:
+            return held[key]
+        made, held = make(), vars(owner).get(self._slot, _NOTHING)
+        return held[key] if key in held else self.put(owner, made, key)
 
 
 def memoized(keep: int = 1) -> Callable[[F], F]:

@@ -66,7 +66,7 @@ def measure(model: str, kind: str, rate: float = 1e12, round_trip: float = 0) ->
 
 
 def main(model: str = "scene") -> None:
-    print(f"Orbiting {os.path.basename(model)} at 200×50 cells, and then at rest.\n")
+    print(f"Orbiting {os.path.basename(model)} at 200×50 cells, and then at rest, once it is refined.\n")
     print("| graphics | link | fps | kB/s | longest queue, ms | bytes at rest | CPU at rest |\n" + "|---" * 7 + "|")
     for kind in ("blocks", "blocks256", "sixel", "kitty", "iterm2"):
         print(measure(model, kind), flush=True)

@@ -65,6 +65,7 @@ def _editable(given: Viewable) -> Scene:
         return given
     flat, scene = given.flat(), Scene(given.lights, up=given.up)
     scene.camera, scene.look, scene.metres_per_unit = given.camera, dict(given.look), given.metres_per_unit
+    scene.marks = list(given.marks)
     meshes = {row: flat.meshes[mesh] for row, mesh in zip(flat.tree.instances.tolist(), flat.mesh, strict=True)}
     for row in flat.visible.nonzero()[0].tolist():
         node = flat.tree.node_at(row)

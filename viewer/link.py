@@ -9,6 +9,7 @@ from collections import deque
 from dataclasses import dataclass, replace
 from typing import Any
 
+from viewer.interaction.view_model import ViewModel
 from viewer.settings import Settings
 
 FPS = 32
@@ -21,12 +22,22 @@ _STILL_SECONDS = 0.15
 _SHORT_QUEUE, _LONG_QUEUE = 0.04, 0.1
 """Seconds. Below the first the rate rises, and above the second it falls and nothing more is sent."""
 _LOST = 10.0
+_PASSES_APART = 4
+"""A picture that is being refined is sent again when it has had this many times the passes."""
 
 
 def paced(settings: Settings) -> Settings:
     """So that no frame is drawn only to be dropped, and no detail is given up for more frames than are sent."""
     rates: dict[str, Any] = {name: min(getattr(settings.window, name), FPS) for name in ("max_fps", "smooth_fps")}
     return replace(settings, window=replace(settings.window, **rates))
+
+
+def thinned(view: ViewModel, before: ViewModel | None) -> ViewModel:
+    """Keeps the picture before in place of one that is only a little more refined, since each costs a whole image."""
+    new, old = view.picture, before and before.picture
+    if not (new and old) or new.shot is not old.shot or new.is_converged:
+        return view
+    return view._replace(picture=old) if old.passes < new.passes < _PASSES_APART * max(old.passes, 1) else view
 
 
 @dataclass(frozen=True)
@@ -43,9 +54,10 @@ class Link:
         self._unanswered: deque[_Update] = deque()
         self._next = self._next_at_most_rate = self._answered = -math.inf
 
-    def budget(self, is_moving: bool) -> float:
-        """Bytes for one update."""
-        return max(self.rate * (0.95 / FPS if is_moving else _STILL_SECONDS), _LEAST_FRAME)
+    def budget(self, is_moving: bool, drawn_in: float = 0) -> float:
+        """Bytes for one update. Frames that are slow to draw are few, so each may have more."""
+        seconds = min(max(0.95 / FPS, 0.8 * drawn_in), _LONG_QUEUE) if is_moving else _STILL_SECONDS
+        return max(self.rate * seconds, _LEAST_FRAME)
 
     def shrink_for(self, pixels: int, bytes_per_pixel: float) -> int:
         """How many times smaller a moving picture may as well be drawn, since no more of it could be sent."""

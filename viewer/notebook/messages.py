@@ -67,9 +67,13 @@ class Updates:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._shown: ViewModel | None = None
+        self._has_sent_overlay = False
         self._is_sharp, self._changed_at = True, -math.inf
         self._density = 0.1
         """Bytes for each pixel of the last rough picture."""
+
+    def repeat_overlay(self) -> None:
+        self._has_sent_overlay = False
 
     def patience(self, now: float) -> float:
         """Seconds until the picture on show should be sent again, sharp."""
@@ -86,12 +90,13 @@ class Updates:
                 files = [self._rough(picture)]
         if picture and self.patience(now) == 0:
             self._is_sharp, files = True, [self._sharp(picture.frame.color)]
-        message = _overlay(view) if shown is None or view[1:] != shown[1:] else {}
+        message = {} if self._has_sent_overlay and shown and view[1:] == shown[1:] else _overlay(view)
+        self._has_sent_overlay = True
         return message | ({"sharp": self._is_sharp} if files else {}), files
 
     def _rough(self, picture: Picture) -> bytes:
         image = Image.fromarray(on_white(picture.frame.color)).convert("RGB")
-        shrink = math.sqrt(image.width * image.height * self._density / self._link.budget(is_moving=True))
+        shrink = math.sqrt(image.width * image.height * self._density / self._link.budget(True, picture.seconds))
         if shrink > 1.1:
             image = image.resize([math.ceil(side / shrink) for side in image.size], Image.Resampling.BOX)
         image.save(file := io.BytesIO(), "JPEG", quality=_ROUGH_QUALITY)

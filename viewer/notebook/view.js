@@ -21,11 +21,15 @@ function drawMark(context, mark) {
   context.fill();
 }
 
-function draw(canvas, scale, view) {
+function draw(canvas, view) {
   const context = canvas.getContext("2d");
+  // It is not 1 until the kernel has heard of the canvas's size.
+  const stretch = canvas.width / (view.box[0] + view.box[2]);
+  const scale = stretch * view.scale;
   context.reset();
   context.fillStyle = view.picture ? "white" : css(view.backdrop);
   context.fillRect(0, 0, canvas.width, canvas.height);
+  context.scale(stretch, stretch);
   if (view.picture) context.drawImage(view.picture, ...view.box);
   for (const piece of view.pieces) {
     context.setTransform(scale, 0, 0, scale, scale * piece.left, scale * piece.top);
@@ -126,7 +130,7 @@ function render({ model, el }) {
   const { signal } = controller;
   const on = (kind, listener) => canvas.addEventListener(kind, listener, { signal, passive: false });
   const [send, id, view] = [sender(model), String(Math.random()), {}];
-  let [scale, decoded] = [1, Promise.resolve()];
+  let decoded = Promise.resolve();
   el.append(canvas, hider);
   listenToKeys(send, on, model.get("_ctrl_keys"));
   listenToPointer(canvas, send, on, signal);
@@ -142,7 +146,7 @@ function render({ model, el }) {
     if (message.holdsCursor && !view.holdsCursor) canvas.requestPointerLock();
     if (message.holdsCursor === false && view.holdsCursor) document.exitPointerLock();
     Object.assign(view, message);
-    if (view.pieces) draw(canvas, scale, view);
+    if (view.pieces) draw(canvas, view);
   }
   const receive = (message, files) => {
     const answer = () => send({ kind: "answer", number: message.number }, true);
@@ -153,10 +157,10 @@ function render({ model, el }) {
 
   const resizes = new ResizeObserver(() => {
     if (!canvas.clientWidth) return;
-    scale = Math.min(window.devicePixelRatio, 2);
+    const scale = Math.min(window.devicePixelRatio, 2);
     const at = [canvas.clientWidth, (canvas.clientWidth * height) / width].map((side) => Math.round(side * scale));
     [canvas.width, canvas.height] = at;
-    if (view.pieces) draw(canvas, scale, view);
+    if (view.pieces) draw(canvas, view);
     send({ kind: "resize", at, scale, widths: letterWidths() });
   });
   let inSight = false;

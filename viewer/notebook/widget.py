@@ -1,7 +1,6 @@
 """The widget. Its session takes its steps on the kernel's event loop, so never in the middle of a user's cell."""
 
 import asyncio
-import json
 import math
 import time
 import traceback
@@ -9,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import anywidget
 import traitlets
@@ -19,20 +17,21 @@ from IPython.display import display
 from raster.camera.camera import Camera
 from raster.pipeline.picking import Hit
 from raster.pipeline.renderer import checked_camera
+from raster.scene.clips import Clip, find_clip
 from raster.scene.graph import names
 from raster.scene.scene import Scene
 from viewer.interaction.document import Request
 from viewer.interaction.reporter import Reporter
 from viewer.interaction.session import Session
-from viewer.link import FPS, Link, paced
-from viewer.notebook.messages import Updates, event_of
+from viewer.interaction.view_model import ViewModel
+from viewer.link import paced, thinned
+from viewer.notebook.channel import Channel, Message
 from viewer.notebook.saved_picture import SavedPicture
 from viewer.settings import Settings
 
 PickCallback = Callable[[Hit | None], object]
 
 _SIZE = (800, 500)
-_MOST_RATE = 8e6
 _FOR_FILES = ("save", "previous_file", "next_file", "quit")
 """Their keys are left to the notebook."""
 _BY_CELL: "dict[str, list[View]]" = {}
@@ -65,10 +64,8 @@ class View(anywidget.AnyWidget):  # type: ignore[misc]
         settings = replace(settings, keys=settings.keys.rebound({action: [] for action in _FOR_FILES}))
         self._session = Session(request, paced(settings).with_flags({"size": size}), None, _Reporter(self._picked))
         self._state, self._loop, self._shell = self._session.state, asyncio.get_event_loop(), get_ipython()
-        self._link = Link(_MOST_RATE, math.inf)
-        self._updates, self._number, self._answered = Updates(self._link), 0, 0
-        self._watchers: set[str] = set()
-        """The copies of the widget that are in sight. With none, nothing is drawn."""
+        self._channel, self._flat = Channel(self.send), self.scene.flat()
+        self._view: ViewModel | None = None
         self._callbacks: list[PickCallback] = []
         self._timer: asyncio.TimerHandle | None = None
         self._saved = SavedPicture()
@@ -77,7 +74,7 @@ class View(anywidget.AnyWidget):  # type: ignore[misc]
         ctrl_keys = [key.key for bound in settings.keys.bindings.values() for key in bound if "ctrl" in key.modifiers]
         super().__init__(_size=size, _ctrl_keys=ctrl_keys, _saved_class=self._saved.css_class)
         self._state.jobs.wake = self._wake
-        self.on_msg(lambda _, message, buffers: self._loop.call_soon_threadsafe(self._receive, message))
+        self.on_msg(self._receive)
         self._hooks = {"post_execute": self._wake, "post_run_cell": self._cell_ended}
         for moment, hook in self._hooks.items():
             self._shell.events.register(moment, hook)
@@ -88,8 +85,9 @@ class View(anywidget.AnyWidget):  # type: ignore[misc]
         return self._state.camera
 
     @camera.setter
-    def camera(self, camera: Camera) -> None:
-        self._state.view.glide(checked_camera(self.scene, camera) or self._state.document.home(self._state.size), 0)
+    def camera(self, camera: Camera | None) -> None:
+        state = self._state
+        state.view.glide(checked_camera(self.scene, camera) or state.home(state.document, state.size), 0)
         self._wake()
 
     @property
@@ -98,6 +96,20 @@ class View(anywidget.AnyWidget):  # type: ignore[misc]
         selection = self._state.document.selection
         return names(selection.current) if selection.level else None
 
+    @property
+    def moment(self) -> tuple[Clip, float] | None:
+        """The clip on show and its seconds, as `scene.pose` takes them. None if the scene is shown as it stands."""
+        return self._state.document.player.moment
+
+    def play(self, clip: Clip | int | str = 0) -> None:
+        """One of the scene's clips, from its start."""
+        self._state.document.follow_graph()
+        self._flat = self.scene.flat()
+        player = self._state.document.player
+        player.start(find_clip(self.scene.clips, clip), None)
+        player.elapsed, player.paused = 0, False
+        self._wake()
+
     def on_pick(self, callback: PickCallback) -> PickCallback:
         """Has `callback` called with the `Hit` that each pick selects, or with None for the background."""
         self._callbacks.append(callback)
@@ -105,8 +117,11 @@ class View(anywidget.AnyWidget):  # type: ignore[misc]
 
     def update(self) -> None:
         """Draws the scene as it is now and shows it, as from a loop in a cell. A slow link skips some."""
-        self._finish_picture()
-        self._step()
+        if self._state.running:
+            self._follow_pose()
+            self._take_events()
+            self._finish_picture()
+            self._step(is_in_cell=True)
 
     def close(self) -> None:
         """Stops the view, and leaves its last picture in the cell."""
@@ -138,8 +153,15 @@ class View(anywidget.AnyWidget):  # type: ignore[misc]
 
     def _cell_ended(self, _: object) -> None:
         self._was_just_displayed = False
-        self._state.painter.redraw()
+        self._channel.cell_ended()
+        self._follow_pose()
         self._wake()
+
+    def _follow_pose(self) -> None:
+        """One that the program has just set takes over from the timeline's clip."""
+        scene = self.scene.snapshot()
+        if scene.flat() is not self._flat and scene.posed(None) is not scene:
+            self._state.document.player.start(None, None)
 
     def _finish_picture(self) -> None:
         jobs, painter = self._state.jobs, self._state.painter
@@ -163,44 +185,34 @@ class View(anywidget.AnyWidget):  # type: ignore[misc]
             except Exception as error:
                 traceback.print_exc()
                 self._state.notices.say(f"on_pick: {error!r}", "error")
-            self._state.painter.redraw()
+            self._follow_pose()
 
-    def _receive(self, batch: list[dict[str, Any]]) -> None:
-        for message in batch:
-            if message["kind"] == "answer":
-                while self._answered < message["number"]:
-                    self._answered += 1
-                    self._link.answered(time.perf_counter())
-            elif message["kind"] == "hidden":
-                self._watchers.discard(message["id"])
-            elif message["kind"] == "shown":
-                self._watchers.add(message["id"])
-                self._link.forget()
-                self._updates, self._answered = Updates(self._link), self._number
-            else:
-                self._session.handle(event_of(message))
-        self._step()
+    def _receive(self, _: object, batch: list[Message], buffers: object) -> None:
+        self._channel.receive(batch)
+        self._wake()
+
+    def _take_events(self) -> None:
+        for event in self._channel.events():
+            self._session.handle(event)
 
     def _wake(self) -> None:
         with suppress(RuntimeError):  # the kernel is ending
             self._loop.call_soon_threadsafe(self._step)
 
-    def _step(self) -> None:
+    def _step(self, is_in_cell: bool = False) -> None:
         if self._timer:
             self._timer.cancel()
+        self._take_events()
         if not self._state.running:
             self.close()
             return
-        now, link = time.perf_counter(), self._link
-        view = self._session.step(now, may_draw=bool(self._watchers) and link.wait(now) < 1 / FPS)
-        patience = self._session.patience(now) if self._watchers else math.inf
-        if self._watchers and not link.wait(now):
-            message, files = self._updates.next(view, now)
-            if message:
-                self._number += 1
-                self.send(message | {"number": self._number}, files)
-                link.sent(sum(map(len, files)) + len(json.dumps(message)), time.perf_counter())
-            patience = min(patience, self._updates.patience(now))
-        patience = min(patience, self._saved.follow(view.picture, self._state.metrics.unit[0], now))
+        now, channel = time.perf_counter(), self._channel
+        self._view = view = thinned(self._session.step(now, channel.is_ready(now) and not is_in_cell), self._view)
+        self._flat, scale = self.scene.flat(), self._state.metrics.unit[0]
+        patience = min(
+            channel.present(view, scale, now, is_in_cell),
+            self._saved.follow(view.picture, scale, now),
+            self._session.patience(now) if channel.is_watched else math.inf,
+        )
         if patience < math.inf:
             self._timer = self._loop.call_later(patience, self._step)

@@ -19,7 +19,7 @@ from viewer.interaction.lifetime import running
 from viewer.interaction.session import Session
 from viewer.interaction.state import State
 from viewer.interaction.view_model import ViewModel
-from viewer.link import FPS, Link, paced
+from viewer.link import FPS, Link, paced, thinned
 from viewer.settings import Settings
 from viewer.terminal.capabilities import Capabilities, chosen_graphics
 from viewer.terminal.decoding import Input, Mouse, Paste, Reply
@@ -84,7 +84,7 @@ class _View:
     def run(self, session: Session) -> None:
         """Until the user quits or suspends."""
         device, link = self._device, self._link
-        heard, is_new = device.early, True
+        heard, is_new, view = device.early, True, None
         while SUSPEND not in heard and signal.SIGTSTP not in self._signals:
             if signal.SIGHUP in self._signals:
                 raise HungUp
@@ -96,7 +96,7 @@ class _View:
                 session.handle(event)
             now, is_new = time.perf_counter(), False
             session.state.painter.least_shrink = self.screen.least_shrink
-            view = session.step(now, may_draw=link.wait(now) < 1 / FPS)
+            view = thinned(session.step(now, may_draw=link.wait(now) < 1 / FPS), view)
             if not session.state.running:
                 break
             patience = self._present(view)

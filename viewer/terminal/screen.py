@@ -39,6 +39,7 @@ class Screen:
         self._canvas: Canvas | None = None
         self._cells: Box | None = None
         self._picture: Picture | None = None
+        self._has_finer = False
         self._pieces: tuple[Piece, ...] = ()
         self._page = Page(size)
         self._changed_at = -math.inf
@@ -53,7 +54,9 @@ class Screen:
 
     def patience(self, now: float) -> float:
         """Seconds until there is more to send of the same view."""
-        if self._canvas is None or self._picture is None or self._picture.is_rough or self._canvas.is_sharp:
+        if self._canvas is None or self._picture is None or self._picture.is_rough:
+            return math.inf
+        if self._canvas.is_sharp and not self._has_finer:
             return math.inf
         return max(self._changed_at + REST - now, 0)
 
@@ -87,10 +90,11 @@ class Screen:
         if is_another or (picture is not before and (canvas.is_sharp or (before and before.is_rough))):
             canvas.take(on_white(picture.frame.color.copy()))
             self._picture = picture
+        self._has_finer = picture is not self._picture
         if is_another:
             is_moving |= before is not None and picture.shot.viewpoint != before.shot.viewpoint
             self._changed_at = now
         if is_another or (page_before is not self._page and (page_before.covered != covered).any()):
-            budget = self._link.budget(is_moving) * (1 if is_moving else _LONE_CHANGE)
+            budget = self._link.budget(is_moving, picture.seconds) * (1 if is_moving else _LONE_CHANGE)
             return canvas.draw(covered[: cells.bottom, cells.left :], budget)
         return canvas.sharpen(self._link.budget(is_moving=False)) if self.patience(now) == 0 else b""

@@ -1,66 +1,92 @@
-import base64
-import io
-import json
-import re
+"""The widget in JupyterLab, in Chromium. Each wait is for a condition, so that a slow machine is only slower."""
 
-import numpy as np
 import pytest
-from PIL import Image
 
-from tests.viewer.notebook.lab import BROWSER, notebook
+from tests.viewer.notebook.lab import find_browser, notebook
 
 for module in ("anywidget", "jupyterlab", "playwright"):
     pytest.importorskip(module)
-pytestmark = pytest.mark.skipif(not BROWSER, reason="needs Chromium")
 
-FIRST_CELL = """
+SCENE = """
 import raster, viewer
 from raster.scene.primitives import cube
 scene = raster.Scene()
 box = scene.add(cube().with_material(raster.Material(color="red")), name="<b>box</b>")
+"""
+SHOW = """
 view, picks = viewer.show(scene, size=(600, 400), background="blue", shading="unlit"), []
 view.on_pick(picks.append)
 view
 """
+CLIP = """
+scene.clips.append(raster.Clip("go", [raster.Channel(box, "translation", [0, 1000], [(0, 0, 0), (3, 0, 0)])]))
+"""
+RED, GREEN, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
 
 
-def test_a_live_view_in_jupyterlab(tmp_path, own_folder):
-    with notebook(tmp_path, [FIRST_CELL]) as lab:
-        page, mouse = lab.page, lab.page.mouse
-        lab.command("notebook:run-all-cells")
-        page.wait_for_selector("canvas[data-sharp=true]")
-        assert lab.canvas.count() == 1 and not page.get_by_alt_text("A 3D view").is_visible()
-        assert lab.pixels()[[200, 200], [300, 5]].tolist() == [[255, 0, 0], [0, 0, 255]]
-        box = lab.canvas.bounding_box()
-        x, y = box["x"] + 300, box["y"] + 200
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    if not (browser := find_browser()):
+        pytest.skip("needs Chromium")
+    folder = tmp_path_factory.mktemp("lab")
+    (folder / "settings.toml").write_text("[window]\nrefine_passes = 6\n")
+    with notebook(folder, browser) as opened:
+        yield opened
 
-        lab.run("first = view.camera")
-        mouse.move(x - 80, y)
-        mouse.down()
-        mouse.move(x, y, steps=4)
-        mouse.up()
-        lab.until(lambda: lab.run("print(view.camera.axes[2] @ first.axes[2] < 0.95)") == "True")
-        mouse.wheel(0, 300)
-        lab.until(lambda: lab.run("print(view.camera.distance > 1.2 * first.distance)") == "True")
 
-        lab.canvas.click(modifiers=["Control"])
-        lab.until(lambda: lab.run("print(view.selection, [hit.path[-1] for hit in picks])").count("<b>box</b>") == 2)
-        # The notebook would add a cell for B, and cut this one for X.
-        for key in ("x", "Escape", "b", "Escape"):
-            page.keyboard.press(key)
-        lab.until(lambda: lab.run("print(view.selection, scene.summary().triangles)") == "None 0")
-        assert page.locator(".jp-Notebook .jp-Cell").count() == 1
+def drag(lab, start, end):
+    mouse = lab.page.mouse
+    mouse.move(*lab.place(*start))
+    mouse.down()
+    mouse.move(*lab.place(*end), steps=4)
+    mouse.up()
 
-        lab.run("scene.add(cube().with_material(raster.Material(color='lime'))); view.camera = first")
-        lab.until(lambda: lab.pixels()[200, 300].tolist() == [0, 255, 0])
 
-        def saved_picture():
-            lab.command("docmanager:save")
-            (data,) = re.findall(r"base64,([\w+/=]+)", json.dumps(json.loads((tmp_path / "view.ipynb").read_text())))
-            return np.asarray(Image.open(io.BytesIO(base64.b64decode(data))))
+def test_orbit_zoom_pick_and_keys(lab):
+    lab.run_cell(SCENE + SHOW)
+    assert not lab.page.get_by_alt_text("A 3D view").is_visible()
+    assert lab.pixels()[[200, 200], [300, 5]].tolist() == [RED, BLUE]
+    lab.run("first = view.camera")
+    drag(lab, (220, 200), (300, 200))
+    lab.until("view.camera.axes[2] @ first.axes[2] < 0.95")
+    lab.page.mouse.wheel(0, 300)
+    lab.until("view.camera.distance > 1.2 * first.distance")
+    lab.canvas.click(modifiers=["Control"])
+    lab.until("picks and view.selection == picks[0].path and view.selection[-1] == '<b>box</b>'")
+    # The notebook would add a cell for B, and cut this one for X.
+    for key in ("x", "Escape", "b", "Escape"):
+        lab.page.keyboard.press(key)
+    lab.until("view.selection is None and scene.summary().triangles == 0")
+    assert lab.page.locator(".jp-Notebook .jp-Cell").count() == 1
+    lab.page.keyboard.type(":show all\n")
+    lab.run("view.camera = None")
+    lab.until("scene.summary().triangles == 12 and (view.camera.eye == first.eye).all()")
 
-        lab.until(lambda: saved_picture()[200, 300].tolist() == [0, 255, 0])
 
-        lab.run("earlier = view")
-        lab.command("notebook:run-all-cells")
-        lab.until(lambda: lab.run("print(earlier.comm, view.comm is None)") == "None False")
+def test_changes_from_python_show_and_are_saved_and_a_second_run_closes_the_first_view(lab):
+    lab.run_cell(SCENE + SHOW)
+    lab.until("view._view.picture.is_converged")
+    lab.run("refined = view._view.picture")
+    lab.page.wait_for_timeout(300)
+    assert lab.run("print(view._view.picture is refined)") == "True"
+    lab.run("box.mesh = box.mesh.with_material(raster.Material(color='lime'))")
+    lab.until(lambda: lab.pixels()[200, 300].tolist() == GREEN)
+    lab.until(lambda: lab.saved_pixels()[200, 300].tolist() == GREEN)
+    lab.run("earlier = view")
+    lab.run_cell(SCENE + SHOW)
+    lab.until("earlier.comm is None and view.comm")
+
+
+def test_the_timeline_and_a_loop_of_poses(lab):
+    lab.run_cell(SCENE + CLIP + SHOW)
+    lab.until("view.moment[1] > 0")
+    drag(lab, (130, 337), (590, 337))
+    lab.page.keyboard.press("Space")
+    drag(lab, (130, 337), (590, 337))
+    lab.until("view.moment[1] == 1000")
+    lab.run("view.play('go')")
+    lab.until("0 < view.moment[1] < 500")
+    lab.pictures()
+    lab.run("import time\nfor n in range(12):\n  scene.pose('go', 80 * n); view.update(); time.sleep(0.1)")
+    lab.until(lambda: lab.page.evaluate("pictures.length") >= 10)
+    assert lab.run("print(view.moment)") == "None"

@@ -17,6 +17,15 @@ function drawMark(context, mark) {
     context.roundRect(left, top, width, height, mark.radius);
   } else if (mark.kind === "Polygon") {
     for (const [x, y] of mark.corners) context.lineTo(left + x, top + y);
+  } else if (mark.kind === "Strokes") {
+    for (const [x0, y0, x1, y1, thickness, isArrow] of mark.segments) {
+      const square = Math.atan2(y1 - y0, x1 - x0) + Math.PI / 2;
+      const [x, y] = [(Math.cos(square) * thickness) / 2, (Math.sin(square) * thickness) / 2];
+      context.moveTo(left + x0 + x, top + y0 + y);
+      if (isArrow) context.lineTo(left + x0 - x, top + y0 - y);
+      else context.arc(left + x0, top + y0, thickness / 2, square, square + Math.PI);
+      context.arc(left + x1, top + y1, isArrow ? 0 : thickness / 2, square + Math.PI, square);
+    }
   }
   context.fill();
 }

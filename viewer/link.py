@@ -22,6 +22,8 @@ _STILL_SECONDS = 0.15
 _SHORT_QUEUE, _LONG_QUEUE = 0.04, 0.1
 """Seconds. Below the first the rate rises, and above the second it falls and nothing more is sent."""
 _LOST = 10.0
+_LONE_UPDATES = 5
+"""The first few go one at a time, since a round trip can be timed only on an empty link."""
 _PASSES_APART = 4
 """A picture that is being refined is sent again when it has had this many times the passes."""
 
@@ -52,7 +54,8 @@ class Link:
         """Bytes a second."""
         self._most_rate, self._round_trip = most_rate, round_trip
         self._unanswered: deque[_Update] = deque()
-        self._next = self._next_at_most_rate = self._answered = -math.inf
+        self._next = self._next_at_most_rate = self._answered = self._slowed = -math.inf
+        self._answers = 0
 
     def budget(self, is_moving: bool, drawn_in: float = 0) -> float:
         """Bytes for one update. Frames that are slow to draw are few, so each may have more."""
@@ -65,7 +68,8 @@ class Link:
 
     def wait(self, now: float) -> float:
         """Seconds until the next update may go, unless an answer comes first."""
-        if self._unanswered and (age := now - self._unanswered[0].sent) > self._round_trip + _LONG_QUEUE:
+        overdue = self._round_trip + _LONG_QUEUE if self._answers >= _LONE_UPDATES else 0
+        if self._unanswered and (age := now - self._unanswered[0].sent) >= overdue:
             if age < _LOST:
                 return _LOST - age
             self._unanswered.popleft()
@@ -87,14 +91,15 @@ class Link:
         self._round_trip = min(self._round_trip, now - update.sent)
         queue = now - update.sent - self._round_trip
         carrying = min(queue, now - self._answered)
-        self._answered = now
+        self._answered, self._answers = now, self._answers + 1
         if not self._unanswered:
             self._next = min(self._next, self._next_at_most_rate)  # the link is empty, whatever its rate was thought
         if update.size < _LEAST_FRAME / 4:
             return
         if queue > _LONG_QUEUE and update.size < self.rate * carrying:
-            # By half at most, since a busy machine at either end delays answers too.
-            self.rate = max(0.85 * update.size / carrying, self.rate / 2, _LEAST_RATE)
+            # By half at most, and once for one queue, since a busy machine at either end delays answers too.
+            if update.sent >= self._slowed:
+                self.rate, self._slowed = max(0.85 * update.size / carrying, self.rate / 2, _LEAST_RATE), now
         elif queue < _SHORT_QUEUE + 0.8 * update.size / self.rate:
             # By more when this update went much faster than the rate allows for.
             proven = 0.5 * update.size / max(queue, _SHORT_QUEUE / 4)

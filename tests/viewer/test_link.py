@@ -1,3 +1,4 @@
+import math
 from collections import deque
 
 import pytest
@@ -33,7 +34,31 @@ def test_the_rate_follows_the_link_down_and_up_and_nothing_queues(round_trip):
         assert fps >= {1e8: 30, 300e3: 20, 40e3: 6}[rate]
 
 
+def started(round_trip):
+    link = Link(1e6, math.inf)
+    for now in range(-9, 0):
+        link.sent(100, now)
+        assert now > -9 or link.wait(now + 0.5) > 0
+        link.answered(now + round_trip)
+    return link
+
+
+def test_one_stall_at_the_far_end_costs_half_the_rate_at_most():
+    link = started(0.01)
+    rate = link.rate
+    for number in range(4):
+        link.sent(5000, number / FPS)
+    for number in range(4):
+        link.answered(1 + number / 5)
+    assert link.rate == rate / 2
+
+
+def test_frames_that_are_slow_to_draw_get_more_bytes_but_never_a_long_queue():
+    link = started(0.01)
+    assert [round(link.budget(True, seconds) / link.rate, 2) for seconds in (0.001, 0.1, 5)] == [0.03, 0.08, 0.1]
+
+
 def test_nothing_more_goes_to_one_who_does_not_answer_until_the_answer_must_be_lost():
-    link = Link(1e6, 0.01)
+    link = started(0.01)
     link.sent(100, 0)
     assert [link.wait(now) > 0 for now in (0.05, 1, 9, 11)] == [False, True, True, False]

@@ -109,6 +109,9 @@ class Notebook:
         }}"""
         return self.page.evaluate(script, code)
 
+    def start(self, code):
+        self.page.evaluate(f"code => {{ {_KERNEL}.requestExecute({{ code }}) }}", code)
+
     def place(self, x, y):
         """On the page, of a point of the view."""
         self.canvas.scroll_into_view_if_needed()

@@ -87,6 +87,8 @@ def test_the_timeline_and_a_loop_of_poses(lab):
     lab.run("view.play('go')")
     lab.until("0 < view.moment[1] < 500")
     lab.pictures()
-    lab.run("import time\nfor n in range(12):\n  scene.pose('go', 80 * n); view.update(); time.sleep(0.1)")
-    lab.until(lambda: lab.page.evaluate("pictures.length") >= 10)
+    # The cell ends only when the test has seen its frames.
+    lab.start("import os\nn = 0\nwhile not os.path.exists('seen'):\n  scene.pose('go', n := n + 1); view.update()")
+    lab.until(lambda: lab.page.evaluate("pictures.length") >= 40)
+    lab.file.with_name("seen").touch()
     assert lab.run("print(view.moment)") == "None"

@@ -21,7 +21,7 @@ from raster.scene.tree import expand
 if TYPE_CHECKING:
     from raster.scene.posing import Overlay
 
-BLOCK = 1024
+BLOCK = 16
 """Consecutive ids that share a box, so that after a move few are measured again."""
 
 
@@ -155,7 +155,8 @@ class Flat:
         )
         stale = tree.subtrees(rows)
         # Joints may be anywhere in the graph.
-        flat.block_boxes[np.append(np.searchsorted(tree.instances, stale), tree.rigged) // BLOCK] = np.nan
+        ids = np.append(np.searchsorted(tree.instances, stale), tree.rigged)
+        flat.block_boxes[ids[ids < len(tree.instances)] // BLOCK] = np.nan
         flat._compose(stale[np.argsort(tree.depth[stale], kind="stable")])
         is_rigid = not (self.swapped or flat.swapped or len(tree.rigged))
         if is_rigid and (flat.visible[stale] == self.visible[stale]).all():
@@ -198,7 +199,7 @@ def flatten(root: Edge, journal: Journal) -> Flat:
         swapped={},
         world=np.empty((len(tree.edge), 4, 4)),
         visible=np.empty(len(tree.edge), bool),
-        block_boxes=np.full((len(tree.instances) // BLOCK + 1, 2, 3), np.nan),
+        block_boxes=np.full((-(-len(tree.instances) // BLOCK), 2, 3), np.nan),
     )
     for rows in tree.levels:
         flat._compose(rows)

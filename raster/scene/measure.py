@@ -14,6 +14,7 @@ from raster.scene.packs import Pack, packs_of
 _AXES = np.vstack([-np.eye(3), np.eye(3)])
 _CORNERS = np.indices((2, 2, 2)).reshape(3, 8)
 _CHUNK = 1 << 16
+_ENCLOSED_AT_ONCE = 1024
 _ROWS_KEPT = 8
 
 
@@ -56,31 +57,36 @@ def enclosure(flat: Flat, row: int = 0) -> Array:
 
 @memoized(keep=_ROWS_KEPT)
 def _enclosure(flat: Flat, row: int) -> Array:
-    under = flat.tree.ids_under(row)
-    boxes = _block_boxes(flat) if row == 0 else np.array([_enclose(flat, under.start, under.stop)])
-    box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+    boxes = _block_boxes(flat) if row == 0 else _enclose(flat, flat.shown(row)[:, None])
+    lows, highs = np.ascontiguousarray(boxes.transpose(1, 2, 0))
+    box = np.array([lows.min(axis=1, initial=np.inf), highs.max(axis=1, initial=-np.inf)])
     return frozen(np.zeros((2, 3)) if box[0, 0] > box[1, 0] else box)
 
 
 def _block_boxes(flat: Flat) -> Array:
-    for block in np.flatnonzero(np.isnan(flat.block_boxes).any(axis=(1, 2))).tolist():
-        flat.block_boxes[block] = _enclose(flat, block * BLOCK, (block + 1) * BLOCK)
+    stale, count = np.flatnonzero(np.isnan(flat.block_boxes[:, 1, 2])), len(flat.tree.instances)
+    if len(stale):
+        # The last block is filled up with the last id.
+        ids = stale[:, None] * BLOCK + np.arange(min(BLOCK, count))
+        flat.block_boxes[stale] = _enclose(flat, np.minimum(ids, count - 1))
     return flat.block_boxes
 
 
-def _enclose(flat: Flat, start: int, stop: int) -> Array:
-    """(2, 3) round the visible ids of a range, and inside out if there are none."""
-    tree, low, high = flat.tree, np.full(3, np.inf), np.full(3, -np.inf)
-    for chunk in (slice(first, min(first + BLOCK, stop)) for first in range(start, stop, BLOCK)):
-        is_shown = flat.visible[tree.instances[chunk]]
-        world, boxes = flat.world[tree.instances[chunk][is_shown]], flat.mesh_bounds[flat.mesh[chunk][is_shown]]
+def _enclose(flat: Flat, groups: Array) -> Array:
+    """(groups, 2, 3) round the visible ids in each row, and inside out where there are none."""
+    enclosures, step = np.empty((len(groups), 2, 3)), _ENCLOSED_AT_ONCE // groups.shape[1]
+    for start in range(0, len(groups), step):
+        ids = groups[start : start + step].T
+        rows = flat.tree.instances[ids.ravel()]
+        world, boxes = flat.world[rows], flat.mesh_bounds[flat.mesh[ids.ravel()]]
         corners = world[:, :, :3] @ boxes[:, _CORNERS, np.arange(3)[:, None]] + world[:, :, 3:]
-        corners = np.ascontiguousarray(corners.transpose(1, 0, 2)).reshape(4, -1)
+        corners = np.ascontiguousarray(corners.transpose(1, 2, 0))
         # Under a projective transform, what lies at or past infinity is not drawn.
         corners = corners[:3] / np.where(corners[3] > 0, corners[3], 1)
-        low = np.minimum(low, corners.min(axis=1, initial=np.inf))
-        high = np.maximum(high, corners.max(axis=1, initial=-np.inf))
-    return np.array([low, high])
+        for end, (extreme, nothing) in enumerate([(np.minimum, np.inf), (np.maximum, -np.inf)]):
+            each = np.where(flat.visible[rows], extreme.reduce(corners, axis=1), nothing)
+            enclosures[start : start + step, end] = extreme.reduce(each.reshape(3, *ids.shape), axis=1).T
+    return enclosures
 
 
 def support(flat: Flat, directions: Array, row: int = 0) -> Array:

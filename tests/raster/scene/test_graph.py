@@ -90,7 +90,7 @@ def test_moving_one_node_of_many_measures_one_block_again(monkeypatch):
     monkeypatch.setattr(measure, "_enclose", lambda *given: measured.append(given[1:]) or enclose(*given))
     nodes[flat.BLOCK + 5].transform = translate(9, 0, 0)
     assert measure.enclosure(scene.flat())[1, 0] == 9.5
-    assert measured == [(flat.BLOCK, 2 * flat.BLOCK)]
+    assert [ids.tolist() for (ids,) in measured] == [[list(range(flat.BLOCK, 2 * flat.BLOCK))]]
     assert scene.flat().tree is before.tree
     assert measure.enclosure(before)[1, 0] == 0.5
 

@@ -100,7 +100,13 @@ def _group(
             if not is_smooth:
                 low = at - (at - start) % _NEIGHBOURS
                 high = min(low + _NEIGHBOURS, end)
-                members = int(np.int32(_members(faces, normals, faces[at], low, high, least_cosine)))
+                members = _members(faces, normals, faces[at], low, high, least_cosine)
+                # Trim the span to its members, since every pose steps through it.
+                while low < at and not members & 1:
+                    low, members = low + 1, members >> 1
+                while high > at + 1 and not members >> (high - 1 - low):
+                    high -= 1
+                members = int(np.int32(members))
             # Corners that find the same faces share a fan.
             fan = max(first_fan, count - _RECENT_FANS)
             while fan < count and (spans[fan, 0] != low or spans[fan, 2] != members):

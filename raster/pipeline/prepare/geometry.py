@@ -31,6 +31,9 @@ class Geometries:
     blocks: list[Block]
     block_of_mesh: Array
 
+    def __post_init__(self) -> None:
+        vars(self.table)["_blocks"] = self.blocks  # a frame holds only the table, whose rows point into them
+
     @property
     def cluster_counts(self) -> Array:
         return self.table.rows["cluster_count"]

@@ -7,6 +7,7 @@ import itertools
 import math
 import numbers
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -31,6 +32,8 @@ SHADINGS = (
     "roughness",
     "occlusion",
     "uv",
+    "xray",
+    "print",
 )
 OUTPUTS = ("color", "depth", "ids", "normals", "triangles")
 DEFAULT_VIEW = "three-quarter"
@@ -144,6 +147,47 @@ def parse_view(value: Any) -> ViewName:
     raise ValueError(f"a view is one of {', '.join(VIEWS)}{angles}, not {value!r}")
 
 
+def section_terms(section: str) -> tuple[tuple[float, ...], float, bool, int]:
+    """A direction; a place along it, and whether that is a share of the model; and −1 if what is above is kept."""
+    way, equals, place = "".join(section.lower().split()).partition("=")
+    try:
+        if axis := re.fullmatch("([+-]?)([xyz])", way):
+            direction, sign = tuple(float(name == axis[2]) for name in "xyz"), int(f"{axis[1]}1")
+        else:
+            direction, sign = tuple(map(float, way.split(","))), 1
+        is_share = not equals or place.endswith("%")
+        value = float(place.removesuffix("%") if equals else 50) / (100 if is_share else 1)
+        if len(direction) == 3 and 1e-100 < math.hypot(*direction) < 1e100 and abs(value) < 1e100:
+            return direction, value, is_share, sign
+    except ValueError:
+        pass
+    raise ValueError(f"expected x, z=12.5, -y=3, z=30% or a plane such as 1,1,0=2, not {section!r}")
+
+
+def _parse_section(value: Any) -> str:
+    """From text, or a point and the normal of the side to remove. "" is none."""
+    if not isinstance(value, str):
+        try:
+            (x, y, z), (a, b, c) = (map(float, each) for each in value)
+        except (TypeError, ValueError):
+            raise ValueError(f'expected text such as "z=12.5", or a point and a normal, not {value!r}') from None
+        value = f"{a!r},{b!r},{c!r}={a * x + b * y + c * z!r}"
+    if (text := "".join(value.lower().split())) in ("", "none"):
+        return ""
+    section_terms(value)
+    return text
+
+
+def _parse_names(value: Any) -> str:
+    names = [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError(f"expected a node's name, or several, not {value!r}")
+    if len(names) > 1:
+        # In a list, a comma parts the names, and ? matches one that is in a name.
+        names = [name.replace("[", "[[]").replace(",", "?") if "," in name else name for name in names]
+    return ",".join(names)
+
+
 def _parse_switch(value: Any) -> bool:
     if value not in (True, False):
         raise ValueError(f"expected true or false, not {value!r}")
@@ -220,6 +264,11 @@ class Options:
     ground: bool = _switch("a floor that catches the shadow")
     ao: bool = _switch("ambient occlusion: darken creases and corners")
     edges: bool = _switch("draw the faces' edges over the shading")
+    outlines: bool = _switch("draw creases and silhouettes, as CAD programs do")
+    section: str = _option("", _parse_section, "PLANE", "cut it open: x, z=12.5 (keeps what is below), -y=3")
+    explode: float = _option(0.0, _number(0, 100), "AMOUNT", "move the parts apart; 1 doubles their distances")
+    isolate: str = _option("", _parse_names, "NAMES", "show only these nodes, as in 'piston*,rod'")
+    overhang: float = _option(45.0, _number(0, 90), "DEGREES", "the lean past which --shading print marks a face")
     grid: bool = _switch("a grid on the floor, with axes")
     dimensions: bool = _switch("draw the overall sizes, as on an engineering drawing")
     units: str | None = _choice(None, ("mm", "cm", "m", "in", "ft", "none"), "what the file's numbers are in")

@@ -16,6 +16,7 @@ class PixelReport:
     id: int
     path: tuple[str, ...]
     triangle: int
+    """−1 on a section's cap, which has no corners."""
     screen: Array
     """(corners, 2) in image coordinates."""
     barycentrics: Array
@@ -73,4 +74,6 @@ def report_pixel(setup: Setup, x: int, y: int, instance: int, face: int, depth: 
     screen = camera.project(transform_points(setup.flat.world[row], corners), size)
     normalized = barycentrics(setup, np.array([instance]), corners[None], np.array([[x, y]]), perspective=True)[0]
     position = camera.unproject((x + 0.5, y + 0.5), depth, size)
+    if face < 0:
+        screen, normalized = screen[:0], normalized[:0]
     return PixelReport((x, y), instance, names(tree.path(row)), face, screen, normalized, depth, normal, position)

@@ -6,7 +6,7 @@ from raster.arrays import Array
 from raster.jit.struct import Struct
 from raster.jit.threads import core_count
 from raster.pipeline.cull.record import Kind
-from raster.pipeline.cull.run import Selection, find_visible
+from raster.pipeline.cull.run import Selection, cast_of, find_visible
 from raster.pipeline.prepare.mipmaps import Sampler, load_levels
 from raster.pipeline.primitives import Sizing, primitive_named
 from raster.pipeline.resolve.outputs import Arrays, write_depth, write_ids, write_triangles
@@ -35,11 +35,13 @@ class Canvas:
     """A `with` block gives its memory back when it ends."""
 
     def __init__(self, flat: Flat, view: View, selection: Selection, point_size: float = 0, threads: int = 0) -> None:
-        self.flat, self.view, self.surfaces, self.workspace = flat, view, surfaces_of(flat.tree), Workspace.borrow()
+        self.cores = threads or core_count()
+        self.cast = cast = cast_of(flat, selection, self.cores)
+        self.flat, self.view, self.surfaces, self.workspace = flat, view, surfaces_of(cast.tree), Workspace.borrow()
         self.selection = selection
         self.has_layers = self.surfaces.any_layered or selection.layers_all
         self.primitives = [primitive_named(kind) for kind in self.surfaces.kinds]
-        sizing = Sizing(view.size[1], point_size, "triangles" in self.surfaces.kinds, flat.tree)
+        sizing = Sizing(view.size[1], point_size, "triangles" in self.surfaces.kinds, cast.tree)
         self._footprints = [primitive.footprint(sizing) for primitive in self.primitives]
         kinds = [
             Kind(
@@ -50,9 +52,8 @@ class Canvas:
             )
             for primitive, (settings, margin, lift) in zip(self.primitives, self._footprints, strict=True)
         ]
-        self.cores = threads or core_count()
         self.threads = min(self.cores, tile_count(int(view.lens.width), int(view.lens.height)))
-        self.culling = find_visible(flat, view, selection, kinds, self.workspace, self.cores)
+        self.culling = find_visible(cast, view, selection, kinds, self.workspace, self.cores)
         self.primitive_count = int(self.culling.batches.rows["primitive_count"].sum())
         self.uniforms: dict[str, Struct] = {
             "lens": view.lens,
@@ -85,6 +86,8 @@ class Canvas:
 
     def shade(self, look: Look) -> Step:
         """Shades the group that the tile is at."""
+        if look.edges or look.shading == "wireframe":
+            self.cast.take_diagonals(self.flat)
         programs = programs_for(self.surfaces, look)
         if programs.samplers:
             longest_side = 2048 if max(self.view.size) <= 512 else 4096

@@ -17,10 +17,11 @@ from raster.pipeline.resolve.background import background_rows
 from raster.pipeline.resolve.clear import clearing
 from raster.pipeline.resolve.pixels import BYTE_OF_STEP, Pixels, resolve
 from raster.pipeline.resolve.tone import tone_map_tile
-from raster.pipeline.setup import Setup
+from raster.pipeline.setup import INSPECTIONS, Setup
 from raster.pipeline.shade.shadings import LIT_SHADINGS
 from raster.pipeline.tiles.step import Step
 from raster.pipeline.view import view_of
+from raster.scene.scales import scales_shown
 
 if TYPE_CHECKING:
     from raster.pipeline.refine.passes import Pass
@@ -42,20 +43,39 @@ def draw_frame(setup: Setup, arrays: dict[str, Array], progress: Callable[[], ob
 def draw(setup: Setup, arrays: dict[str, Array], refining: "Pass | None" = None) -> int:
     """Fills the arrays, which are named as outputs are, and returns the number of primitives that were not culled."""
     flat, options = setup.flat, setup.options
+    if "color" in arrays and len(arrays) > 1 and setup.is_annotated:
+        draw(setup, {name: array for name, array in arrays.items() if name != "color"})
+        arrays = {"color": arrays["color"]}
     halo_row = setup.halo_row if "color" in arrays else None
     with clearing(arrays, options):
         # Transform, cull and bin, while the arrays are being cleared.
         view = refining.view if refining else view_of(flat, setup.camera, options.size)
         view = view if halo_row is None else with_halo(view, flat, halo_row)
-        canvas = Canvas(flat, view, Selection(options.cull, halo_row), options.point_size, options.threads)
+        selection = Selection(options.cull, halo_row)
+        selection = _annotated(selection, setup) if "color" in arrays and setup.is_annotated else selection
+        canvas = Canvas(flat, view, selection, options.point_size, options.threads)
         passes = _passes(canvas, setup, arrays, refining)
     # Tile by tile: scan, shade, add the effects and resolve.
     with canvas:
         for samples, steps in passes:
             canvas.run(samples, steps)
-    if "color" in arrays and (setup.marks or options.dimensions):
+    if "color" in arrays and (setup.marks or options.dimensions or scales_shown(setup.flat, options.color_bar)):
         setup.sight.paint(arrays["color"])
     return draw(setup, arrays) if canvas.lacked_detail and not refining else canvas.primitive_count
+
+
+def _annotated(selection: Selection, setup: Setup) -> Selection:
+    options, extras = setup.options, selection.extras
+    if options.shading == "print":
+        from raster.pipeline.effects.defects import defects_of
+
+        extras += defects_of(setup.flat)
+    if options.outlines:
+        from raster.pipeline.effects.outlines import outlines_of
+
+        extras += outlines_of(setup)
+    cull = "none" if options.shading in INSPECTIONS else options.cull
+    return selection._replace(cull=cull, layers_all=options.shading == "xray", extras=extras)
 
 
 def _passes(
@@ -102,11 +122,15 @@ def _color_steps(
         lighting_for(setup, canvas.view, canvas.surfaces, len(refining.probes) if refining else None),
     )
     look = light_canvas(canvas, setup, lit, samples, refining)
+    if options.shading in INSPECTIONS:
+        from raster.pipeline.effects.inspection import inspection_of
+
+        canvas.uniforms["inspection"] = inspection_of(setup, canvas.view)
     backgrounds = background_rows(options.background, options.size[1])[0]
     pixels = Pixels(color=color.view(np.int32).ravel(), backgrounds=backgrounds, byte_of_step=BYTE_OF_STEP)
     canvas.uniforms["pixels"] = pixels
     over = canvas.own_steps(options.shading)
-    halo = halo_steps(canvas.scan) if setup.halo_row is not None else []
+    halo = halo_steps(canvas, setup) if setup.halo_row is not None else []
     under = floor_steps(setup, canvas.view, lit.ground) if options.grid or options.ground else []
     under += lit.skybox
     if options.background_image:

@@ -126,7 +126,7 @@ class Frame:
 
     @property
     def triangles(self) -> Array:
-        """(h, w) int32: the row of the instance's `mesh.faces`, or −1."""
+        """(h, w) int32: the row of the instance's `mesh.faces`, or −1 for the background and a section's caps."""
         return self._output("triangles")
 
     @property
@@ -157,7 +157,7 @@ class Frame:
         is_mesh = np.array([other.faces is mesh.faces for other in tree.meshes], bool)
         if not is_mesh.any() and len(mesh.faces):
             raise ValueError(f"{mesh!r} is not in this frame's scene")
-        y, x = np.nonzero(self._pixels_of(is_mesh[tree.mesh]))
+        y, x = np.nonzero(self._pixels_of(is_mesh[tree.mesh]) & (self.triangles >= 0))
         result, corners = np.zeros((*self.ids.shape, *given.shape[1:])), mesh.faces[self.triangles[y, x]]
         ids, points = self.ids[y, x], np.empty((*corners.shape, 3))
         for shape in np.unique(flat.mesh[ids]):

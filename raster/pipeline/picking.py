@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,16 +27,21 @@ class Hit:
     """The same path, which tells apart instances of one name."""
     id: int
     triangle: int
+    """−1 on a section's cap."""
     depth: float
     position: Vector
     """In the world: at the pixel picked, or else at the closest one that shows this instance."""
 
 
 def pick(
-    scene: Viewable, camera: Camera | None, size: Size, position: tuple[float, float], window: int = 4
+    scene: Viewable, camera: Camera | None, size: Size, position: tuple[float, float], window: int = 4, **options: Any
 ) -> list[Hit]:
-    """Every instance within a square of `window` pixels round a position, hidden ones too, nearest first."""
-    size, camera = parse_size(size), checked_camera(scene, camera)
+    """Every instance within a square of `window` pixels round a position, hidden ones too, nearest first.
+
+    `options` are those of the picture, such as its `section`.
+    """
+    size, camera, renderer = parse_size(size), checked_camera(scene, camera), Renderer(**options)
+    scene = renderer.shown(scene)
     camera, flat = camera or scene.default_camera(size), scene.flat()
     if window < 1 or not all(map(math.isfinite, position)):
         raise ValueError(f"a pick needs a finite position and a window of a pixel or more, not {position} and {window}")
@@ -45,7 +51,7 @@ def pick(
         return []
     view = view_of(flat, camera, size, (left, top, right - left, bottom - top))
     found = np.full((len(flat.tree.instances), 5), np.inf)
-    with Canvas(flat, view, Selection(layers_all=True), Renderer().options_for(scene).point_size, threads=1) as canvas:
+    with Canvas(flat, view, Selection(layers_all=True), renderer.options_for(scene).point_size, threads=1) as canvas:
         canvas.uniforms["hits"] = Hits(rows=found, pointer=first + window // 2 - (left, top))
         canvas.run(1, [*canvas.scan_all(canvas.shade(Look("hits"))), *canvas.own_steps("hits")])
     hits = []

@@ -7,6 +7,7 @@ from raster.camera.camera import Camera
 from raster.options import Options, parse_options
 from raster.pipeline.frame import Frame
 from raster.pipeline.setup import Setup
+from raster.pipeline.unseen import explain_if_empty
 from raster.scene.graph import NodePath
 from raster.scene.snapshot import Viewable
 
@@ -22,17 +23,32 @@ def checked_camera(scene: object, camera: object) -> Camera | None:
     return camera
 
 
+def _shown(scene: Viewable, options: Options) -> Viewable:
+    if not (options.isolate or options.explode or options.section or hasattr(scene, "source")):
+        return scene
+    from raster.scene.arranging import arranged
+
+    return arranged(scene, options)
+
+
 class Renderer:
     """Takes the fields of `raster.options.Options`. It holds nothing else, so any number of threads may share one."""
 
     def __init__(self, size: Any = None, **options: Any) -> None:
         self._given = parse_options({"size": size, **options})
 
+    def having(self, **options: Any) -> "Renderer":
+        return Renderer(**self._given | options)
+
     def options_for(self, scene: Viewable, camera: Camera | None = None) -> Options:
         """What was given; or else a calibrated camera's size, the scene's own look, and last the defaults."""
         camera = checked_camera(scene, camera) or scene.camera
         calibrated = {"size": camera.size} if camera and camera.size else {}
         return Options(**{**parse_options(scene.look), **calibrated, **self._given})
+
+    def shown(self, scene: Viewable) -> Viewable:
+        """The scene as `isolate`, `explode` and `section` leave it: to frame, to measure, to pick from or to draw."""
+        return _shown(scene, self.options_for(scene))
 
     def render(
         self,
@@ -52,7 +68,11 @@ class Renderer:
         setup = self._setup(scene, camera, halo)
         if out is not None and out.size != setup.options.size:
             raise ValueError(f"out has size {out.size}, but the picture has size {setup.options.size}")
-        return (Frame(setup) if out is None else out).redrawn(setup, progress)
+        if out is not None:
+            return out.redrawn(setup, progress)
+        frame = Frame(setup).redrawn(setup, progress)
+        explain_if_empty(setup, getattr(frame, (setup.options.outputs or ("color",))[0]))
+        return frame
 
     def refining(self, scene: Viewable, camera: Camera | None = None, *, halo: NodePath | None = None) -> "Refinement":
         """The picture that `refine` gives, to be worked on a little at a time."""
@@ -61,10 +81,13 @@ class Renderer:
         return Refinement(self._setup(scene, camera, halo))
 
     def _setup(self, scene: Viewable, camera: Camera | None, halo: NodePath | None) -> Setup:
-        options, flat = self.options_for(scene, camera), scene.flat()
+        options = self.options_for(scene, camera)
+        shown = _shown(scene, options)
+        flat, assembled, scene = shown.flat(), getattr(shown, "source", shown).flat(), getattr(shown, "whole", shown)
         lights = None if scene.lights is None else tuple(scene.lights)
-        if options.dimensions != scene.look.get("dimensions", False):
-            scene = scene.snapshot().having({**scene.look, "dimensions": options.dimensions})
+        look = scene.look
+        if options.dimensions != look.get("dimensions", False) or options.color_bar != look.get("color_bar"):
+            scene = scene.snapshot().having(vars(options))
         if camera and "view" in self._given:
             raise ValueError("a camera and a view both place the eye; give one")
         if options.view and not camera:
@@ -74,5 +97,9 @@ class Renderer:
             from raster.scene.restyling import restyled
 
             flat = restyled(flat, options.color, options.line_width)
-        halo_row, marks = flat.tree.row(halo) if halo else None, tuple(scene.marks)
-        return Setup(flat, lights, scene.up, camera, options, halo_row, scene._at_rest(), marks, scene.metres_per_unit)
+        halo_row, rest, marks = flat.tree.row(halo) if halo else None, scene._at_rest(), tuple(shown.marks)
+        if options.shading == "print":
+            from raster.pipeline.effects.legend import PrintLegend
+
+            marks += (PrintLegend(),)
+        return Setup(flat, lights, scene.up, camera, options, halo_row, rest, marks, scene.metres_per_unit, assembled)

@@ -14,6 +14,9 @@ from raster.scene.snapshot import Mark
 if TYPE_CHECKING:
     from raster.marks.sight import Sight
 
+INSPECTIONS = ("xray", "print")
+"""The shadings that show every face, from either side."""
+
 
 @dataclass(frozen=True, eq=False)
 class Setup:
@@ -27,12 +30,21 @@ class Setup:
     """The scene without its pose. What should hold still while a clip plays is fitted to this."""
     marks: tuple[Mark, ...] = ()
     metres_per_unit: float | None = None
+    assembled: Flat | None = None
+    """The scene without its section and with its parts in place."""
 
     @property
     def sight(self) -> "Sight":
         from raster.marks.sight import Sight
 
-        return Sight(self.flat, self.flat, self.camera, self.options, self.up, self.metres_per_unit, self.marks)
+        return Sight(
+            self.flat, self.assembled or self.flat, self.camera, self.options, self.up, self.metres_per_unit, self.marks
+        )
+
+    @property
+    def is_annotated(self) -> bool:
+        """Whether the colour shows more than depth and ids describe, so that they are drawn apart."""
+        return self.options.outlines or self.options.shading in INSPECTIONS
 
     @property
     def refines_well(self) -> bool:

@@ -132,6 +132,6 @@ def cull_clusters(culling: Culling, batch: Batch) -> None:
                     count += 1
                     area += (rights[lane] - lefts[lane]) * (bottoms[lane] - tops[lane])
                     shown += items[item + PRIMITIVES]
-        draw.end_id, draw.has_planes = count << CLUSTER_BITS, area > _LARGE * shown
+        draw.end_id, draw.has_planes = count << CLUSTER_BITS, area > _LARGE * shown and draw.group != HALO
         primitives += 0 if draw.group == HALO else shown
     batch.end_item, batch.primitive_count = count, primitives

@@ -7,11 +7,11 @@ import numpy as np
 from raster.arrays import Array
 from raster.caching import Memo
 from raster.pipeline.cull.decals import decal_ranks
-from raster.pipeline.cull.record import Batch
-from raster.pipeline.prepare.geometry import geometries_of
+from raster.pipeline.cull.record import GEOMETRY, Batch
+from raster.pipeline.prepare.geometry import Geometries, geometries_of
 from raster.pipeline.prepare.record import CLUSTER_BITS
 from raster.pipeline.surfaces import surfaces_of
-from raster.scene.flat import Flat
+from raster.scene.flat import Flat, Tree
 
 _BATCH_DRAWS = 2048
 _MOST_CLUSTERS = 1 << (31 - CLUSTER_BITS)
@@ -32,6 +32,23 @@ class Placements(NamedTuple):
         ]
 
 
+class Cast(NamedTuple):
+    """All that a frame draws, whatever its view."""
+
+    tree: Tree
+    """Its meshes are the surfaces."""
+    geometries: Geometries
+    placements: Placements
+    world: Array
+    planes: Array | None = None
+    """In a section: (draws, 4), the plane in the units of each one's geometry."""
+
+    def take_diagonals(self, flat: Flat) -> None:
+        """With extras, its geometries are a copy, which may be older than `mark_all_diagonals`."""
+        if (own := geometries_of(flat)) is not self.geometries:
+            self.geometries.table.rows["diagonals"][: len(own.table)] = own.table.rows["diagonals"]
+
+
 _PLACEMENTS = Memo[Placements]("placements", keep=3)
 
 
@@ -46,9 +63,13 @@ def _placements(flat: Flat, halo_row: int | None, without_glass: bool) -> Placem
     groups = [flat.shown(row) for row in (0, halo_row) if row is not None]
     groups = [ids[is_drawn[tree.mesh[ids]]] for ids in groups]
     ids = np.concatenate(groups)
-    clusters = np.append(0, np.cumsum(geometries_of(flat).cluster_counts[flat.mesh[ids]]))
-    if clusters[-1] > _MOST_CLUSTERS:
-        raise ValueError(f"the scene expands to {clusters[-1]:,} clusters, past the limit of {_MOST_CLUSTERS:,}")
     columns = ids, tree.instances[ids], tree.mesh[ids], flat.mesh[ids], decal_ranks(flat)[ids]
     rows = np.column_stack([*columns, surfaces.placement_columns[tree.mesh[ids]]]).astype(np.int32)
-    return Placements(rows, len(groups[0]), [*clusters[:-1:_BATCH_DRAWS].tolist(), int(clusters[-1])])
+    return batched(rows, len(groups[0]), geometries_of(flat))
+
+
+def batched(rows: Array, halo_start: int, geometries: Geometries) -> Placements:
+    clusters = np.append(0, np.cumsum(geometries.cluster_counts[rows[:, GEOMETRY]]))
+    if clusters[-1] > _MOST_CLUSTERS:
+        raise ValueError(f"the scene expands to {clusters[-1]:,} clusters, past the limit of {_MOST_CLUSTERS:,}")
+    return Placements(rows, halo_start, [*clusters[:-1:_BATCH_DRAWS].tolist(), int(clusters[-1])])

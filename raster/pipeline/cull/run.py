@@ -1,12 +1,13 @@
 """Transforms, culls and bins a scene for one view."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from raster.caching import memoized
 from raster.jit.struct import Table
 from raster.jit.threads import run_parallel
 from raster.pipeline.cull.binning import SLICES, bin_items
 from raster.pipeline.cull.clusters import cull_clusters
-from raster.pipeline.cull.placements import placements_of
+from raster.pipeline.cull.placements import Cast, placements_of
 from raster.pipeline.cull.record import CULL_MODES, ITEM, Batch, Culling, Draw, Kind, Visible
 from raster.pipeline.cull.transform import transform
 from raster.pipeline.prepare.geometry import geometries_of
@@ -14,6 +15,9 @@ from raster.pipeline.tiles.record import GROUPS, tile_count
 from raster.pipeline.view import View
 from raster.pipeline.workspace import Workspace
 from raster.scene.flat import Flat
+
+if TYPE_CHECKING:
+    from raster.pipeline.cull.extras import Extra
 
 
 class Selection(NamedTuple):
@@ -25,13 +29,31 @@ class Selection(NamedTuple):
     without_glass: bool = False
     layers_all: bool = False
     """Whether opaque surfaces are kept as layers too."""
+    extras: "tuple[Extra, ...]" = ()
+
+
+def cast_of(flat: Flat, selection: Selection, threads: int) -> Cast:
+    geometries = geometries_of(flat, threads)
+    if selection.extras or hasattr(flat, "plane"):
+        return _extended(flat, selection.halo_row, selection.without_glass, selection.extras)
+    return Cast(flat.tree, geometries, placements_of(flat, selection.halo_row, selection.without_glass), flat.world)
+
+
+@memoized(keep=3)
+def _extended(flat: Any, halo_row: int | None, without_glass: bool, extras: "tuple[Extra, ...]") -> Cast:
+    from raster.pipeline.cull.extras import extended_cast
+
+    if (plane := getattr(flat, "plane", None)) is not None:
+        from raster.pipeline.section.caps import caps_of
+
+        extras = caps_of(flat) + extras
+    return extended_cast(flat, plane, halo_row, without_glass, extras)
 
 
 def find_visible(
-    flat: Flat, view: View, selection: Selection, kinds: list[Kind], workspace: Workspace, threads: int
+    cast: Cast, view: View, selection: Selection, kinds: list[Kind], workspace: Workspace, threads: int
 ) -> Culling:
-    geometries = geometries_of(flat, threads)
-    placements = placements_of(flat, selection.halo_row, selection.without_glass)
+    placements = cast.placements
     batches, clusters = placements.batches(), placements.first_items[-1]
     bins = GROUPS * tile_count(int(view.lens.width), int(view.lens.height))
     visible = Visible(
@@ -40,12 +62,17 @@ def find_visible(
         bin_starts=workspace.array("bin_starts", SLICES + bins),
         bins=workspace.array("bins", clusters),
     )
+    if cast.planes is not None:
+        from raster.pipeline.section.trim import trim_items, trimming
+
+        trim, trimmed = trimming(cast.planes, visible, kinds, workspace, threads)
+        kinds = kinds + trimmed
     culling = Culling(
         lens=view.lens,
         to_camera=view.to_camera,
-        world=flat.world.ravel(),
+        world=cast.world.ravel(),
         placements=placements.rows,
-        geometries=geometries.table,
+        geometries=cast.geometries.table,
         kinds=Table.of(Kind, kinds),
         halo_start=placements.halo_start,
         cull_mode=CULL_MODES.index(selection.cull),
@@ -64,6 +91,8 @@ def find_visible(
 
     run_parallel(work, min(threads, len(batches)))
     culling.batches = Table.of(Batch, batches)
+    if cast.planes is not None:
+        trim_items(trim, culling)
     while (needed := bin_items(culling)) > len(visible.bins):
         visible.bins = workspace.array("bins", needed)
     return culling

@@ -2,12 +2,14 @@
 
 import functools
 
+from raster.pipeline.effects.halo import tint_halo
 from raster.pipeline.effects.shadows import receive_shadow
 from raster.pipeline.primitives import primitive_named
 from raster.pipeline.primitives.triangles.tangents import tangents_of
 from raster.pipeline.resolve.outputs import record_hits, store_depth, store_normals
 from raster.pipeline.resolve.pixels import write_pixels
 from raster.pipeline.resolve.tone import mark_untoned, tone_map_packet
+from raster.pipeline.setup import INSPECTIONS
 from raster.pipeline.shade import blend, blinn, diagrams, surface
 from raster.pipeline.shade.link import Linked, link
 from raster.pipeline.shade.look import Look
@@ -57,7 +59,14 @@ def _stages(traits: Traits, look: Look, providers: _Providers) -> list[Stage]:
             return [store_normals]
         case "stroke depths":
             return [store_depth] * (traits.kind != "triangles")
-    stages = _colored(traits, look, providers)
+        case "halo":
+            return [tint_halo]
+    if look.shading in INSPECTIONS:
+        from raster.pipeline.effects.inspection import inspecting
+
+        stages, is_layered = inspecting(traits, look.shading, providers), is_layered or look.shading == "xray"
+    else:
+        stages = _colored(traits, look, providers)
     stages += [diagrams.draw_edges] * (look.edges and traits.kind == "triangles" and look.shading != "wireframe")
     if look.output == "picture":
         return [*stages, *[tone_map_packet] * is_toned(traits, look), write_pixels]

@@ -56,13 +56,15 @@ def draw_one(seed):
     """Whether it made a picture. The only other way out is a ValueError."""
     rng = np.random.default_rng(seed)
     size = tuple(rng.choice([1, 2, 7, 64, 65, 129, 203], 2))
-    switches = {name: rng.random() < 0.3 for name in ("shadows", "ground", "ao", "edges", "grid")}
+    switches = {name: rng.random() < 0.3 for name in ("shadows", "ground", "ao", "edges", "grid", "outlines")}
     options = {
         "shading": rng.choice(SHADINGS),
         "samples": rng.choice([1, 4, 16]),
         "cull": rng.choice(["auto", "back", "none"]),
     }
     options |= {"point_size": sometimes(rng, rng.uniform(0, 64)), "background": sometimes(rng, "transparent")}
+    planes = ["x", "-y", "z=0", "1,2,3=20%", "-z=1e30", "1e-9,1,0=1e-7"]
+    inside = {"section": sometimes(rng, str(rng.choice(planes))), "explode": sometimes(rng, rng.uniform(0, 3), 0.2)}
     try:
         scene = raster.Scene(
             sometimes(rng, [raster.Light(position=rng.normal(size=3)), raster.Light((1, 2, 3))][: rng.integers(3)])
@@ -72,13 +74,14 @@ def draw_one(seed):
             scene.add(random_mesh(rng), sometimes(rng, transform * rng.choice([1, 1, 1, 0], 4)))
         camera = random_camera(rng) if rng.random() < 0.6 else None
         halo = sometimes(rng, (scene.root_edge, *scene.root.edges[:1]))
-        frame = raster.Renderer(size, outputs=OUTPUTS, **options, **switches).render(scene, camera, halo=halo)
-        hits = raster.pick(scene, camera, size, (size[0] // 2, size[1] // 2))
+        frame = raster.Renderer(size, outputs=OUTPUTS, **options, **switches, **inside).render(scene, camera, halo=halo)
+        hits = raster.pick(scene, camera, size, (size[0] // 2, size[1] // 2), **inside)
     except ValueError:
         return False
     shown = frame.ids >= 0
     assert frame.ids.max() < len(frame.paths), seed
-    assert (shown == (frame.triangles >= 0)).all(), seed
+    is_cap = shown & (frame.triangles < 0) & bool(inside["section"])
+    assert (shown == (frame.triangles >= 0) | is_cap).all(), seed
     assert not np.isnan(frame.depth).any(), seed
     assert np.isposinf(frame.depth[~shown]).all(), seed
     assert np.isfinite(frame.normals).all(), seed

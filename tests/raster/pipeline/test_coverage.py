@@ -143,7 +143,8 @@ def test_back_faces_go_when_asked_even_in_a_mirror():
             scene = raster.Scene()
             scene.add(square(**material), transform)
             assert (raster.render(scene, FRONT, size=(8, 8), cull=cull).ids == 0).all()
-            assert (raster.render(scene, behind, size=(8, 8), cull=cull).ids == -1).all()
+            with pytest.warns(raster.ModelWarning, match="culled"):
+                assert (raster.render(scene, behind, size=(8, 8), cull=cull).ids == -1).all()
             assert (raster.render(scene, behind, size=(8, 8), cull="none").ids == 0).all()
 
 

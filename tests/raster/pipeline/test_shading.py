@@ -103,6 +103,7 @@ def test_each_shading_makes_its_own_picture_of_the_same_outline():
         raster.render(scene, size=(200, 150), shading=name, background="transparent").color for name in SHADINGS
     ]
     assert len({picture.tobytes() for picture in pictures}) == len(SHADINGS)
+    del pictures[SHADINGS.index("xray")]  # which is see-through
     del pictures[SHADINGS.index("ids")]  # which is never anti-aliased
     assert all((picture[..., 3] == pictures[0][..., 3]).all() for picture in pictures)
 

@@ -19,6 +19,7 @@ from raster.scene.mesh import Mesh
 
 if TYPE_CHECKING:
     from raster.marks.sight import Sight
+    from raster.measuring.snapping import Snap
     from raster.pipeline.refine.passes import Pass
 
 _FORMS: dict[str, tuple[tuple[int, ...], type]] = {
@@ -175,6 +176,12 @@ class Frame:
             return None
         found = int(self.ids[y, x]), int(self.triangles[y, x]), float(self.depth[y, x]), self.normals[y, x].copy()
         return report_pixel(self._setup, x, y, *found)
+
+    def snap(self, x: float, y: float, reach: float = 10) -> "Snap | None":
+        """The vertex, centre or edge within `reach` pixels of a pixel; or else the face there; or else None."""
+        from raster.measuring.aiming import snap_pixel
+
+        return snap_pixel(self.sight, (self.depth, self.ids, self.triangles), (x, y), reach)
 
     def save(self, path: Target, format: str | None = None, *, quality: int | None = None) -> None:
         """A picture; or, as .npz, the outputs with the camera (in OpenCV's terms) and each id's path."""

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -69,7 +70,8 @@ def _map_statement(rest: str) -> tuple[str, dict[str, str]]:
 class Library:
     """The materials of an OBJ file's `mtllib` lines. Only those that are used have their images read."""
 
-    def __init__(self, source: Source, lines: list[str]) -> None:
+    def __init__(self, source: Source, lines: list[str], needs_one: bool) -> None:
+        """With `needs_one`, a file that names no library gets the one named after it, if that is there."""
         self._source = source
         self._images = Images(source)
         self._entries: dict[str, _Entry] = {}
@@ -77,6 +79,9 @@ class Library:
         self._holds_normals: dict[Picture, bool] = {}
         self._read: set[Path] = set()
         found = [self._read_line(line) for line in dict.fromkeys(lines) if line]
+        if needs_one and not found:
+            with suppress(SideFileError):
+                self._parse(Source(path := self._namesake(), data=read_side_file(source, path)))
         self._is_whole = bool(found) and all(found)
         self._folded = {name.casefold(): entry for name, entry in self._entries.items()}
         likely = [name for name, entry in self._entries.items() if "map_kd" in entry.lines] or list(self._entries)
@@ -106,9 +111,12 @@ class Library:
             return locate(self._source, name)
         except SideFileError as error:
             try:
-                return locate(self._source, f"{self._source.path.stem}.mtl")
+                return self._namesake()
             except SideFileError:
                 raise error from None
+
+    def _namesake(self) -> Path:
+        return locate(self._source, f"{self._source.path.stem}.mtl")
 
     def _parse(self, library: Source) -> None:
         entry = unnamed = _Entry(library.path.parent)
@@ -139,7 +147,9 @@ class Library:
         def texture(word: str) -> Texture | None:
             return self._texture(entry, word) if mapped and word in entry.lines else None
 
-        diffuse, mask, glow = texture("map_kd"), texture("map_d"), texture("map_ke")
+        # Scanners put their photograph on the ambient colour, to keep it from being lit twice.
+        is_ambient = "map_kd" not in entry.lines and not any(entry.color("kd") or ())
+        diffuse, mask, glow = texture("map_ka" if is_ambient else "map_kd"), texture("map_d"), texture("map_ke")
         color, emissive = _diffuse_color(entry, diffuse), entry.color("ke") or (0.0, 0.0, 0.0)
         if mask:
             diffuse = laid_like(

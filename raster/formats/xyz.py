@@ -25,14 +25,16 @@ _THREE_NUMBERS = re.compile(rb'[\s"]*+(?:[-+]?\d*+(?:,\d++)?(?:[eE][-+]?\d++)?(?
 _ERROR_CELL = re.compile(rb"#(?:N/A|DIV/0!|NAME\?|NUM!|REF!|VALUE!)")
 _NAMES = {
     "positions": (
-        "x|e|east|easting|eastings|rechtswert|este",
-        "y|n|north|northing|northings|hochwert|norte",
-        "z|elevation|elev|el|height|ht|h|altitude|alt|level|rl|höhe|hoehe|cota",
+        "x|points0|e|east|easting|eastings|rechtswert|este",
+        "y|points1|n|north|northing|northings|hochwert|norte",
+        "z|points2|elevation|elev|el|height|ht|h|altitude|alt|level|rl|höhe|hoehe|cota",
     ),
     "colors": ("r|red|rf", "g|green|gf", "b|blue|bf"),
-    "normals": ("nx|normalx", "ny|normaly", "nz|normalz"),
+    "normals": ("nx|normalx|normals0", "ny|normaly|normals1", "nz|normalz|normals2"),
 }
 """The names of each of three columns, the surest first."""
+_PLAIN_AXES = ("xyz", "points0points1points2")
+"""The second are ParaView's."""
 _NAME_FILLER = re.compile(r"[\s\".:-]|coord(?:inates?|s)?|pos(?:ition)?|point(?=\W*[xyz])")
 _NUMBERED = re.compile(r"(point|pt?|node)?(id|no|nr|num|number|index)?( [xyen]| (east|north|lon|lat)\w*){2}")
 """How a heading starts where the points' numbers come before their places."""
@@ -53,13 +55,16 @@ def read(source: Source) -> Scene:
     # A surveyor's description is a number on some lines and a word on others.
     last = max(map(max, columns.values())) if columns else len(names)
     notes = next((place for place, name in enumerate(names) if place > last and _NOTES.fullmatch(name)), None)
+    if not columns and _has_descriptions(table, rows):
+        notes = 4
     width = min(width, notes or width)
     block = table.columns(rows, width, "like the first point, each")
     if notes is None and (wider := table.counts[rows] > width).any():
         raise table.fault(rows[wider.argmax()], f"like the first point, each needs {width} numbers")
-    is_survey = bool(columns) and [names[place] for place in columns["positions"]] != ["x", "y", "z"]
+    is_survey = bool(columns) and "".join(names[place] for place in columns["positions"]) not in _PLAIN_AXES
     if not columns:
         first = int(bool(_NUMBERED.fullmatch(" ".join(names[:3]))) or _is_numbered(table, rows, block))
+        first = first or 2 * _has_scan_places(block)
         if width < first + 3:
             raise table.error(rows[0], f"after the column {quoted(names[0])}, a point needs x, y and z")
         columns = {"positions": [first, first + 1, first + 2], **guessed_columns(block, first + 3)}
@@ -141,6 +146,21 @@ def _named_columns(names: list[str]) -> dict[str, list[int]]:
         if all(places):
             columns[what] = [found[0] for found in places]
     return columns if "positions" in columns else {}
+
+
+def _has_descriptions(table: Table, rows: Array) -> bool:
+    """Whether numbered points end in a word on some lines and in a number on others."""
+    counts = table.counts[rows]
+    is_uneven = counts.min() == 4 < counts.max() and table.wordy[rows].any()
+    return bool(is_uneven) and _is_numbered(table, rows, table.columns(rows, 4, "a point"))
+
+
+def _has_scan_places(block: Array) -> bool:
+    """Whether each line is a row and a column of the scan, a point, and its colour, as laser scanners export."""
+    if block.shape[1] != 8:
+        return False
+    has_fractions = (block[:: 1 + len(block) // 10_000] % 1).any(axis=0)
+    return bool((has_fractions == [0, 0, 1, 1, 1, 0, 0, 0]).all())
 
 
 def _is_numbered(table: Table, rows: Array, block: Array) -> bool:

@@ -1,6 +1,8 @@
 """A model's image files as pictures. One that cannot be had is a warning, and the model shows without it."""
 
+import os
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.formats.common.image_files import open_picture
+from raster.formats.common.shelves import Folders
 from raster.formats.common.side_files import SideFileError, locate, mention, read_side_file
 from raster.formats.common.source import Source, quoted
 from raster.scene.picture import Picture
@@ -15,6 +18,7 @@ from raster.scene.texture import Texture
 
 RED, GREEN, BLUE, ALPHA, GREY, OPACITY = range(6)
 """GREY is the luminance, and OPACITY is the alpha of a picture that has any, and else its grey."""
+_SAME_SUFFIX = {".jpg": [".jpeg"], ".jpeg": [".jpg"], ".tif": [".tiff"], ".tiff": [".tif"]}
 
 
 class Channel(NamedTuple):
@@ -50,12 +54,26 @@ class Images:
         if (name, beside) not in self._paths:
             self._paths[name, beside] = None
             try:
-                self._paths[name, beside] = locate(self._source, name, beside)
+                self._paths[name, beside] = self._locate(name, beside)
             except SideFileError as error:
                 self._source.warn(f"the texture {error}")
         if (path := self._paths[name, beside]) is None:
             return None
         return self.embedded(path, quoted(name), lambda: read_side_file(self._source, path))
+
+    def _locate(self, name: str, beside: Path | None) -> Path:
+        """Model sites convert the images of a download. On a disk, a.png may be our own picture of a.obj."""
+        try:
+            return locate(self._source, name, beside)
+        except SideFileError:
+            stem, suffix = os.path.splitext(name)
+            others = [stem + other for other in _SAME_SUFFIX.get(suffix.lower(), ())]
+            if not isinstance(self._source.shelf, Folders):
+                others += [start + other for start in (stem, name) for other in (".png", ".jpg", ".jpeg")]
+            for other in others:
+                with suppress(SideFileError):
+                    return locate(self._source, other, beside)
+            raise
 
     def embedded(self, key: Hashable, label: str, contents: Callable[[], bytes]) -> Picture | None:
         if key not in self._pictures:

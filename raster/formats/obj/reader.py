@@ -41,7 +41,8 @@ class _Reader:
         self.indices = Indices(table, self.rows)
         self.uv = _padded(table.columns(self.rows["vt"], 1, "a texture coordinate", most=2), 2)
         self.normals = _padded(table.columns(self.rows["vn"], 3, "a normal"), 3)
-        self.library = Library(table.source, [table.argument(row) for row in table.rows("mtllib")])
+        needs_library = bool(len(self.rows["vt"]) or len(table.rows("usemtl")))
+        self.library = Library(table.source, [table.argument(row) for row in table.rows("mtllib")], needs_library)
         self.statements = table.rows("o", "g", "usemtl")
         self.parts, self.part_after = self._parts()
         self.meshes: dict[tuple[str, str], list[Mesh]] = {}

@@ -47,7 +47,8 @@ class Materials:
         return self._paints[color[:3]]
 
     def _make(self, given: Any) -> Material:
-        color, opacity, fields = _unit(given.DiffuseColor), 1 - given.Transparency, {}
+        color, opacity = _unit(given.DiffuseColor), 1 - given.Transparency
+        fields: dict[str, Any] = {}
         if given.IsPhysicallyBased:
             physical = given.PhysicallyBased
             base, opacity = physical.BaseColor, physical.Opacity * physical.Alpha

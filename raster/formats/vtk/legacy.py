@@ -53,12 +53,15 @@ class _Words:
         self.source, self.text, self.at, self.start = source, source.utf8, at, at
         self.table = None if is_binary else scan(source, start=at, flat=True)
         self.line_end = 2 if self.text[:at].endswith(b"\r\n") else 1
+        """Binary data may start with a line feed, so there every line is taken to end as the header does."""
 
     def line(self, keyword: str = "") -> list[str]:
         """The words of the next line, in lower case; but nothing unless it starts with `keyword`."""
         found = _LINE.match(self.text, self.at)
         if not found or found[1][: len(keyword)].lower() != keyword.encode():
             return []
+        if self.table:
+            self.line_end = 1 + self.text.startswith(b"\r\n", found.end())
         self.start, self.at = found.start(1), found.end() + self.line_end
         return found[1][:1000].decode(errors="replace").lower().split()
 

@@ -135,6 +135,11 @@ def test_a_name_in_any_encoding_finds_its_member(opened, encoding):
     assert is_textured(opened("a.zip", zipped(members).replace(b"X" * len(name), name)))
 
 
+@pytest.mark.parametrize("name", ["textures/wood.png", "wood.tga.png", "wood.jpeg"])
+def test_an_image_that_a_site_converted_is_found(opened, name):
+    assert is_textured(opened("a.zip", zipped({"a.obj": OBJ, "a.mtl": "newmtl tiles\nmap_Kd wood.tga", name: IMAGE})))
+
+
 def test_an_archives_side_files_come_from_it_alone(opened, folder):
     for wanted in ("four.png", "../four.png", str(folder / "four.png")):
         contents, library = w.textured(wanted)["a.obj"]

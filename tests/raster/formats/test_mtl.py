@@ -72,6 +72,19 @@ def test_where_no_line_selects_a_material_an_evident_one_applies(material, libra
     assert made is PLAIN if name is None else (made.name, made.color[0]) == (name, 1)
 
 
+def test_a_file_that_names_no_library_gets_the_one_named_after_it(material):
+    assert material("Kd 1 0 0", contents=SQUARE.replace("mtllib", "#")).color == (1, 0, 0, 1)
+
+
+def test_a_picture_on_the_ambient_colour_shows_where_there_is_no_other(material):
+    assert material("Kd 0 0 0\nmap_Ka a.png").texture and not material("Kd 1 0 0\nmap_Ka a.png").texture
+
+
+def test_a_suffix_may_be_spelled_the_other_way(material, opened):
+    assert material("map_Kd d.JPG", side={"d.jpeg": w.image()}).texture
+    opened("a.obj", SQUARE, {"a.mtl": "newmtl tiles\nmap_Kd a.jpg", **IMAGES}, warns=["'a.jpg' is missing"])
+
+
 def test_faces_before_the_first_selection_stay_plain(material):
     assert material("Kd 1 0 0", contents=f"{UNSELECTED}usemtl tiles\nf 1 2 3\n") is PLAIN
 

@@ -100,6 +100,12 @@ def test_xml_grids(opened, kind):
     assert (mesh.colors == color_map(mesh.vertices[:, 2])).all()
 
 
+def test_line_ends_of_two_kinds(opened):
+    lines = s.unstructured_vtk(False, "POINT_DATA 13", "SCALARS heat float", "LOOKUP_TABLE default", HEAT).split(b"\n")
+    for first in (0, 1):
+        check(opened("a.vtk", b"".join(line + (b"\n", b"\r\n")[n % 2] for n, line in enumerate(lines, first))))
+
+
 def test_hidden_cells_are_left_out(opened):
     ghosts = "CELL_DATA 3", "FIELD f 1", "vtkGhostType 1 3 int", np.int32([32, 0, 32])
     assert opened("a.vtk", s.unstructured_vtk(False, *ghosts)).summary().area == pytest.approx(6)

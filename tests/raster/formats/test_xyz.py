@@ -14,6 +14,7 @@ POINTS = [[1234.5, 2, -3], [4, 5.25, 6]]
         '"x","y","z"\n"1234.5","2","-3"\n"4","5.25","6"\n',
         "id,Z (m),X (m),Y (m)\n1,-3,1234.5,2\n2,6,4,5.25\n",
         "id;note;x;y;z;code\n1;;1234,5;2;-3;7\n2;;4;5,25;6;7\n",
+        '"Normals:0","Normals:1","Normals:2","Points:0","Points:1","Points:2"\n0,0,1,1234.5,2,-3\n0,1,0,4,5.25,6\n',
         ",x,y,z\n0,1234.5,2,-3\n1,4,5.25,6\n",
         "1234.5,2,\N{MINUS SIGN}3\n4,5.25,6\n",
         "Point cloud 7\n1234.5 2 -3\n4 5.25 6\n",
@@ -117,3 +118,10 @@ def test_a_points_number_does_not_make_up_for_a_missing_z(refusal):
 
 def test_sixteen_bit_colours(opened):
     assert w.meshes(opened("a.xyz", "x y z r g b\n0 0 0 65535 13107 0\n"))[0].colors.tolist() == [[255, 51, 0, 255]]
+
+
+@pytest.mark.parametrize("line", ["{n},{x},2.5,3.5,{note}", "0 {n} {x} 2.5 3.5 9 99 {n}"], ids=["survey", "scanner"])
+def test_what_comes_before_and_after_the_points_is_not_taken_for_them(opened, line):
+    lines = (line.format(n=n, x=n + 0.5, note="TREE" if n % 2 else 100) for n in range(6))
+    (mesh,) = w.meshes(opened("a.xyz", "\n".join(lines)))
+    assert mesh.vertices.tolist() == [[n + 0.5, 2.5, 3.5] for n in range(6)]

@@ -1,7 +1,6 @@
 """From --values, --colormap, --range and --label to a model coloured by numbers."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +17,8 @@ class Coloring:
 
     values: Path | None = None
     colormap: str | None = None
-    range: Sequence[float] | None = None
+    range: Any = None
+    """The lowest and the highest."""
     label: str | None = None
 
     def apply(self, scene: "Scene") -> None:

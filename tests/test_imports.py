@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "output": {"jit"},
     "formats": {"marks", "scene", "camera", "jit"},
     "marks": {"scene", "camera"},
-    "measuring": {"marks", "scene", "camera"},
+    "measuring": {"jit", "marks", "scene", "camera"},
     "pipeline": {"measuring", "marks", "formats", "scene", "camera", "output", "jit"},
     "still": {"pipeline", "formats", "scene", "camera"},
     "recording": {"still", "marks", "jit", "pipeline", "formats", "output", "scene", "camera"},

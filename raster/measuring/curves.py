@@ -17,6 +17,7 @@ _BUSIEST = 8
 """No curve is followed through a point where more edges meet."""
 _LONGEST = 4096
 """Edges that are followed each way."""
+_MANY, _BUNDLE, _CELLS = 20_000, 64, 64
 
 
 class Curve(NamedTuple):
@@ -43,8 +44,8 @@ class Wireframe:
         return np.asarray((np.bincount(self._tails)[self._tails] != 2) | (self._onward[self._back] < 0)).reshape(-1, 2)
 
     @cached
-    def likely_centres(self) -> Array:
-        """(e, 3): of the circle that each edge would begin, or NaN. `curve` tells whether it does.
+    def likely_centres(self) -> tuple[Array, Array]:
+        """Edges, and the centre of the circle that each may begin. `curve` tells whether it does.
 
         It is taken through every second point, since a section also cuts each facet's diagonal.
         """
@@ -56,7 +57,23 @@ class Wireframe:
         sides = (a * a).sum(axis=1)[:, None] * b - (b * b).sum(axis=1)[:, None] * a
         with np.errstate(divide="ignore", invalid="ignore"):
             centres = first + np.cross(sides, normal) / (2 * (normal * normal).sum(axis=1))[:, None]
-        return np.where(np.isfinite(centres), centres, np.nan)
+            is_likely = np.isfinite(centres).all(axis=1)
+            if len(centres) > _MANY:
+                # On a rough scan nearly every edge begins some circle, but not the same as one further on.
+                drift = np.linalg.norm(centres[second // 2] - centres, axis=1)
+                is_likely &= drift < 0.05 * np.linalg.norm(centres - first, axis=1)
+        return np.flatnonzero(is_likely), centres[is_likely]
+
+    @cached
+    def bundles(self) -> tuple[Array, Array, Array]:
+        """Edges that are close together, a row for each bundle; and the centre and radius of a sphere round each."""
+        starts = self.segments[:, 0]
+        cells = ((starts - starts.min(axis=0)) * (_CELLS / (np.ptp(starts, axis=0).max() or 1))).astype(int)
+        order = np.argsort(cells @ (_CELLS + 1) ** np.arange(3))
+        edges = np.pad(order, (0, -len(order) % _BUNDLE), "edge").reshape(-1, _BUNDLE)
+        ends = self.segments[edges].reshape(len(edges), -1, 3)
+        low, high = ends.min(axis=1), ends.max(axis=1)
+        return edges, (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2
 
     def curve(self, edge: int) -> Curve:
         """The longest arc, or else straight line, that an edge is part of."""

@@ -8,7 +8,7 @@ import numpy as np
 from raster.arrays import Array, Vector, cross
 from raster.caching import cached, memoized
 from raster.measuring.curves import Wireframe
-from raster.measuring.fitting import Circle, square_to
+from raster.measuring.fitting import square_to
 from raster.scene.adjacency import adjacency, ends_of
 from raster.scene.flat import Flat
 from raster.scene.mesh import Mesh
@@ -56,8 +56,6 @@ class Part:
         self.noise = _ROUNDING * float(abs(self.mesh.bounds).max() * np.linalg.norm(world[:3, :3], 2))
         """How far rounding may have moved a point. Coordinates that are float64 may still have been float32."""
         self.noise = min(self.noise, 1e-4 * float(np.linalg.norm(world[:3, :3] @ np.ptp(self.mesh.bounds, axis=0))))
-        self.cylinders: dict[int, Circle | None] = {}
-        """By face, as they are found."""
 
     @cached
     def points(self) -> Array:

@@ -120,17 +120,21 @@ def _features(flat: Flat, aim: Aim, instance: int, wires: Wireframe) -> Iterator
 
     if not len(wires.faces):
         return
-    feet = aim.feet(wires.segments)
-    for rank, edge in enumerate(aim.best(feet, _MOST_TRACED)):
-        ends, circle = wires.curve(edge)
+    bundles, centres, radii = wires.bundles
+    # With room to spare, since in perspective the reach grows across a sphere.
+    near = np.unique(bundles[(aim.misses(centres) - 2) * aim.reach(centres) <= 2 * radii])
+    feet = aim.feet(wires.segments[near])
+    for rank, at in enumerate(aim.best(feet, _MOST_TRACED)):
+        ends, circle = wires.curve(edge := int(near[at]))
         yield from (snap("vertex", end, edge) for end in (*wires.segments[edge, wires.is_corner[edge]], *ends))
         if not circle:
             yield snap("midpoint", ends.mean(axis=0), edge)
         if rank == 0:
             # The facets' sides are chords, and the part's own edge is the arc.
-            foot = circle.centre + circle.radius * unit(circle.parts_of(feet[edge])[1]) if circle else feet[edge]
-            yield snap("edge", foot if aim.best(foot[None]) else feet[edge], edge)
-    for edge in aim.best(wires.likely_centres, _MOST_TRACED):
+            foot = circle.centre + circle.radius * unit(circle.parts_of(feet[at])[1]) if circle else feet[at]
+            yield snap("edge", foot if aim.best(foot[None]) else feet[at], edge)
+    edges, centres = wires.likely_centres
+    for edge in edges[aim.best(centres, _MOST_TRACED)].tolist():
         if (circle := wires.curve(edge).circle) and circle.sweep > math.radians(80):
             yield snap("centre", circle.centre, edge)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from raster.arrays import Array, Vector
+from raster.caching import cached
 from raster.camera.camera import Camera
 from raster.marks.colorbar import draw_color_bar
 from raster.marks.page import Lettering, Page
@@ -60,9 +61,14 @@ class Sight:
 
     def project(self, page: Page, points: ArrayLike) -> Array:
         """(…, 3) in the world → (…, 2) on the page, or NaN behind the eye."""
-        given, size = np.asarray(points, float), self.options.size
-        places = self.camera.project(given.reshape(-1, 3), size).reshape(*given.shape[:-1], 2)
-        return np.where(self._lead(given)[..., None] > 0, places * np.divide(page.size, size), np.nan)
+        clip = (np.asarray(points, float) - self.camera.eye) @ self._to_clip[:3] + self._to_clip[3]
+        return np.asarray(clip[..., :2] * page.size / np.where(clip[..., 3:] > 0, clip[..., 3:], np.nan))
+
+    @cached
+    def _to_clip(self) -> Array:
+        """For rows, from the eye, to shares of the picture."""
+        projection = self.camera.projection(self.options.size).T / (*self.options.size, 1, 1)
+        return np.vstack([self.camera.axes.T @ projection[:3], projection[3]])
 
     def segments(self, page: Page, ends: ArrayLike) -> Array:
         """(…, 2, 3) → (…, 2, 2), each cut where it passes behind the eye."""

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from raster.errors import ModelWarning as ModelWarning
     from raster.formats.loading import load as load
     from raster.marks.labels import Label as Label
+    from raster.measuring.tools import diameters as diameters
     from raster.measuring.tools import measure as measure
     from raster.pipeline.frame import Frame as Frame
     from raster.pipeline.picking import pick as pick
@@ -43,6 +44,7 @@ _HOMES = {
     "Scene": "scene.scene",
     "Splats": "scene.splats",
     "Texture": "scene.texture",
+    "diameters": "measuring.tools",
     "load": "formats.loading",
     "measure": "measuring.tools",
     "pick": "pipeline.picking",

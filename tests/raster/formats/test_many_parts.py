@@ -1,4 +1,4 @@
-"""A glTF file's small primitives are read in batches, which must give what reading each alone does."""
+"""A glTF or 3MF file's small parts are read in batches, which must give what reading each alone does."""
 
 import numpy as np
 import pytest
@@ -80,3 +80,28 @@ def test_a_part_that_is_not_finite_loses_only_its_own_faces(opened):
     model, primitives = parts()
     primitives[60]["attributes"]["POSITION"] = model.accessor(np.full((3, 3), np.nan), np.float32)
     assert len(w.meshes(opened("a.glb", model.binary(), warns=["left out 2 triangles"]))) == PARTS - 1
+
+
+def plate(change=str):
+    colors = '<base name="a" displaycolor="#ff0000"/><base name="b" displaycolor="#00ff00"/>'
+    objects = [
+        w.threemf_object(n, f'pid="9" pindex="{n % 2}"').replace('z="0"', f'z="{n}"').replace("<mesh>", "\n<mesh>")
+        for n in range(6)
+    ]
+    objects[3] = change(objects[3])
+    resources = f'<basematerials id="9">{colors}</basematerials>{"".join(objects)}'
+    return w.threemf(w.threemf_model(resources, "".join(f'<item objectid="{n}"/>' for n in range(6))))
+
+
+def test_a_plates_objects_keep_their_own_shapes_colours_and_names(opened):
+    meshes = w.meshes(opened("a.3mf", plate()))
+    assert meshes[0].vertices.base is meshes[2].vertices.base
+    for number, mesh in enumerate(meshes):
+        assert (mesh.name, mesh.material.name) == (f"object_{number}", "ab"[number % 2])
+        assert np.array_equal(mesh.vertices[mesh.faces], w.SQUARE[w.HALVES] + (0, 0, number))
+
+
+@pytest.mark.parametrize("corner", [4, -1])
+def test_an_object_cannot_name_its_neighbours_vertex(refusal, corner):
+    message = refusal("a.3mf", plate(lambda text: text.replace('v3="3"', f'v3="{corner}"')))
+    assert f"in triangle 1, a face names vertex {corner}" in message

@@ -15,6 +15,7 @@ from raster.output.names import ANIMATION_SUFFIXES, STILL_SUFFIXES
 from viewer import __version__
 from viewer.commands.console import say
 from viewer.commands.max_size import parse_bytes
+from viewer.commands.measuring import parse_measure
 
 BATCH_FORMATS = tuple(suffix[1:] for suffix in (*STILL_SUFFIXES, *ANIMATION_SUFFIXES, ".npz"))
 SECONDS_FOR_A_MODEL, SECONDS_FOR_A_FRAME = 600, 5
@@ -185,6 +186,13 @@ def main_parser() -> Parser:
     add("--terminal", action="store_true", help="explore in the terminal, even where there is a display")
     add("--info", action="store_true", help="describe the model")
     add("--json", action="store_true", help="describe the model as JSON")
+    add(
+        "--measure",
+        type=checked(parse_measure),
+        action="append",
+        metavar="WHAT",
+        help='print, or with -o draw, a distance, diameter, angle or thickness: "distance 0,0,0 9,0,0"',
+    )
     add("--assets", metavar="DIR", help="another folder that a model's textures and side files may come from")
     add("--variant", metavar="NAME", help="one of the sets of materials that a glTF file offers")
     add("--version", action="version", version=f"zoetrope {__version__}")

@@ -13,6 +13,7 @@ from raster.formats.catalog import SUFFIXES
 from raster.formats.common.shelves import Folders
 from raster.formats.common.source import Source
 from viewer.commands.coloring import Coloring
+from viewer.commands.measuring import Asked, mark
 
 if TYPE_CHECKING:
     from raster.scene.scene import Scene
@@ -33,11 +34,14 @@ class Opener:
     subfolders: str | None = None
     """As `Folders` takes it."""
     coloring: Coloring | None = None
+    measures: tuple[Asked, ...] = ()
+    """To be drawn on what is read."""
 
     def __call__(self, files: Iterable[Path]) -> "Scene":
         scene = raster.load(map(self._source, files))
         if self.coloring:
             self.coloring.apply(scene)
+        mark(scene, self.measures)
         return scene
 
     def _source(self, file: Path) -> Source:

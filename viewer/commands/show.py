@@ -3,7 +3,7 @@
 import gc
 import os
 from argparse import Namespace
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +30,7 @@ from viewer.commands.arguments import (
     main_parser,
 )
 from viewer.commands.coloring import Coloring
+from viewer.commands.measuring import print_measures
 from viewer.commands.opening import STANDARD_INPUT, Opener
 from viewer.commands.outputs import check_output
 from viewer.paths import DEFAULT_MODEL, bundled_models, find_model
@@ -54,7 +55,10 @@ def main(argv: list[str]) -> int:
     for file in recipe.files:
         os.stat(file)
     console.announce_compiling()
-    if arguments.info or arguments.json:
+    if arguments.measure and arguments.output is None and not (arguments.info or arguments.terminal):
+        scene = replace(recipe.opener, measures=())(files)
+        print_measures(scene, arguments.measure, recipe.settings.options(scene.look).get("units"), arguments.json)
+    elif arguments.info or arguments.json:
         from viewer.commands.info import print_scene
 
         print_scene(recipe.opener(files), files, as_json=arguments.json)
@@ -164,7 +168,8 @@ def _recipe(parser: Parser, arguments: Namespace, is_batch: bool, piped_format: 
     assets = None if arguments.assets is None else Path(arguments.assets)
     settings = load_settings().with_flags(look)
     scale = _given(arguments, tuple(flag.name for flag in fields(Coloring)))
-    opener = Opener(assets, arguments.variant, piped_format, coloring=Coloring(**scale) if scale else None)
+    coloring = Coloring(**scale) if scale else None
+    opener = Opener(assets, arguments.variant, piped_format, coloring=coloring, measures=tuple(arguments.measure or ()))
     return Recipe(
         settings,
         view,

@@ -16,8 +16,8 @@ from raster.formats.common.letters import printable
 from raster.options import Options
 from raster.output.atomic import PathLike
 from raster.scene.scene import Scene
-from viewer.commands.arguments import flag_of
 from viewer.commands.opening import Opener
+from viewer.commands.parsing import flag_of
 
 
 def command_line(

@@ -4,9 +4,9 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from viewer.commands.arguments import Parser, at_least, number
 from viewer.commands.console import describe, say
 from viewer.commands.outputs import check_output
+from viewer.commands.parsing import Parser, at_least, number
 
 if TYPE_CHECKING:
     from raster.arrays import Array

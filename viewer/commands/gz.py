@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from raster.errors import FormatError
 from raster.options import parse_size
-from viewer.commands.arguments import Parser, at_least, checked, number
 from viewer.commands.console import announce_compiling, say
 from viewer.commands.outputs import check_output
+from viewer.commands.parsing import Parser, at_least, checked, number
 
 if TYPE_CHECKING:
     from raster.course.gz import GzRender

@@ -1,31 +1,28 @@
-"""The real window at 1280×800, overlay and blit included: python -m benchmarks window"""
+"""The real window at 1280×800, overlay and blit included: python -m benchmarks.window [moving] [resting] [editing]"""
 
 import contextlib
 import io
 import os
 import statistics
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import trimesh
 
 from benchmarks.meshes import torus_knot
 from benchmarks.virtual_display import virtual_display
+from benchmarks.window_run import SECONDS, Run
 from viewer.interaction import events
-from viewer.interaction.bindings import Binding
-from viewer.interaction.document import Request
 from viewer.interaction.lifetime import responsive_threads
-from viewer.interaction.session import Session
 from viewer.paths import find_model
-from viewer.settings import load_settings
-from viewer.window.app import window_on
 from viewer.window.display import display
 
-SECONDS = 1.5
-"""For each frame rate."""
+SHARED = Path(__file__).parents[2] / "shared"
+SPONZA, BRAIN_STEM = SHARED / "fidelity/models/Sponza.glb", SHARED / "animated/khronos/BrainStem.glb"
 COLUMNS = (
     *("orbit", "with a halo", "dragging a part, with the tree"),
     *("orbit with a halo, as it comes", "dragging, as it comes"),
@@ -33,126 +30,96 @@ COLUMNS = (
 )
 
 
-class Run:
-    """One window, worked by events in real time."""
-
-    def __init__(self, file: Path, **window: float) -> None:
-        settings = load_settings(Path(os.devnull)).with_flags({"size": (1280, 800)})
-        self.session = Session(Request((file,)), replace(settings, window=replace(settings.window, **window)))
-        self.closing = contextlib.ExitStack()
-        self.closing.callback(self.session.close)
-        self.state, self.window = self.session.state, self.closing.enter_context(window_on(self.session))
-        self.stall = 0.0
-        while self.state.painter.picture is None:
-            self.stall = max(self.stall, _timed(self.turn))
-
-    def turn(self) -> None:
-        self.window.step(time.perf_counter())
-        self.window.rest()
-
-    def settle(self) -> None:
-        """Until the window shows the result of all that was sent."""
-        while True:
-            self.window.step(time.perf_counter())
-            picture = self.state.painter.picture
-            if not self.state.jobs.busy("ask") and picture.shot.same_picture(self.state.shot()):
-                return
-            self.window.rest()
-
-    def answer(self, *sent: events.Event) -> float:
-        """Seconds until these events have had their answer, which is before it is drawn."""
-        self.run_for(0.05)
-        while self.state.jobs.pending:
-            self.state.jobs.wait()
-            self.state.jobs.collect()
-        start = time.perf_counter()
-        for event in sent:
-            self.session.handle(event)
-        while self.state.jobs.busy("ask"):
-            self.state.jobs.wait()
-            self.state.jobs.collect()
-        return time.perf_counter() - start
-
-    def press(self, chord: str) -> float:
-        key = Binding.parse(chord)
-        return self.answer(events.KeyDown(key.key, key.modifiers), events.KeyUp(key.key))
-
-    def run_for(self, seconds: float, each_turn: Callable[[], object] = lambda: None) -> float:
-        """Returns the rate of new pictures."""
-        start, pictures, last = time.perf_counter(), 0, self.state.painter.picture
-        while (elapsed := time.perf_counter() - start) < seconds:
-            each_turn()
-            self.turn()
-            pictures += self.state.painter.picture is not last
-            last = self.state.painter.picture
-        return pictures / elapsed
-
-    def orbit(self) -> float:
-        self.session.handle(events.KeyDown("left"))
-        self.run_for(0.4)
-        rate = self.run_for(SECONDS)
-        self.session.handle(events.KeyUp("left"))
-        self.press("home")
-        self.run_for(0.5)
-        return rate
-
-    def drag(self) -> float:
-        self.answer(events.MouseDown("mouse1", (640, 400)))
-        start = time.perf_counter()
-
-        def move() -> None:
-            self.session.handle(events.MouseMove((650 + round(1000 * (time.perf_counter() - start)), 400)))
-
-        self.run_for(0.6, move)
-        rate = self.run_for(SECONDS, move)
-        self.press("esc")
-        return rate
-
-    def pick(self) -> float:
-        """Selects something near the middle of the picture."""
-        self.settle()
-        shot = self.state.shot()
-        pixel = next((x, 400) for x in range(640, 1280, 8) if shot.pick((x, 400)))
-        click = events.MouseDown("mouse1", pixel, frozenset({"ctrl"}))
-        seconds = statistics.median(self.answer(click) for _ in range(5))
-        self.settle()
-        if not self.state.shot().halo:
-            raise RuntimeError("the pick selected nothing")
-        return seconds
-
-    def undo(self) -> float:
-        self.press("x")
-        self.settle()
-        return _timed(lambda: (self.session.handle(events.KeyDown("z", frozenset({"ctrl"}))), self.settle()))
-
-    def idle(self) -> float:
-        """The share of one core, once the last message has faded."""
-        self.state.notices.messages.clear()
-        self.run_for(1.5)
-        before = time.process_time()
-        seconds = _timed(lambda: self.run_for(SECONDS))
-        return (time.process_time() - before) / seconds
-
-
 def main() -> None:
-    print("Frame rates have no cap. They are at full quality, except `as it comes`, where the window may lower it.\n")
-    print(f"| scene | {' | '.join(COLUMNS)} |\n|{'---|' * (len(COLUMNS) + 1)}")
+    tables = {"moving": _moving, "resting": _resting, "editing": _editing}
     with _screen(), tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for label, file in _scenes():
-            with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-                cells = _measure(file)
-            print(f"| {label} | {' | '.join(cells)} |", flush=True)
+        for name in sys.argv[1:] or tables:
+            print(flush=True)
+            for number, cells in enumerate(_quietly(tables[name]())):
+                print(f"| {' | '.join(cells)} |" + f"\n|{'---|' * len(cells)}" * (number == 0), flush=True)
+
+
+def _moving() -> Iterator[Sequence[str]]:
+    """At full resolution. The library draws the same frames one after another, with nothing to show them on."""
+    yield "in motion", "samples", "target", "window", "library alone", "input, physics, overlay and blit"
+    loads = (
+        ("the bundled scene, playing", find_model("scene"), 4, 60, False),
+        ("the bundled scene, walked", find_model("scene"), 4, None, True),
+        ("BrainStem, playing", BRAIN_STEM, 4, 60, False),
+        ("Sponza, walked", SPONZA, 1, 30, True),
+        ("1M triangles of hills, walked", _hills(1_000_000), 1, None, True),
+    )
+    for label, file, samples, target, walks in loads:
+        cells = _in_motion(file, samples, walks) if file.exists() else ["needs ../shared", "", ""]
+        yield label, str(samples), f"{target} fps" if target else "", *cells
+
+
+def _in_motion(file: Path, samples: int, walks: bool) -> list[str]:
+    with (run := Run(file, smooth_fps=0)).closing:
+        run.state.looks["samples"] = samples
+        if walks:
+            run.press("v")
+            run.run_for(1)
+            if not run.state.view.walker:
+                raise RuntimeError("the walk did not begin")
+            run.session.handle(events.KeyDown("w"))
+        run.run_for(0.5)
+        seen, before = [], time.thread_time()
+        rate = run.run_for(SECONDS, lambda: seen.append(run.state.painter.picture.shot))
+        own = (time.thread_time() - before) / (rate * SECONDS)
+    shots, frame, start = list(dict.fromkeys(seen)), None, time.perf_counter()
+    for shot in shots:
+        frame = shot.render(frame)
+    return [f"{rate:.0f} fps", f"{len(shots) / (time.perf_counter() - start):.0f} fps", f"{1000 * own:.1f} ms"]
+
+
+def _resting() -> Iterator[Sequence[str]]:
+    yield "at rest", "key to picture", "the same, while refining", "until refined", "idle CPU then"
+    for label, file in (("the bundled scene, paused", find_model("scene")), ("Sponza", SPONZA)):
+        if not file.exists():
+            continue
+        with (run := Run(file, refine_passes=64)).closing:
+            run.pause()
+            while not run.state.painter.picture.passes:
+                run.turn()
+            reactions = []
+            for run.state.painter.refines in (False, True):
+                reactions.append(statistics.median(run.reaction() for _ in range(5)))
+            start = time.perf_counter()
+            while not run.state.painter.picture.is_converged:
+                run.turn()
+            seconds = time.perf_counter() - start
+            cells = *(f"{1000 * each:.0f} ms" for each in reactions), f"{seconds:.1f} s", f"{run.idle():.1%}"
+        yield label, *cells
+
+
+def _editing() -> Iterator[Sequence[str]]:
+    """At full quality, except `as it comes`, where the window may lower it."""
+    yield "editing", *COLUMNS
+    for label, file in _scenes():
+        yield label, *_measure(file)
+
+
+def _quietly(rows: Iterator[Sequence[str]]) -> Iterator[Sequence[str]]:
+    while True:
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            row = next(rows, None)
+        if row is None:
+            return
+        yield row
 
 
 def _measure(file: Path) -> list[str]:
-    with (run := Run(file, smooth_fps=0, max_fps=1000)).closing:
+    with (run := Run(file, smooth_fps=0)).closing:
+        run.pause()
         rates = [run.orbit()]
         times = [run.pick()]
         rates.append(run.orbit())
         run.press("tab")
         rates += [run.drag()]
         times += [run.undo(), run.press("ctrl+s")]
-    with (run := Run(file, max_fps=1000)).closing:
+    with (run := Run(file)).closing:
+        run.pause()
         run.pick()
         rates.append(run.orbit())
         run.press("tab")
@@ -163,7 +130,7 @@ def _measure(file: Path) -> list[str]:
 
 
 def _scenes() -> Iterator[tuple[str, Path]]:
-    yield "the bundled scene, with shadows and occlusion", find_model("scene")
+    yield "the bundled scene, paused", find_model("scene")
     for triangles in (1_000_000, 10_000):
         knot = torus_knot(triangles)
         size = max(knot.bounds[1] - knot.bounds[0])
@@ -171,6 +138,16 @@ def _scenes() -> Iterator[tuple[str, Path]]:
     yield "1M triangles in one mesh, all in the halo", _grid("mesh part 1000000.ply", 1)
     yield "1M triangles in 100 parts", _grid("mesh part 10000.ply", 10)
     yield "600k triangles under 100k nodes", _grid("cube part .8 .5 .2 scale .7 .7 .7", 224)
+
+
+def _hills(triangles: int) -> Path:
+    side = round((triangles / 2) ** 0.5)
+    x, z = np.indices((side + 1, side + 1)).reshape(2, -1) / side
+    corners = (np.arange(side)[:, None] * (side + 1) + np.arange(side)).reshape(-1, 1)
+    faces = (corners + np.array([0, 1, side + 1, 1, side + 2, side + 1])).reshape(-1, 3)
+    vertices = np.column_stack([x, 0.02 * np.sin(19 * x) * np.sin(23 * z), z])
+    trimesh.Trimesh(vertices, faces, process=False).export(file := Path("hills.glb"))
+    return file
 
 
 def _grid(part: str, side: int) -> Path:
@@ -191,12 +168,6 @@ def _screen() -> Iterator[None]:
             stack.callback(os.environ.pop, "DISPLAY")
         with responsive_threads(), display():
             yield
-
-
-def _timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, get_args
 Result = TypeVar("Result")
 
 Lane = Literal["draw", "refine", "ask", "load", "write"]
-"""Each lane is one thread, so its jobs finish in the order that they started."""
+"""Frames are drawn two at a time. Any other lane is one thread, so its jobs finish in the order that they started."""
 
 EXPECTED = (ValueError, OSError, MemoryError)
 """What bad files and full disks raise. Anything else is a fault of ours, and ends the program."""
@@ -33,7 +33,7 @@ class Jobs:
         self.wake: Callable[[], object] = lambda: None
         """Called as each job finishes, on its thread."""
         self._failed = failed
-        self._lanes = {lane: ThreadPoolExecutor(1, f"zoetrope-{lane}") for lane in get_args(Lane)}
+        self._lanes = {lane: ThreadPoolExecutor(1 + (lane == "draw"), f"zoetrope-{lane}") for lane in get_args(Lane)}
         self._finished = threading.Event()
 
     def start(
@@ -52,8 +52,9 @@ class Jobs:
         self._finished.set()
         self.wake()
 
-    def busy(self, lane: Lane) -> bool:
-        return any(job.lane == lane for job in self.pending)
+    def busy(self, lane: Lane) -> int:
+        """How many jobs it has."""
+        return sum(job.lane == lane for job in self.pending)
 
     def forget(self, lane: Lane) -> None:
         """Drops a lane's jobs: those not begun never run, and no result is taken up."""

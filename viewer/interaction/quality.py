@@ -6,8 +6,8 @@ from viewer.interaction.shot import Shot
 
 _SHRINKS = (1, 1, 1.5, 2, 3, 4)
 """How many times smaller each level is drawn. All but the first take one sample a pixel."""
-_TOLERANCES = (1, 1, 1.5, 2.5, 4, math.inf)
-"""How many times over budget a frame may be at each level before the next is tried: blur soon costs more than speed."""
+_LEAST_FPS = (math.inf, 30, 27, 22, 15, 0)
+"""The most that is asked of each level before the next is tried: blur soon costs more than speed."""
 _WORTHWHILE = 1.1
 """A step down in resolution that is not this much faster is taken back: the time goes on geometry, not pixels."""
 
@@ -15,7 +15,7 @@ _WORTHWHILE = 1.1
 class Quality:
     def __init__(self, smooth_fps: float) -> None:
         self.level = 0
-        self._budget = 1 / smooth_fps if smooth_fps else math.inf
+        self._budgets = [1 / min(fps, smooth_fps) if fps and smooth_fps else math.inf for fps in _LEAST_FPS]
         self._times: list[float] = []
         self._gains: dict[int, float] = {}
         """How much faster each level was found to be than the one above it."""
@@ -32,7 +32,7 @@ class Quality:
     def note(self, seconds: float) -> None:
         """Takes the time of a frame at this level. The best of a few counts, so one hiccup changes nothing."""
         self._times.append(seconds)
-        if len(self._times) < (2 if min(self._times) > 4 * self._budget else 4):
+        if len(self._times) < (2 if min(self._times) > 4 * self._budgets[0] else 4):
             return
         cost, self._times = min(self._times), []
         above, self._above = self._above, None
@@ -41,9 +41,9 @@ class Quality:
             if self.level > 1 and above / cost < _WORTHWHILE:
                 self.level, self._futile_until = self.level - 1, 1.5 * above
                 return
-        if cost > max(self._budget * _TOLERANCES[self.level], self._futile_until):
+        if cost > max(self._budgets[self.level], self._futile_until):
             self.level, self._above = self.level + 1, cost
-        elif self.level and cost * self._gains[self.level] < 0.85 * self._budget * _TOLERANCES[self.level - 1]:
+        elif self.level and cost * self._gains[self.level] < 0.85 * self._budgets[self.level - 1]:
             self.level -= 1
-        if cost < self._budget:
+        if cost < self._budgets[0]:
             self._futile_until = 0.0

@@ -41,6 +41,7 @@ from viewer.settings import Settings
 _LONGEST_STEP = 0.25
 """Seconds. After a stall the camera goes on from where it was, and does not leap."""
 _STEP, _SLOW_STEP = 1 / 125, 1 / 30
+_OVERLAY_PATIENCE = 0.06
 _IDLE_AFTER = 1.0
 """Seconds with no event and nothing new to show."""
 _DURING_A_DRAG = frozenset({"cancel", "help", "screenshot", "record", "pause", "jump"})
@@ -61,7 +62,8 @@ class Session:
         self._request = request
         self._now: float | None = None
         self._shown: ViewModel | None = None
-        self._quiet_seconds = 0.0
+        self._shown_at = self._quiet_seconds = 0.0
+        self._is_frame_owed = False
         self.actions: dict[str, Callable[[], object]] = {
             **{name: partial(action, state) for name, action in ACTIONS.items()},
             "save": self._files.save,
@@ -81,29 +83,35 @@ class Session:
     def step(self, now: float, may_draw: bool = True) -> ViewModel:
         """`now` is in seconds, on any clock. A front end that is behind says so with `may_draw`."""
         state = self.state
-        seconds, self._now = min(now - (now if self._now is None else self._now), _LONGEST_STEP), now
         state.notices.advance(now)
         state.jobs.collect()
         self._catch_up()
+        seconds = self._take_time(now)
         if state.is_open:
             self._advance(seconds)
             shot = state.shot()
             state.drop_stale_answers(shot)
             if may_draw:
                 state.painter.update(shot, now, f"Drawing {state.document.request.title}")
-        shown, self._shown = self._shown, self._view_model()
+        shown = self._shown
+        # The overlay can wait for a picture that is on its way, so that the screen is painted once for both.
+        is_awaited = shown and shown.picture is state.painter.picture and state.jobs.busy("draw")
+        if self._shown is None or not is_awaited or now - self._shown_at >= _OVERLAY_PATIENCE:
+            self._shown, self._shown_at = self._view_model(), now
         self._quiet_seconds = self._quiet_seconds + seconds if may_draw and shown == self._shown else 0.0
         return self._shown
 
     def patience(self, now: float) -> float:
         """Seconds until the next step, unless an event or a finished job comes first. It may be infinite."""
         state = self.state
-        if state.jobs.busy("draw") or state.painter.progress is not None:
-            # No step could start another frame yet, and it would take time from this one.
+        if (until_frame := state.painter.next_frame(now)) > 0 or state.jobs.busy("draw"):
+            # No earlier step could start a frame, and it would take time from the one under way.
+            return min(max(until_frame, 0), _SLOW_STEP)
+        if state.painter.progress is not None:
             return _SLOW_STEP
         if self._quiet_seconds < _IDLE_AFTER or state.jobs.pending or state.notices.messages or state.take:
-            until_frame = state.painter.next_frame(now)
-            return until_frame if 0 < until_frame < _STEP else _STEP
+            # A frame may have come due while this step was being shown.
+            return 0 if self._is_frame_owed else _STEP
         return WATCH_PERIOD if state.document.stamps else math.inf
 
     def finish(self) -> None:
@@ -126,6 +134,15 @@ class Session:
         self.state.jobs.close()
         set_compile_notice(None)
         self._files.rescue()
+
+    def _take_time(self, now: float) -> float:
+        """Seconds to move on by. They are saved up while no frame could show them."""
+        seconds = now - (now if self._now is None else self._now)
+        self._is_frame_owed = self.state.painter.next_frame(now) > 0
+        if self._is_frame_owed and 0 < seconds < _SLOW_STEP:
+            return 0.0
+        self._now = now
+        return min(seconds, _LONGEST_STEP)
 
     def _advance(self, seconds: float) -> None:
         state = self.state

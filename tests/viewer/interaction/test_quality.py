@@ -1,7 +1,11 @@
+import threading
+
 import numpy as np
 import pytest
 
+from viewer.interaction import painter
 from viewer.interaction.quality import Quality
+from viewer.interaction.shot import Shot
 
 
 def levels(costs, quality=None):
@@ -18,6 +22,7 @@ def levels(costs, quality=None):
     [
         ((15, 8, 4, 2, 1, 1), 0),
         ((40, 10, 5, 3, 2, 1), 1),
+        ((90, 31, 15, 9, 4, 2), 1),
         ((200, 60, 28, 16, 8, 5), 2),
         ((400, 120, 56, 32, 16, 10), 3),
         ((9000, 3000, 1400, 800, 400, 250), 5),
@@ -60,3 +65,27 @@ def test_nothing_is_drawn_at_rest(cubes):
     picture = cubes.state.painter.picture
     cubes.wait(5, 0.5)
     assert cubes.state.painter.picture is picture
+
+
+def test_a_frame_starts_before_the_last_has_finished_and_is_never_covered_by_it(cubes, monkeypatch):
+    monkeypatch.setattr(painter, "core_count", lambda: 2)
+    gate, render, shots = threading.Event(), Shot.render, []
+
+    def first_is_slow(shot, out=None):
+        shots.append(shot)
+        assert shot is not shots[0] or gate.wait(30)
+        return render(shot, out)
+
+    cubes.picture()
+    cubes.press("o")
+    cubes.wait(0.1)
+    monkeypatch.setattr(Shot, "render", first_is_slow)
+    before = cubes.state.painter.picture
+    try:
+        while cubes.state.painter.picture is before:
+            cubes.now += 0.01
+            cubes.tick()
+    finally:
+        gate.set()
+    cubes.settle()
+    assert len(shots) > 1 and cubes.state.painter.picture.shot.viewpoint == shots[-1].viewpoint != shots[0].viewpoint

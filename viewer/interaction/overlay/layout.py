@@ -77,7 +77,7 @@ class Layout:
         hidden = not all(edge.visible for edge in selection.current)
         path = badges.path(kit, names(selection.path), selection.level, hidden, free.width - self._axes_width)
         self._place(path, (free.right, free.top), (1, 0))
-        figures = badges.readout(kit, *state.painter.readout, state.painter.progress, free.width)
+        figures = badges.readout(kit, *state.painter.meter.reading, state.painter.progress, free.width)
         readout = self._place(figures, (free.left, free.bottom), (0, 1))
         room = free.right - readout.right - kit.x(_GAP)
         if room < kit.x(80):

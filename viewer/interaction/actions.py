@@ -162,6 +162,8 @@ ACTIONS: dict[str, Callable[[State], object]] = {
     "palette": _open_palette,
     "inspect": tools.inspect,
     "measure": tools.toggle_ruler,
+    "next_measure": tools.next_measure,
+    "erase_measure": tools.erase_measure,
     "help": partial(_flip, flag="shows_help"),
     "screenshot": capture.screenshot,
     "print_command": capture.print_command,

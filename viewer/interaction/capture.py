@@ -22,7 +22,7 @@ _PALETTE_SHOTS = 9
 def screenshot(state: State) -> None:
     """As far refined as the view is."""
     shot, stem, shown = _plain_shot(state, state.size), state.document.request.stem, _refined_picture(state)
-    pixels = shown.frame.color.copy() if shown and not shown.shot.halo else None
+    pixels = shown.frame.color.copy() if shown and not (shown.shot.halo or shot.is_marked) else None
 
     def write() -> Path:
         color = shot.having(refine=shown.passes if shown else 0).render().color if pixels is None else pixels
@@ -86,7 +86,8 @@ def film(state: State, take: Take) -> None:
     elapsed = min(state.notices.now - take.began, _LONGEST_FLIGHT)
     if due := int(elapsed * state.settings.window.gif_fps) + 1 - len(take.shots):
         shot = _plain_shot(state, take.size)
-        take.shots += [take.shots[-1] if take.shots and shot.same_picture(take.shots[-1]) else shot] * due
+        last = take.shots[-1] if take.shots else shot
+        take.shots += [last if shot.same_picture(last) and shot.scene.marks == last.scene.marks else shot] * due
     if elapsed >= _LONGEST_FLIGHT:
         end_flight(state)
 

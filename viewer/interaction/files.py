@@ -193,7 +193,8 @@ class Files:
             state.looks = {name: value for name, value in state.looks.items() if name not in document.scene.look}
         state.document, state.view, state.is_open = document, View(camera), True
         state.drag = state.search = state.inspection = state.notices.standing = None
-        state.ruler = None if state.ruler is None else []
+        if state.ruler:
+            state.ruler.use(state.ruler.kind)
 
 
 def models_in(folder: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 Result = TypeVar("Result")
 
-Lane = Literal["draw", "refine", "ask", "load", "write"]
+Lane = Literal["draw", "refine", "ask", "load", "write", "hover"]
 """Frames are drawn two at a time. Any other lane is one thread, so its jobs finish in the order that they started."""
 
 EXPECTED = (ValueError, OSError, MemoryError)

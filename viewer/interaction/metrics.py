@@ -27,6 +27,10 @@ class Metrics:
     def y(self, points: float) -> int:
         return round(points / _CELL[1] if self.in_cells else points)
 
+    @property
+    def points_in_unit(self) -> tuple[int, int]:
+        return _CELL if self.in_cells else (1, 1)
+
     def in_units(self, pixels: tuple[float, float]) -> tuple[int, int]:
         return math.floor(pixels[0] / self.unit[0]), math.floor(pixels[1] / self.unit[1])
 

@@ -113,7 +113,7 @@ class Painter:
         lead = min(_LEAD_SHARE * expected, _LONGEST_LEAD)
         overlap = lead * self._jobs.busy("draw")
         self._may_overlap_at = self._now + expected - lead if expected < math.inf else math.inf
-        full = shot.having(refine=0) if shot.options.refine else shot
+        full = (shot.having(refine=0) if shot.options.refine else shot).unmarked()
         drawn = quality.reduced(full, self.least_shrink) if quality else full
         spare = self._spares.pop() if self._spares else None
 
@@ -136,7 +136,7 @@ class Painter:
         if not (passes and picture and picture.shot is shot) or self._jobs.pending:
             return
         if not self._refiner and self._now - self._shown_at >= _REFINING_REST:
-            self._refiner = Refiner(shot.having(refine=passes))
+            self._refiner = Refiner(shot.unmarked().having(refine=passes).unmarked())
         if (refiner := self._refiner) and not refiner.is_over:
 
             def show(frame: Frame) -> None:

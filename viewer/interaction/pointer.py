@@ -69,8 +69,8 @@ class Pointer:
             self._steered_from = None if state.mouse_look else event.position
         elif action in DRAG_ACTIONS and not state.mouse_look:
             self._begin_drag(action, event)
-        elif state.mouse_look and state.ruler is not None and event.button == "mouse1":
-            tools.measure_to(state, state.aim)
+        elif state.mouse_look and state.ruler and event.button == "mouse1":
+            state.ruler.click()
 
     def move(self, event: MouseMove) -> None:
         state = self._state
@@ -100,8 +100,8 @@ class Pointer:
         self.move(MouseMove(event.position))
         state.drag = None
         if not drag.started:
-            if state.ruler is not None and event.button == "mouse1":
-                tools.measure_to(state, state.aim)
+            if state.ruler and event.button == "mouse1":
+                state.ruler.click()
         elif drag.grip:
             state.view.change(freed)
             state.document.history.edit(drag.action, drag.grip.path, transform=drag.transform(drag.grip))

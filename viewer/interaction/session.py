@@ -91,6 +91,8 @@ class Session:
             self._advance(seconds)
             shot = state.shot()
             state.drop_stale_answers(shot)
+            if state.ruler:
+                state.ruler.follow(shot)
             if may_draw:
                 state.painter.update(shot, now, f"Drawing {state.document.request.title}")
         shown = self._shown

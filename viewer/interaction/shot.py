@@ -16,6 +16,7 @@ from raster.pipeline.renderer import Renderer
 from raster.scene.clips import Clip
 from raster.scene.flat import Flat
 from raster.scene.graph import Edge, NodePath
+from raster.scene.scales import scales_shown
 from raster.scene.snapshot import Snapshot
 from viewer.interaction.events import Point
 
@@ -98,8 +99,19 @@ class Shot:
     def having(self, **options: Any) -> "Shot":
         return replace(self, options=replace(self.options, **options))
 
+    @property
+    def is_marked(self) -> bool:
+        return bool(self.scene.marks or self.options.dimensions or scales_shown(self.flat, self.options.color_bar))
+
+    def unmarked(self) -> "Shot":
+        """For the screen, where marks are part of the overlay."""
+        if not self.is_marked:
+            return self
+        return replace(self, scene=self.scene.marked(())).having(dimensions=False, color_bar=False)
+
     def posed(self) -> Snapshot:
-        return in_moment(self.scene, self.moment)
+        posed = in_moment(self.scene, self.moment)
+        return posed if posed.marks == self.scene.marks else posed.marked(self.scene.marks)
 
     def still(self) -> Snapshot:
         scene = self.posed().moved(*self.preview) if self.preview else self.posed()

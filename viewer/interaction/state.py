@@ -6,9 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from raster.arrays import Vector
 from raster.camera.camera import Camera
 from raster.options import Options, Size
 from raster.scene.measure import enclosure
@@ -33,6 +32,9 @@ from viewer.interaction.steering import Steering
 from viewer.interaction.view import View
 from viewer.interaction.view_model import Box, Spot
 from viewer.settings import Settings
+
+if TYPE_CHECKING:
+    from viewer.interaction.ruler import Ruler
 
 _TREE_WIDTH = 300
 
@@ -94,9 +96,8 @@ class State:
         self.search: Search | None = None
         """While there is one, what is typed goes to it."""
         self.palette: Palette | None = None
-        self.ruler: list[Vector] | None = None
-        """The points measured so far, while that tool is out."""
-        self._measured: object = None
+        self.ruler: Ruler | None = None
+        """While that tool is out."""
         self.inspection: Inspection | None = None
         self.take: Take | None = None
         self.writing: list[Take] = []
@@ -204,12 +205,9 @@ class State:
         return playback.posed(shot, playback.t) if playback and playback.turns_subject else shot
 
     def drop_stale_answers(self, shot: Shot) -> None:
-        """An explained pixel holds only for its view, and measured points only until the scene moves."""
+        """An explained pixel holds only for its view."""
         if (asked := self.inspection) and (asked.shot.viewpoint, asked.shot.flat) != (shot.viewpoint, shot.flat):
             self.inspection = None
-        if self.ruler and self._measured != (shot.flat, shot.moment):
-            self.ruler = []
-        self._measured = shot.flat, shot.moment
 
     def ask(self, work: Callable[[], Result], then: Callable[[Result], object], label: str = "Working") -> None:
         """Works something out off the event loop. Input waits for the answer, so the graph holds still meanwhile."""

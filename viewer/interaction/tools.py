@@ -1,6 +1,4 @@
-"""Asking what is under the cursor: to select it, to measure to it, or to explain it."""
-
-import math
+"""Asking what is under the cursor: to select it, or to explain it."""
 
 from raster.pipeline.picking import Hit
 from viewer.interaction.events import Point
@@ -19,24 +17,30 @@ def pick(state: State, position: Point) -> None:
 
 
 def toggle_ruler(state: State) -> None:
-    state.ruler = [] if state.ruler is None else None
-    state.document.player.paused |= state.ruler is not None
+    from viewer.interaction.ruler import Ruler
+
+    state.ruler = None if state.ruler else Ruler(state)
+    state.document.player.paused |= bool(state.ruler)
 
 
-def measure_to(state: State, position: Point) -> None:
-    """The first click sets one end, the second gives the distance, and a third starts again."""
-    shot = state.shot()
+def next_measure(state: State) -> None:
+    if not state.ruler:
+        toggle_ruler(state)
+    if state.ruler:
+        state.ruler.use(state.ruler.next_kind)
 
-    def mark(hits: list[Hit]) -> None:
-        if not hits:
-            state.notices.say("Click on the model to measure")
-            return
-        state.ruler = [*state.ruler, hits[0].position] if state.ruler and len(state.ruler) == 1 else [hits[0].position]
-        if len(state.ruler) == 2:
-            state.reporter.answer(f"distance {math.dist(*state.ruler):.6g}")
 
-    # The very pixel if it is covered, and else its neighbours, so that corners and single points can be hit.
-    state.ask(lambda: shot.pick(position, window=1) or shot.pick(position, window=8), mark, "Measuring")
+def erase_measure(state: State) -> None:
+    """The points of one that is under way; or else the last one that was made."""
+    from raster.measuring.measurements import Measurement
+
+    marks = state.document.scene.marks
+    if state.ruler and state.ruler.snaps:
+        state.ruler.use(state.ruler.kind)
+    elif made := [mark for mark in marks if isinstance(mark, Measurement)]:
+        marks.remove(made[-1])
+    else:
+        state.notices.say("There is no measurement to erase")
 
 
 def inspect(state: State) -> None:

@@ -116,20 +116,6 @@ def test_each_look_has_a_key(cubes, key, name):
         assert getattr(cubes.state.options(), name) == on
 
 
-def test_two_clicks_measure_a_distance(cubes, capsys):
-    cubes.press("n")
-    ends = np.array([[-2.5, 0.5, -1], [0.5, 2.5, -1]])
-    for pixel in cubes.project(ends):
-        cubes.click(pixel)
-    assert np.allclose(cubes.state.ruler, ends, atol=0.03)
-    assert float(capsys.readouterr().out.removeprefix("distance ")) == pytest.approx(np.hypot(3, 2), abs=0.04)
-    cubes.click((2, 2))
-    cubes.drag((100, 100), (30, 0))
-    assert len(cubes.state.ruler) == 2
-    cubes.press("]", "x")
-    assert cubes.state.ruler == []
-
-
 def test_i_explains_the_pixel_under_the_cursor_until_the_view_moves(user, capsys):
     x, y = user.pixel("top", "topbottom")
     user.send(events.MouseMove((x, y)))

@@ -96,13 +96,6 @@ def busy(kit: Kit, label: str, step: int, room: int) -> Block:
     return kit.card([kit.row([spinner, kit.text(label, WHITE, 14, max(kit.x(20), room - kit.x(52)))], 9)])
 
 
-@lru_cache(maxsize=4)
-def note(kit: Kit, words: str, room: int) -> Block:
-    """Lines as they are given, the first brighter."""
-    lines = [part for line in words.splitlines() for part in kit.wrapped(line.strip(), room - kit.x(22))]
-    return kit.card([kit.text(line, SOFT if index else WHITE) for index, line in enumerate(lines)])
-
-
 @lru_cache(maxsize=1)
 def table(kit: Kit, words: str, room: int) -> Block:
     """Each line is a one-word label and its value."""

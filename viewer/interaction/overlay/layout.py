@@ -1,6 +1,5 @@
 """Decides what covers the picture, and where."""
 
-import math
 import time
 from pathlib import Path
 
@@ -12,7 +11,8 @@ from raster.scene.measure import enclosure
 from viewer.interaction.events import Point
 from viewer.interaction.notices import COMPILING
 from viewer.interaction.overlay import axes, badges, sheets, timeline, tree_panel
-from viewer.interaction.overlay.kit import AMBER, BLUE, DIM, GREEN, INK, MARGIN, RED, WHITE, Kit, plate
+from viewer.interaction.overlay.kit import AMBER, BLUE, DIM, GREEN, MARGIN, RED, WHITE, Kit, plate
+from viewer.interaction.overlay.scene_marks import scene_marks
 from viewer.interaction.shot import Shot
 from viewer.interaction.state import State
 from viewer.interaction.view_model import Block, Box, Color, Piece
@@ -41,7 +41,6 @@ class Layout:
         state.document.outline.capacity = tree_panel.capacity(kit, height)
 
         if picture := state.painter.picture:
-            self._ruler(picture.shot)
             self._locator(picture.shot)
             if self._free.width >= kit.x(_ROOMY[0]) and height >= kit.y(_ROOMY[1]):
                 hovered = state.hovered and state.hovered.value
@@ -50,6 +49,7 @@ class Layout:
         if state.shows_tree:
             self._place(tree_panel.tree_panel(kit, state, (tree_width, height)), (0, 0), (0, 0))
         self._pile(self._corners() if picture else self._free.bottom)
+        self.pieces[:0] = scene_marks(state, kit, self.pieces)
         self._aims()
         self._sheets()
 
@@ -138,9 +138,9 @@ class Layout:
             modes.append((f"Recording  {state.notices.now - state.take.began:.0f} s", RED, {"record": "finish"}))
         if state.mouse_look:
             modes.append(("Mouse-look", BLUE, {"cancel": "free the cursor"}))
-        if state.ruler is not None:
-            ask = "click the second point" if len(state.ruler) == 1 else "click a point"
-            modes.append((f"Measure: {ask}", AMBER, {"cancel": "done"}))
+        if ruler := state.ruler:
+            offers = {"next_measure": ruler.next_kind, "erase_measure": "erase", "cancel": "done"}
+            modes.append((ruler.prompt, AMBER, offers))
         blocks = [badges.mode(self._kit, label, color, self._hints(offers), room) for label, color, offers in modes]
         return [badges.mode(self._kit, "Find", BLUE, _SEARCH_HINTS, room), *blocks] if state.search else blocks
 
@@ -177,39 +177,12 @@ class Layout:
             for centre in self._on_screen([enclosure(shot.posed().flat(), document.row).mean(axis=0)], shot):
                 self._place(badges.marker(self._kit, GREEN), centre, _MIDDLE)
 
-    def _ruler(self, shot: Shot) -> None:
-        if not (points := self._state.ruler):
-            return
-        kit, ends = self._kit, self._on_screen(points, shot)
-        seen = _clipped(ends[0], ends[1], self._window) if len(ends) == 2 else None
-        if seen:
-            self.pieces += [Piece(*kit.line(*seen, color, width)) for color, width in ((INK, 4), (AMBER, 2))]
-        for end in ends:
-            self._place(badges.marker(kit, AMBER), end, _MIDDLE)
-        if len(points) == 2:
-            x, y = np.mean(seen or [(0, 0), self._window], axis=0).astype(int).tolist()
-            parts = (f"{axis} {abs(part):.4g}" for axis, part in zip("xyz", points[1] - points[0], strict=True))
-            label = badges.note(kit, f"{math.dist(*points):.6g}\n{'   '.join(parts)}", self._free.width)
-            self._place(label, (x, y - kit.y(12)), (0.5, 1), kept_in=True)
-
     def _on_screen(self, points: list[Vector], shot: Shot) -> list[Point]:
         """The places of those that are ahead of the eye."""
         camera = shot.camera
         ahead = [point for point in points if camera.is_orthographic or (camera.eye - point) @ camera.axes[2] > 0]
         reach = np.clip(camera.project(np.reshape(ahead, (-1, 3)), shot.options.size), -1e6, 1e6)
         return [self._from_picture(pixel) for pixel in reach.tolist()]
-
-
-def _clipped(start: Point, end: Point, window: Point) -> tuple[Point, Point] | None:
-    """The part of a line that is inside the window (Liang and Barsky)."""
-    enters, leaves = 0.0, 1.0
-    for first, last, side in zip(start, end, window, strict=True):
-        low, high = sorted((edge - first) / (last - first or 1e-9) for edge in (0, side))
-        enters, leaves = max(enters, low), min(leaves, high)
-    if enters > leaves:
-        return None
-    (x0, y0), (x1, y1) = (start + np.outer((enters, leaves), np.subtract(end, start))).round().astype(int).tolist()
-    return (x0, y0), (x1, y1)
 
 
 def _busy(state: State) -> str | None:

@@ -95,7 +95,7 @@ def _help_sections(kit: Kit, keys: KeyMap, room: int) -> list[Column]:
 
 
 def palette_sheet(kit: Kit, keys: KeyMap, palette: Palette, window: Size) -> Block:
-    width, line = min(kit.x(_PALETTE_WIDTH), window[0] - 2 * kit.x(MARGIN)), kit.y(28)
+    width, line = min(kit.x(_PALETTE_WIDTH), max(window[0] - 2 * kit.x(MARGIN), kit.x(120))), kit.y(28)
     most = max(1, min(_PALETTE_LINES, (window[1] * 7 // 8 - kit.y(48)) // line))
     first = max(0, palette.index - most + 1)
     shown = palette.matches[first : first + most]

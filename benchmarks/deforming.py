@@ -8,6 +8,7 @@ import numpy as np
 import raster
 from benchmarks.meshes import torus_knot
 from raster.camera.transforms import translate
+from raster.scene.rig import Rig
 
 ANIMATED = Path(__file__).parents[2] / "shared/animated/khronos"
 FRAMES = 24
@@ -71,9 +72,22 @@ def foxes():
     return crowd
 
 
+def face():
+    """As a face rig has them: 52 targets at work, each of which moves a fifth of the vertices."""
+    mesh, rng, scene = torus_knot(30_000), np.random.default_rng(0), raster.Scene()
+    count = len(mesh.vertices) // 5
+    targets = [
+        (np.arange(count) + rng.integers(4 * count), np.tile(rng.normal(0, 0.01, 3), (count, 1))) for _ in range(52)
+    ]
+    node = scene.add(mesh.with_rig(Rig(morphs=targets, morph_normals=targets)))
+    scene.clips.append(raster.Clip("talk", [raster.Channel(node, "weights", [0, 1], rng.random((2, 52)))]))
+    return scene
+
+
 def playing():
     print("\n| at 1280×800 | at rest, fps | playing, fps |\n|---|--:|--:|")
-    for name, make in {"BrainStem": lambda: raster.load(ANIMATED / "BrainStem.glb"), "100 of Fox": foxes}.items():
+    files = {"BrainStem": lambda: raster.load(ANIMATED / "BrainStem.glb"), "100 of Fox": foxes}
+    for name, make in ((files if ANIMATED.exists() else {}) | {"52 morph targets": face}).items():
         scene = make()
         at_rest = painter(scene.snapshot(), (1280, 800))
         rates = 1000 / milliseconds(at_rest, painter(scene, (1280, 800), lambda step, s=scene: s.pose(0, step / 30)))
@@ -82,5 +96,4 @@ def playing():
 
 def main():
     changing()
-    if ANIMATED.exists():
-        playing()
+    playing()

@@ -6,7 +6,8 @@ from raster.arrays import Array
 from raster.caching import Memo
 from raster.scene.flat import Flat
 from raster.scene.mesh import Mesh
-from raster.scene.rig import Morph, Rig
+from raster.scene.morphing import morphed
+from raster.scene.rig import Rig
 from raster.scene.skeletons import palettes_of, skeletons_of
 
 _Key = tuple[Mesh, tuple[float, ...], bytes]
@@ -56,7 +57,7 @@ def _deformed(spans: dict[_Key, slice], palettes: Array) -> dict[_Key, Mesh]:
     shapes, jobs = {}, []
     for key, span in spans.items():
         mesh, weights, _ = key
-        shapes[key] = _morphed(mesh, mesh.rig, weights) if mesh.rig and any(weights) else mesh
+        shapes[key] = morphed(mesh, mesh.rig, weights) if mesh.rig and any(weights) else mesh
         if mesh.rig and mesh.rig.joint_count and span.stop:
             if mesh.rig.joint_count > (count := span.stop - span.start):
                 raise ValueError(f"a mesh follows joint {mesh.rig.joint_count - 1}, but its node's skin has {count}")
@@ -68,17 +69,3 @@ def _deformed(spans: dict[_Key, slice], palettes: Array) -> dict[_Key, Mesh]:
         shapes |= {keys[at]: shape for at, shape in skinned(meshes, rigs, palettes, np.array(first_joints)).items()}
     # Wild weights or joints may leave no face finite, and an instance must have something to draw.
     return {key: shape if len(shape.faces) else key[0] for key, shape in shapes.items()}
-
-
-def _morphed(mesh: Mesh, rig: Rig, weights: tuple[float, ...]) -> Mesh:
-    normals = None if mesh.normals is None else _blended(mesh.normals, rig.morph_normals, weights)
-    return mesh.with_vertices(_blended(mesh.vertices, rig.morphs, weights), normals, tangents=mesh.tangents, copy=False)
-
-
-def _blended(values: Array, morphs: tuple[Morph, ...], weights: tuple[float, ...]) -> Array:
-    total = values.copy()
-    with np.errstate(over="ignore", invalid="ignore"):
-        for (moved, offsets), weight in zip(morphs, weights, strict=False):
-            if weight:
-                total[slice(None) if moved is None else moved] += weight * offsets
-    return total

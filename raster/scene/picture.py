@@ -31,10 +31,14 @@ class Picture(StaysFrozen):
     def __init__(
         self, size: tuple[int, int], make: Callable[..., Array], *arguments: Any, may_have_alpha: bool = True
     ) -> None:
-        self.size, self.may_have_alpha = size, may_have_alpha
+        self._size, self.may_have_alpha = size, may_have_alpha
         self._make, self._arguments = make, arguments
         self._alpha = None if may_have_alpha else (False, "opaque")
         self._in_use: weakref.ref[Array] | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._size
 
     def __getstate__(self) -> dict[str, Any]:
         return {**without_memos(self), "_in_use": None}

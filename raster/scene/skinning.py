@@ -31,9 +31,11 @@ def _skin_pack(pack: Pack, rigs: list[Rig], palettes: Array, first_joints: Array
     which = [numbers.setdefault(rig, len(numbers)) for rig in rigs]
     spans, starts, joints, weights = _influences(*numbers)
     jobs = np.column_stack([pack.vertex_starts[:-1], spans[which], first_joints])
-    vertices, one = pack.joined("vertices").astype(np.float32), pack.meshes[0]
-    normals = None if one.normals is None else pack.joined("normals").copy()
-    tangents = None if one.tangents is None else pack.joined("tangents").copy()
+    # The kernel works in place, and joining several has already copied them.
+    one, is_alone = pack.meshes[0], len(pack.meshes) == 1
+    vertices = pack.joined("vertices").astype(np.float32, copy=is_alone)
+    normals = None if one.normals is None else pack.joined("normals").astype(np.float32, copy=is_alone)
+    tangents = None if one.tangents is None else pack.joined("tangents").astype(np.float32, copy=is_alone)
     directions = [_NONE if each is None else each for each in (normals, tangents)]
     _skin(jobs, starts, joints, weights, palettes.ravel(), vertices, *directions)
     return moved_together(pack, vertices, normals, tangents)

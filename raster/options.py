@@ -275,6 +275,7 @@ class Options:
     point_size: float = _option(0.0, _number(0, 64), "PIXELS", "the width of points; 0 suits each cloud")
     line_width: float | None = _option(None, _number(0, 64), "PIXELS", "the width of lines (default 1.5)")
     view: ViewName | None = _option(None, parse_view, "NAME", "frame it whole from here", flag=False)
+    draft: bool = _switch("thin out Gaussian splats that crowd a pixel, for speed")
     threads: int = _option(0, _number(0, 1024, int), "N", "threads that draw; 0 uses every core")
     outputs: tuple[str, ...] = _option((), _parse_outputs, "NAMES", "the arrays to draw at once", flag=False)
 

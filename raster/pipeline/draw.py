@@ -1,6 +1,7 @@
 """The whole frame."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -51,6 +52,7 @@ def draw(setup: Setup, arrays: dict[str, Array], refining: "Pass | None" = None)
         # Transform, cull and bin, while the arrays are being cleared.
         view = refining.view if refining else view_of(flat, setup.camera, options.size)
         view = view if halo_row is None else with_halo(view, flat, halo_row)
+        view = replace(view, is_draft=True) if options.draft else view
         selection = Selection(options.cull, halo_row)
         selection = _annotated(selection, setup) if "color" in arrays and setup.is_annotated else selection
         canvas = Canvas(flat, view, selection, options.point_size, options.threads)

@@ -32,6 +32,8 @@ class View:
     lens: Lens
     to_halo: Matrix | None = None
     """Like `to_camera`, for the instances of a halo."""
+    is_draft: bool = False
+    """Whether detail may be given up for speed."""
 
 
 def view_of(flat: Flat, camera: Camera, size: Size, window: tuple[float, float, int, int] | None = None) -> View:

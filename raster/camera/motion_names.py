@@ -2,7 +2,7 @@
 
 from raster.options import suggestion
 
-MOTIONS = ("orbit", "drive-by", "dolly-zoom", "spin")
+MOTIONS = ("orbit", "drive-by", "dolly-zoom", "spin", "explode")
 NO_MOTION = "none"
 DEFAULT_MOTION = "orbit"
 DEFAULT_FRAMES = 100

@@ -15,6 +15,8 @@ class Pose:
     camera: Camera
     transform: Matrix = field(default_factory=lambda: IDENTITY)
     """Acts on the subject, in world space. It is IDENTITY itself if the motion moves only the camera."""
+    spread: float | None = None
+    """How far the parts have come apart, as a share of the option `explode`, or of 1 if that is not set."""
 
 
 Motion = Callable[[float], Pose]

@@ -50,9 +50,17 @@ def make_motion(
             return drive_by(camera, pivot, aspect)
         case "dolly-zoom":
             return dolly_zoom(camera, pivot)
+        case "explode":
+            return lambda t: Pose(camera, spread=_apart(t))
         case "spin":
             return spin(camera, pivot, axis)
     return keyed_path(read_keyframes(Path(name)), camera, from_camera)
+
+
+def _apart(t: float) -> float:
+    """Out and back, with a rest at each end."""
+    share = min(max(1.25 * there_and_back(t) - 0.1, 0), 1)
+    return share * share * (3 - 2 * share)
 
 
 def orbit(camera: Camera, centre: Vector, up: Vector, ellipse: float = 1.0) -> Motion:

@@ -154,14 +154,25 @@ class _Shots:
             staging = Staging(
                 self._name, self._renderer.options_for(scene, camera), self._ellipse, self._reframe, self._view
             )
-            self._motion = staging.motion(scene, moments, camera)
+            self._motion = staging.motion(scene, functools.partial(self._extremes, moments), camera)
         pose = self._motion(t)
         if not isinstance(pose, Pose):
             raise TypeError(f"a motion must return a Pose, not {type(pose).__name__}")
+        scene, renderer = self._shown(scene, pose.spread)
         if pose.transform is not IDENTITY:
             scene = scene.moved(scene.root_edge, pose.transform @ scene.root_edge.transform)
-        self._frame = self._renderer.render(scene, pose.camera, out=self._frame)
+        self._frame = renderer.render(scene, pose.camera, out=self._frame)
         return self._frame.color
+
+    def _shown(self, scene: Snapshot, spread: float | None) -> tuple[Snapshot, Renderer]:
+        renderer = self._renderer
+        if spread is not None:
+            renderer = renderer.having(explode=spread * (renderer.options_for(scene).explode or 1))
+        return renderer.shown(scene).snapshot(), renderer
+
+    def _extremes(self, moments: Moments) -> Iterator[Snapshot]:
+        spreads = (0.0, 1.0) if self._name == "explode" else (None,)
+        return (self._shown(moment, spread)[0] for moment in moments() for spread in spreads)
 
 
 def _loop(scene: Snapshot, loop: Loop, shots: _Shots) -> tuple[Iterator[Array], Iterator[Array]]:

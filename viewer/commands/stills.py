@@ -82,7 +82,9 @@ def frame_of(scene: Scene, view: View, options: dict[str, Any], shows_progress: 
 def resolved_for(scene: Scene, options: dict[str, Any]) -> Options:
     resolved = raster.Renderer(**options).options_for(scene)
     # The framing leaves room for the ground's shadow, for dimensions and for colour bars.
-    scene.look |= {name: getattr(resolved, name) for name in ("ground", "dimensions", "color_bar")}
+    scene.look |= {
+        name: getattr(resolved, name) for name in ("isolate", "explode", "ground", "dimensions", "color_bar")
+    }
     return resolved
 
 

@@ -18,7 +18,7 @@ def seen(pose, points=CORNERS):
     return pose.camera.project(transform_points(pose.transform, points), SIZE)
 
 
-@pytest.mark.parametrize(("name", "ellipse"), [*((name, 1) for name in MOTIONS), ("orbit", 2.5)])
+@pytest.mark.parametrize(("name", "ellipse"), [*((name, 1) for name in MOTIONS if name != "explode"), ("orbit", 2.5)])
 @pytest.mark.parametrize("centre", [None, (0.5, 0, 0.2)])
 def test_starts_exactly_at_the_camera_and_loops_without_a_jump(name, ellipse, centre):
     motion = make_motion(name, CAMERA, centre, ellipse=ellipse)

@@ -62,6 +62,9 @@ def _dimension(page: Page, sight: Sight, centre: Array, axes: Array, sizes: Arra
     best = int((abs(rates) * np.where(abs(ways @ sight.up) > 0.9, 0.4, 1)).argmax())
     if abs(rates[best]) < 1e-9 / step:
         return
-    way = ways[best] / rates[best] * min(1, min(page.size) / _ROOMY)
+    shrink = min(1, min(page.size) / _ROOMY)
+    way = ways[best] / rates[best] * shrink
     page.lines(sight.segments(page, edges[chosen, :, None] + np.outer((_GAP, _OFFSET + _OVERSHOOT), way)), width=0.9)
-    page.dimension(sight.segments(page, edges[chosen] + _OFFSET * way), text, away=outward[chosen])
+    page.dimension(
+        sight.segments(page, edges[chosen] + _OFFSET * way), text, away=outward[chosen], room=(_OFFSET - _GAP) * shrink
+    )

@@ -75,8 +75,13 @@ class Page:
             base = np.subtract(tip, np.multiply(direction, _ARROW[0] / length))
             self._stroke(np.array([[base, tip]]), color, _ARROW[1], is_arrow=True)
 
-    def dimension(self, ends: Array, text: str, color: Color | None = None, away: ArrayLike = (0, -1)) -> None:
-        """A line with arrowheads, and its text on it if that fits, or else to the side that is `away`."""
+    def dimension(
+        self, ends: Array, text: str, color: Color | None = None, away: ArrayLike = (0, -1), room: float = math.inf
+    ) -> None:
+        """A line with arrowheads, and its text on it if that fits, or else to the side that is `away`.
+
+        On the other side, the text reaches no farther than `room` from the line.
+        """
         if not len(seen := _clipped(ends[None], self.size)):
             return
         run, length = ends[1] - ends[0], math.dist(*ends)
@@ -86,10 +91,11 @@ class Page:
         for end, sign in zip(ends, (1, -1) if is_short else (-1, 1), strict=True):
             self.arrowhead(end, sign * direction, color)
         across = np.array([direction[1], -direction[0]]) if length else np.asarray(away, float)
-        covered = min(np.divide(self._extent(self.lines_of(text)), np.maximum(abs(direction), 1e-9)))
+        across, extent = across if across @ away >= 0 else -across, self._extent(self.lines_of(text))
+        covered = min(np.divide(extent, np.maximum(abs(direction), 1e-9)))
         slack = (math.dist(*seen[0]) - covered) / 2 - _ARROW[0] - 3
         seats = seen[0].mean(axis=0) + np.outer((0, -0.5, 0.5, -1, 1) if slack > 0 else (), direction * slack)
-        self.label(text, seen[0].mean(axis=0), color, across if across @ away >= 0 else -across, seats)
+        self.label(text, seen[0].mean(axis=0), color, across, seats + across * max(0, abs(across) @ extent / 2 - room))
 
     def label(
         self,

@@ -12,6 +12,10 @@ from raster.marks.shapes import Color, Plate, Shape, Strokes, Text
 
 _STEP = 8
 """Pixels. A stroke is cut into lengths of this, so that a slanting one does not cost its whole box."""
+_ZOOM = 4
+"""Text is drawn this much larger and reduced, since hinting at small sizes closes spaces and hides decimal points."""
+_THICKENING = 0.8
+"""The power of its coverage, so that a stem that straddles two pixels does not fade."""
 _OWN_LETTERS = "©«°±·»‘’“”…™Ø"
 """Beside ASCII, in the font that comes with Pillow. It has no Ø, which is struck from O and /."""
 _WESTERN_FONTS = ("NotoSans-Regular", "DejaVuSans", "segoeui", "Arial Unicode", "LiberationSans-Regular", "arial")
@@ -38,13 +42,13 @@ def paint(pixels: Array, shapes: Iterable[Shape], scale: float = 1.0) -> None:
 
 @lru_cache(maxsize=4096)
 def text_width(words: str, size: float) -> float:
-    return float(_font_for(words, size).getlength(words.replace("Ø", "O")))
+    return float(_font_for(words, size).getlength(words.replace("Ø", "O"))) / _ZOOM
 
 
 def _font_for(words: str, size: float) -> ImageFont.FreeTypeFont:
     if all(letter.isascii() or letter in _OWN_LETTERS for letter in words):
-        return _font((), size)
-    return _font(_EASTERN_FONTS if max(words) >= _FIRST_EASTERN else _WESTERN_FONTS, size)
+        return _font((), size * _ZOOM)
+    return _font(_EASTERN_FONTS if max(words) >= _FIRST_EASTERN else _WESTERN_FONTS, size * _ZOOM)
 
 
 @lru_cache(maxsize=16)
@@ -57,17 +61,16 @@ def _font(names: tuple[str, ...], size: float) -> ImageFont.FreeTypeFont:
 
 @lru_cache(maxsize=512)
 def text_coverage(words: str, size: float) -> Array:
-    font, plain = _font_for(words, size), words.replace("Ø", "O")
-    image = Image.new("L", (int(font.getlength(plain)) + 3, 2 * int(0.8 * size + 1)))
-    pen, baseline = ImageDraw.Draw(image), round(image.height / 2 + 0.35 * size)
-    pen.text((1, baseline), plain, 255, font, "ls")
-    coverage = np.asarray(image, np.float32) / 255
+    """With a pixel to spare on the left."""
+    font, plain, em = _font_for(words, size), words.replace("Ø", "O"), size * _ZOOM
+    width, height = int(text_width(words, size)) + 3, 2 * int(0.8 * size + 1)
+    image, baseline = Image.new("L", (width * _ZOOM, height * _ZOOM)), round(height / 2 + 0.35 * size) * _ZOOM
+    pen = ImageDraw.Draw(image)
+    pen.text((_ZOOM, baseline), plain, 255, font, "ls")
     for at in (at for at, letter in enumerate(words) if letter == "Ø"):
-        x, y = 1 + font.getlength(plain[:at]) + font.getlength("O") / 2, baseline - 0.35 * size
-        slash = [x - 0.32 * size, y + 0.42 * size, x + 0.32 * size, y - 0.42 * size, 0.075 * size, 0]
-        columns, rows, shares = _stroke_coverage(np.array([slash]), 1, (0, 0))
-        np.maximum.at(coverage, (rows.clip(0, image.height - 1), columns.clip(0, image.width - 1)), shares)
-    return coverage
+        x, y = _ZOOM + font.getlength(plain[:at]) + font.getlength("O") / 2, baseline - 0.35 * em
+        pen.line([x - 0.32 * em, y + 0.42 * em, x + 0.32 * em, y - 0.42 * em], 255, round(0.075 * em))
+    return np.asarray((np.asarray(image.reduce(_ZOOM), np.float32) / 255) ** _THICKENING)
 
 
 @lru_cache(maxsize=64)

@@ -18,7 +18,7 @@ from raster.scene.flat import Flat
 from raster.scene.scales import scales_shown
 
 _USUAL_SIDE = 700
-_LEAST_SCALE = 0.75
+_LEAST_SCALE = 0.85
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 METRES = {"km": 1e3, "m": 1.0, "cm": 1e-2, "mm": 1e-3, "µm": 1e-6, "nm": 1e-9, "in": 0.0254, "ft": 0.3048}
-_LEAST = {"km": 1e4, "m": 10.0, "mm": 1e-5, "µm": 1e-8}
+_LEAST = {"km": 1e4, "m": 1.0, "mm": 1e-5, "µm": 1e-8}
 """The metres from which each unit is used."""
 _FIGURES = 5
 
@@ -19,13 +19,14 @@ class Unit(NamedTuple):
     def suiting(cls, length: float, metres_per_unit: float | None) -> "Unit":
         """For a length in the scene's units, and for those that are written beside it.
 
-        A file in inches or feet keeps them. Any other has millimetres from 0.01 mm to 10 m, as engineers do.
+        A file in inches or feet keeps them. One in millimetres keeps those up to 10 m, as engineers do.
         """
         name, factor = "", 1.0
         if metres_per_unit:
             metres = length * metres_per_unit
             own = [each for each in ("in", "ft") if math.isclose(metres_per_unit, METRES[each], rel_tol=1e-5)]
             metric = next((each for each, least in _LEAST.items() if metres >= least), "nm" if metres else "mm")
+            own += ["mm"] * (math.isclose(metres_per_unit, METRES["mm"]) and 1 <= metres < 10)
             name = own[0] if own else metric
             factor = metres_per_unit / METRES[name]
         return cls(name, factor, max(0, _FIGURES - 1 - math.floor(math.log10(length * factor or 1))))

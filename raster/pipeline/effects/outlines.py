@@ -15,9 +15,9 @@ from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 from raster.scene.packs import Pack, packs_of
 
-_WIDTH = 1.3
+_WIDTH = 1.5
 """Pixels, in a picture 600 high."""
-_HEAVIER = 1.7
+_HEAVIER = 1.6
 """A curved surface hides the inner half of its own silhouette's line."""
 _MOST_LINES = 1 << 23
 
@@ -25,7 +25,7 @@ _MOST_LINES = 1 << 23
 def outlines_of(setup: Setup) -> tuple[Extra, ...]:
     options, camera = setup.options, setup.camera
     is_light = options.shading in ("xray", "wireframe") and np.mean(options.background or 1) < 0.55
-    width = options.line_width or round(_WIDTH * max(min(options.size) / 600, 0.8), 1)
+    width = options.line_width or round(_WIDTH * max(min(options.size) / 600, 0.9), 1)
     look, heavy = (_ink(bool(is_light), min(width * factor, 64)) for factor in (1, _HEAVIER))
     eye = (*camera.axes[2], 0.0) if camera.is_orthographic else (*camera.eye, 1.0)
     lines = _creases(uncut(setup.flat), look), _silhouettes(uncut(setup.flat), heavy, eye)
@@ -67,7 +67,7 @@ def _lines(flat: Flat, eye: Array | None) -> Array:
         placing[:, :3, 3], placing[:, 3, 3] = edges.placements[rows, :3], 1
         matrices = world @ placing
         eyes = np.zeros((0, 4)) if eye is None else _local_eyes(matrices, eye)
-        chosen, spans = (edges.sharp, edges.spans[rows, ::2]) if eye is None else (edges.smooth, edges.spans[rows, :2])
+        chosen, spans = (edges.sharp, edges.spans[rows, ::2]) if eye is None else (edges.bent, edges.spans[rows, :2])
         arrays = edges.points, edges.planes, chosen, spans.reshape(-1, 4), matrices.reshape(-1, 16), eyes
         facing = np.empty(len(edges.planes), np.uint8)
         while (count := place_lines(*arrays, facing, lines := np.empty((room, 6)))) > room:

@@ -16,7 +16,7 @@ from raster.scene.weld import weld
 
 _CREASE, _LEVEL = math.cos(math.radians(35)), 1 - 1e-7
 """Faces at more of an angle meet in a crease; and those in one plane are never on a silhouette."""
-_NEITHER, _SMOOTH, _SHARP = range(3)
+_BENT, _SHARP = 1, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +26,12 @@ class Edges:
     points: Array
     planes: Array
     """(faces, 4)"""
-    smooth: Array
+    bent: Array
     """(n, 4) two vertices and the two faces that meet there, the second inverted if they are wound apart."""
     sharp: Array
     """Likewise, for creases, borders and what more than two faces share."""
     spans: Array
-    """(meshes, 3, 2) each mesh's rows of `planes`, `smooth` and `sharp`."""
+    """(meshes, 3, 2) each mesh's rows of `planes`, `bent` and `sharp`."""
     placements: Array
 
 
@@ -44,10 +44,10 @@ def find_edges(pack: Pack) -> Edges:
     planes = face_normals(points, faces)[: len(faces)] if len(faces) else np.zeros((0, 4), np.float32)
     rows, kinds = np.empty((faces.size, 4), np.int32), np.zeros(faces.size, np.uint8)
     _sort_edges(points, faces.ravel(), *matched_edges(faces, len(points)), planes, rows, kinds)
-    smooth, sharp = np.flatnonzero(kinds == _SMOOTH), np.flatnonzero(kinds == _SHARP)
-    bounds = np.column_stack([starts, np.searchsorted(smooth, 3 * starts), np.searchsorted(sharp, 3 * starts)])
+    bent, sharp = np.flatnonzero(kinds & _BENT), np.flatnonzero(kinds & _SHARP)
+    bounds = np.column_stack([starts, np.searchsorted(bent, 3 * starts), np.searchsorted(sharp, 3 * starts)])
     spans = np.stack([bounds[:-1], bounds[1:]], axis=2)
-    return Edges(points, planes, rows.take(smooth, axis=0), rows.take(sharp, axis=0), spans, placements)
+    return Edges(points, planes, rows.take(bent, axis=0), rows.take(sharp, axis=0), spans, placements)
 
 
 @kernel
@@ -63,13 +63,13 @@ def _sort_edges(points: F32x2, corners: I32, leaders: I32, uses: I32, planes: F3
         other, face = leaders[half], half // 3
         rows[half, 0], rows[half, 1] = corners[half], corners[half - 2 if half % 3 == 2 else half + 1]
         if uses[other] != 2:
-            kinds[half] = _SHARP if other == half else _NEITHER
+            kinds[half] = _SHARP * (other == half)
         elif other != half:
             is_apart, cosine = corners[half] == corners[other], 0.0
             for axis in range(3):
                 cosine += planes[face, axis] * planes[other // 3, axis] * (-1 if is_apart else 1)
             rows[half, 2], rows[half, 3] = face, ~(other // 3) if is_apart else other // 3
-            kinds[half] = _SHARP if cosine < _CREASE else _SMOOTH if cosine < _LEVEL else _NEITHER
+            kinds[half] = _SHARP * (cosine < _CREASE) | _BENT * (cosine < _LEVEL)
 
 
 @device

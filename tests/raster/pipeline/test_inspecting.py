@@ -84,7 +84,7 @@ def ink(mesh, camera=FRONT, **options):
 def test_a_box_has_nine_edges_in_sight_and_no_diagonals():
     camera = raster.Camera.orthographic((3, 3, 3), (0, 0, 0), height=2)
     cover = ink(box(color="white"), camera)
-    assert cover.sum() == pytest.approx(9 * (2 / 3) ** 0.5 * 100 * 2, rel=0.04)
+    assert cover.sum() == pytest.approx((3 + 6 * 1.6) * (2 / 3) ** 0.5 * 100 * 2, rel=0.04)
     assert ((cover > 0.2) & (cover < 0.8)).sum() > 200
 
 
@@ -99,7 +99,9 @@ def test_a_ball_has_its_silhouette_and_nothing_else():
 
 def test_outlines_follow_a_section_and_leave_ids_alone():
     mesh = box(color="white")
-    assert ink(mesh, section="x=0").sum() == pytest.approx(300 * 2, rel=0.04)
+    cover = ink(mesh, section="x=0")
+    assert cover[100].nonzero()[0][[0, -1]].tolist() == [48, 100]
+    assert not cover[:, 103:].any()
     options = {**FLAT, "outputs": ("color", "ids")}
     assert (raster.render(mesh, FRONT, outlines=True, **options).ids == raster.render(mesh, FRONT, **options).ids).all()
 

@@ -19,6 +19,7 @@ import pygame
 from tests.raster.formats.test_hdr import RUNS
 from tests.viewer.interaction.fixtures import written
 from viewer.interaction.bindings import BUTTONS, PAD
+from viewer.interaction.events import Act
 from viewer.paths import MODELS
 from viewer.settings import load_settings
 from viewer.window.display import display
@@ -68,7 +69,7 @@ class Monkey:
     def play(self, events):
         moves = {self._key: 60, self._button: 24, self._move: 24, self._wheel: 5, self._let_go: 6, self._pick: 8}
         moves |= {self._resize: 2, self._drop: 0.6, self._rewrite: 0.6, self._window_event: 1}
-        moves |= {self._pad: 8, self._click_overlay: 6, self._ask_palette: 3}
+        moves |= {self._pad: 8, self._click_overlay: 6, self._ask_palette: 3, self._neglected_action: 8}
         end = self.events + events
         while self.events < end:
             move = self._answer if self._is_asked and self.random.random() < 0.4 else None
@@ -96,9 +97,7 @@ class Monkey:
         self._post(kind, key=key, mod=mod, unicode=name if len(name) == 1 else "", scancode=0)
 
     def _key(self):
-        untried = self.screen.session.actions.keys() - self.done.keys()
-        fresh = [chord for chord in self._chords if self.state.bindings.action(chord.key, chord.modifiers) in untried]
-        chord = self.random.choice(self.random.choice((fresh or self._chords, self._chords)))
+        chord = self.random.choice(self._chords)
         self._stroke(pygame.KEYDOWN, chord.key, chord.modifiers)
         self._held.append(chord.key)
         if self.random.random() < 0.8:
@@ -113,16 +112,14 @@ class Monkey:
             self._stroke(kind, name)
 
     def _ask_palette(self):
-        self._stroke(pygame.KEYDOWN, ":")
-        for name in (
-            *self.random.choice(list(self.state.bindings.bindings)).split("_")[-1],
-            "down",
-            "up",
-            "enter",
-            ":",
-        ):
-            for kind in (pygame.KEYDOWN, pygame.KEYUP)[name == ":" :]:
+        word = self.random.choice(list(self.state.bindings.bindings)).split("_")[-1]
+        for name in (":", *word, "down", "up", "enter"):
+            for kind in (pygame.KEYDOWN, pygame.KEYUP):
                 self._stroke(kind, name)
+
+    def _neglected_action(self):
+        self.events += 1
+        self.screen.session.handle(Act(min(self.screen.session.actions, key=self.done.__getitem__)))
 
     def _pad(self):
         axis, button = self.random.randrange(7), self.random.randrange(17)

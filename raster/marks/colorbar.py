@@ -18,13 +18,15 @@ def draw_color_bar(page: Page, scale: ColorScale) -> None:
     lettering, cell = page.lettering, page.lettering.cell
     strip, thickness, tick, padding = (cell[0], cell[1], 0, 0) if cell else (_STRIP, _THICKNESS, _TICK, _PADDING)
     length = min(_LENGTH, int(0.7 * page.size[0])) // strip * strip
+    if length < 4 * strip:
+        return
     ticks = _ticks(page, scale, length)
     title = "".join(words for words, _ in page.lines_of(" ".join(scale.label.split())))
     above, below = lettering.height(TEXT_SIZE) + tick if title else 0, lettering.height(_NUMBER_SIZE)
     widest = max(lettering.width(words, _NUMBER_SIZE) for _, words in ticks)
     width = max(length + widest, lettering.width(title, TEXT_SIZE)) + 2 * padding
     height = above + thickness + tick + below + padding
-    if length < 4 * strip or width > page.size[0] or 2 * height > page.size[1]:
+    if width > page.size[0] or 2 * height > page.size[1]:
         return
     whole = page.reserve((width, height), "bottom")
     left, top = whole.left + (whole.width - length) // 2, whole.top + padding // 2 + above
@@ -56,13 +58,15 @@ def _ticks(page: Page, scale: ColorScale, length: int) -> list[tuple[float, str]
     if not 1e-300 < high - low < math.inf:
         return [(0.5, f"{low:g}")]
     power = 10.0 ** math.floor(math.log10(high - low) - 1)
+    # A round number within a point of an end is as good as on the bar.
+    slack = (high - low) / length
     for step in (power * factor for factor in (1, 2, 2.5, 5, 10, 20, 25, 50)):
-        values = step * np.arange(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)
+        values = step * np.arange(math.ceil((low - slack) / step), math.floor((high + slack) / step) + 1)
         if 2 <= len(values) <= 7:
             words = _spelt(values.tolist(), step)
             widest = max(page.lettering.width(each, _NUMBER_SIZE) for each in words)
             if length * step / (high - low) >= widest + _NUMBER_GAP:
-                return list(zip(((values - low) / (high - low)).tolist(), words, strict=True))
+                return list(zip(((values - low) / (high - low)).clip(0, 1).tolist(), words, strict=True))
     return list(zip((0, 1), _spelt([low, high], float(f"{high - low:.2g}") / 10), strict=True))
 
 

@@ -50,6 +50,8 @@ def render_views(
 
     A mapping's keys are captions. `size` is that of one view. `progress` is called after each one that is saved.
     """
+    if options.get("view"):
+        raise ValueError("render_views takes views, not view")
     scene = as_scene(scene_or_path).snapshot()
     resolved = Renderer(**options).options_for(scene)
     bare = scene.having(vars(resolved) | {"color_bar": False})

@@ -77,7 +77,8 @@ def scale_for(
     try:
         low, high = (None if end is None else float(end) for end in ((None, None) if ends is None else ends))
     except (TypeError, ValueError):
-        raise ValueError(f"a range is the lowest and the highest value, not {ends!r}") from None
+        hint = f"; did you mean colormap={ends!r}?" if isinstance(ends, str) else ""
+        raise ValueError(f"a range is the lowest and the highest value, not {ends!r}{hint}") from None
     if low is None or high is None:
         least, most = span_of(values)
         low = min(least, math.inf if high is None else high) if low is None else low

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from raster.scene.colormap import ColorScale
 
 _MOST_BARS = 3
-_BAR_PIXELS, _BAR_SHARE = 44, 0.085
+_BAR_PIXELS, _BAR_SHARE = 49, 0.088
 """A bar's height: at the least, and as a share of a picture's mean side."""
 
 

@@ -31,7 +31,7 @@ def valued(
     if not (fits := [name for name in asked if kept.ndim == 1 and len(kept) in counts[name]]):
         needed = " or ".join(f"each {name} ({counts[name][-1]:,})" for name in asked)
         raise ValueError(f"values must be one number for {needed}, not shape {kept.shape}")
-    scale = scale_for(kept, colormap, ends, label, has_bar)
+    scale = scale_for(kept, colormap, ends, label, has_bar and (ends is not None or bool(np.isfinite(kept).any())))
     painted = mesh.with_colors(**{"colors" if fits[0] == "vertex" else "face_colors": scale.colors(kept)})
     return painted._having(values=kept, color_scale=scale, material=_blank(painted.material))
 

@@ -48,6 +48,10 @@ class Measurement:
         """One line that says what it is, too."""
         return f"{self.kind} {self}"
 
+    def __getstate__(self) -> dict[str, object]:
+        """A snap holds all that was worked out about its moment."""
+        return vars(self) | {"snaps": ()}
+
     def __float__(self) -> float:
         return self.value
 

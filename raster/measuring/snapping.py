@@ -141,9 +141,9 @@ def _features(flat: Flat, aim: Aim, instance: int, wires: Wireframe) -> Iterator
 
 def on_face(flat: Flat, instance: int, face: int, point: Vector) -> Snap:
     part = part_of(flat, instance)
-    match part.mesh.kind:
-        case "triangles":
-            return Snap("face", point, flat, instance, face, point, normal=part.normal(face))
-        case "points":
-            point = part.points[part.mesh.faces[face, 0]]
-    return Snap("vertex" if part.mesh.kind == "points" else "edge", point, flat, instance, face, point)
+    if part.mesh.kind == "triangles":
+        return Snap("face", point, flat, instance, face, point, normal=part.normal(face))
+    if part.mesh.kind == "lines":
+        return Snap("edge", point, flat, instance, face, point)
+    point = part.points[part.mesh.faces[face, 0]]
+    return Snap("vertex", point, flat, instance, face, point)

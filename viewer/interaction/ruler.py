@@ -119,7 +119,7 @@ class Ruler:
         return _Question(self.kind, self.snaps, self._state.aim)
 
     def _has_asked(self, question: _Question, shot: Shot) -> bool:
-        return bool(self._asked and self._asked[0] == question and self._asked[1].same_picture(shot))
+        return bool(self._asked and self._asked[0] == question and _bare(self._asked[1]).same_picture(_bare(shot)))
 
     def _preview(self, question: _Question, shot: Shot) -> tuple[Mark, ...]:
         if not (snap := self._snap(question.pixel, shot)):
@@ -132,10 +132,16 @@ class Ruler:
         return (measurement,)
 
     def _snap(self, pixel: Point, shot: Shot) -> Snap | None:
+        shot = _bare(shot)
         if not ((drawn := self._drawn) and drawn[0].same_picture(shot)):
-            frame = replace(shot, halo=None).having(outputs=("depth", "ids", "triangles"), refine=0).render()
+            frame = shot.having(outputs=("depth", "ids", "triangles"), refine=0).render()
             self._drawn = drawn = shot, frame
         return drawn[1].snap(*pixel, max(2, _REACH / self._state.metrics.points_per_pixel))
+
+
+def _bare(shot: Shot) -> Shot:
+    """Without what has no bearing on a snap."""
+    return replace(shot.unmarked(), halo=None)
 
 
 def _measurement(question: _Question, snap: Snap) -> Measurement | None:

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -79,6 +81,12 @@ def test_a_measurement_stays_on_parts_that_move_deform_hide_and_go():
     assert words(raster.render(scene)) == []
     scene.remove(other)
     assert words(raster.render(scene)) == []
+
+
+def test_a_copy_of_a_scene_has_its_measurements():
+    scene = scene_of(tube())
+    scene.marks.append(raster.measure(scene, "diameter", raster.render(scene).snap(400, 450)))
+    assert words(raster.render(pickle.loads(pickle.dumps(scene)))) == ["Ø 10"]
 
 
 def test_an_exploded_model_is_measured_as_assembled():

@@ -52,6 +52,9 @@ def test_the_snap_shows_under_the_pointer_before_any_click(pipe):
     assert "Ø 6" in shown(pipe) and not pipe.scene.marks
     pipe.send(events.MouseMove((150, 2)))
     assert "Ø 6" not in shown(pipe)
+    click(pipe, CENTRE)
+    pipe.picture()
+    assert shown(pipe).count("Ø 6") == 1
 
 
 def test_each_kind_is_measured_and_erased_in_turn(pipe):
@@ -91,5 +94,5 @@ def test_a_terminal_gets_characters_only(pipe):
     pipe.send(events.Resize((200, 120), Metrics((2, 4), in_cells=True, measure=lambda words, _: len(words))))
     pipe.press("shift+n")
     click(pipe, OUTSIDE)
-    assert "Ø 10" in shown(pipe) and "─" in shown(pipe)
+    assert "Ø 10" in shown(pipe) and any("\u2800" < word <= "\u28ff" for word in shown(pipe))
     assert not any(isinstance(mark, Strokes) for piece in pipe.session.step(0).pieces for mark in piece.block.marks)

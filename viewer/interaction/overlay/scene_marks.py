@@ -1,17 +1,18 @@
 """Labels, measurements and dimensions in the overlay, so that they stay sharp and are in a front end's own text."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from raster.caching import memoized
 from raster.scene.snapshot import Mark
-from viewer.interaction.overlay.kit import Kit, stack
+from viewer.interaction.overlay.kit import Kit, Placed, stack
 from viewer.interaction.painter import Picture
 from viewer.interaction.state import State
 from viewer.interaction.view_model import Block, Box, Piece, Plate, Strokes, Text
 
-_SLOPES = "─╲│╱"
+_BRAILLE_BITS = ((1, 2, 4, 64), (8, 16, 32, 128))
 _ARROWS = "►▼◄▲"
 _LEAST_DOT = 4
 
@@ -34,7 +35,9 @@ def _pieces(
 
     x, y = cell = kit.points_in_unit
     lettering = Lettering(lambda words, size: x * kit.measure(words, size), cell if kit.in_cells else None)
-    page = Page((max(1, area.width * x), max(1, area.height * y)), lettering, picture.shot.options.background)
+    # A cell with a character in it is dark, whatever the picture is.
+    background = ((0.0, 0.0, 0.0),) if kit.in_cells else picture.shot.options.background
+    page = Page((max(1, area.width * x), max(1, area.height * y)), lettering, background)
     for box in taken:
         page.keep_clear(Box(box.left * x, box.top * y, box.width * x, box.height * y), margin=0)
     replace(picture.frame.sight, marks=marks, options=picture.shot.options).draw(page)
@@ -50,14 +53,20 @@ def _pieces(
     return tuple(pieces)
 
 
-def _in_cells(kit: Kit, strokes: tuple[Strokes, ...]) -> Iterator[tuple[Block, int, int]]:
-    (width, height), cells = kit.points_in_unit, {}
+def _in_cells(kit: Kit, strokes: tuple[Strokes, ...]) -> Iterator[Placed]:
+    """Lines as Braille, which has 2 × 4 dots to a cell."""
+    width, height = kit.points_in_unit
     for _, segments, color in strokes:
-        for x0, y0, x1, y1, thickness, is_arrow in sorted(segments, key=lambda segment: segment[4]):
-            quarters = 2 * math.atan2(y1 - y0, x1 - x0) / math.pi
-            letter = "●" if thickness >= _LEAST_DOT else _SLOPES[round(2 * quarters) % 4]
-            steps = 1 if is_arrow else math.ceil(max(abs(x1 - x0) / width, abs(y1 - y0) / height, 1))
+        dots: dict[tuple[int, int], int] = defaultdict(int)
+        signs = {}
+        for x0, y0, x1, y1, thickness, is_arrow in segments:
+            if thickness >= _LEAST_DOT:
+                sign = _ARROWS[round(2 * math.atan2(y1 - y0, x1 - x0) / math.pi) % 4] if is_arrow else "●"
+                signs[int((x0 + x1) / 2 / width), int((y0 + y1) / 2 / height)] = sign
+                continue
+            steps = math.ceil(max(2 * abs(x1 - x0) / width, 4 * abs(y1 - y0) / height, 1))
             for share in ((step + 0.5) / steps for step in range(steps)):
-                cell = int((x0 + share * (x1 - x0)) / width), int((y0 + share * (y1 - y0)) / height)
-                cells[cell] = kit.text(_ARROWS[round(quarters) % 4] if is_arrow else letter, color)
-    return ((block, *cell) for cell, block in cells.items())
+                x, y = int(2 * (x0 + share * (x1 - x0)) / width), int(4 * (y0 + share * (y1 - y0)) / height)
+                dots[x // 2, y // 4] |= _BRAILLE_BITS[x % 2][y % 4]
+        letters = {cell: chr(0x2800 + bits) for cell, bits in dots.items()} | signs
+        yield from ((kit.text(letter, color), *cell) for cell, letter in letters.items())

@@ -87,7 +87,7 @@ def film(state: State, take: Take) -> None:
     if due := int(elapsed * state.settings.window.gif_fps) + 1 - len(take.shots):
         shot = _plain_shot(state, take.size)
         last = take.shots[-1] if take.shots else shot
-        take.shots += [last if shot.same_picture(last) and shot.scene.marks == last.scene.marks else shot] * due
+        take.shots += [last if shot.same_picture(last) else shot] * due
     if elapsed >= _LONGEST_FLIGHT:
         end_flight(state)
 

@@ -196,7 +196,9 @@ class State:
         """What should be shown now."""
         document, playback = self.document, self.view.playback
         path = document.selection.current
-        halo = path if document.selection.level and not (self.view.ride and path == self.view.ridden) else None
+        # A halo's edges would be taken for the part's own, by someone who is measuring.
+        is_plain = self.ruler or (self.view.ride and path == self.view.ridden)
+        halo = path if document.selection.level and not is_plain else None
         shot = Shot(document.scene.snapshot(), self.camera, self.options(), halo, moment=document.player.moment)
         if self.drag and (grip := self.drag.grip):
             return (

@@ -6,6 +6,7 @@ from functools import partial
 from raster.camera.motion_names import MOTIONS
 from raster.camera.transforms import IDENTITY
 from viewer.interaction import capture, framing, pilot, tools
+from viewer.interaction.cutting import CUTTING_ACTIONS
 from viewer.interaction.history import Edit
 from viewer.interaction.looks import LOOK_ACTIONS
 from viewer.interaction.palette import Palette
@@ -61,6 +62,7 @@ def _show_all(state: State) -> None:
     document.history.switch(
         "show all of", document.selection.path[:1], dict.fromkeys(document.outline.tree.edges, True)
     )
+    state.looks["isolate"] = ""
     state.notices.say("Showing everything")
 
 
@@ -149,6 +151,7 @@ ACTIONS: dict[str, Callable[[State], object]] = {
     "reset_view": framing.reset_view,
     **LOOK_ACTIONS,
     **{f"play_{name.replace('-', '_')}": partial(framing.play, name=name) for name in MOTIONS},
+    **CUTTING_ACTIONS,
     "pause": _pause,
     **{name: partial(_control_clip, control=control) for name, control in _CLIP_CONTROLS.items()},
     "walk": pilot.toggle_walking,

@@ -10,7 +10,7 @@ import numpy as np
 from raster.arrays import Vector
 from raster.camera.camera import Camera
 from raster.camera.framing import fitted
-from raster.options import Size
+from raster.options import Options, Size
 from raster.scene.graph import NodePath
 from raster.scene.scene import Scene
 from raster.scene.snapshot import Viewable
@@ -23,6 +23,7 @@ from viewer.interaction.player import Player
 from viewer.interaction.selection import Selection
 
 _FRAMED_MOMENTS = 13
+_FRAMING_OPTIONS = ("ground", "isolate", "explode")
 
 Aim = Callable[[Scene, Size], Camera]
 Stamp = tuple[int, int] | None
@@ -117,10 +118,10 @@ class Document:
     def toggle(self, path: NodePath) -> None:
         self.history.edit("hide" if path[-1].visible else "show", path, visible=not path[-1].visible)
 
-    def home(self, size: Size, has_ground: bool) -> Camera:
+    def home(self, size: Size, options: Options) -> Camera:
         """The opening view. It leaves room for the ground's shadow, and for all of the clip."""
         request, scene, clip = self.request, self.scene, self.player.clip
-        look, scene.look = scene.look, scene.look | {"ground": has_ground}
+        look, scene.look = scene.look, scene.look | {name: getattr(options, name) for name in _FRAMING_OPTIONS}
         try:
             camera = levelled(request.aim(scene, size), scene.up)
         finally:

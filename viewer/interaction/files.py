@@ -183,6 +183,7 @@ class Files:
         """With no camera this is a reload, which keeps the view and the selection."""
         state = self._state
         document.outline.capacity = state.document.outline.capacity
+        is_another = camera is not None
         if camera is None:
             camera = freed(state.view.goal)
             document.select(state.document.selection.carried_to(document.scene.root_edge))
@@ -191,6 +192,8 @@ class Files:
         # What a scene file says of its own look beats keys that were pressed for another.
         elif document.scene.look:
             state.looks = {name: value for name, value in state.looks.items() if name not in document.scene.look}
+        if is_another:
+            state.looks.pop("section", None)
         state.document, state.view, state.is_open = document, View(camera), True
         state.drag = state.search = state.inspection = state.notices.standing = None
         if state.ruler:

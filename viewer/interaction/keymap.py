@@ -9,7 +9,10 @@ from raster.options import suggestion
 from viewer.interaction.bindings import BUTTONS, PAD
 from viewer.interaction.bindings import Binding as Binding
 
-MOUSE_ACTIONS = {"pick": BUTTONS, "rotate": BUTTONS, "move": BUTTONS, "scale": BUTTONS, "zoom_to_cursor": ("wheel",)}
+MOUSE_ACTIONS = {
+    **dict.fromkeys(("pick", "rotate", "move", "scale", "drag_section"), BUTTONS),
+    "zoom_to_cursor": ("wheel",),
+}
 """The actions that follow the cursor, and what they can be bound to. All the others take keys."""
 FLIGHT_ACTIONS = ("fly_right", "fly_left", "fly_up", "fly_down", "fly_forward", "fly_back")
 

@@ -92,7 +92,11 @@ def light_with(state: State, file: Path) -> None:
 
 
 LOOK_ACTIONS: dict[str, Callable[[State], object]] = {
-    **{name: partial(_switch, name=name) for name, option in _OPTIONS.items() if option.type is bool},
+    **{
+        name: partial(_switch, name=name)
+        for name, option in _OPTIONS.items()
+        if option.type is bool and name != "draft"
+    },
     "next_shading": partial(_step_choice, name="shading", by=1),
     "previous_shading": partial(_step_choice, name="shading", by=-1),
     "next_tone_map": partial(_step_choice, name="tone_map", by=1),

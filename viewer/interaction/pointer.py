@@ -8,7 +8,7 @@ import numpy as np
 from raster.arrays import Vector
 from raster.pipeline.picking import Hit
 from raster.scene.flat import Flat
-from viewer.interaction import framing, tools
+from viewer.interaction import cutting, framing, tools
 from viewer.interaction.document import extent
 from viewer.interaction.dragging import DRAG_ACTIONS, Drag, Grip
 from viewer.interaction.events import MouseDown, MouseMove, MouseUp, Point, Wheel
@@ -65,6 +65,9 @@ class Pointer:
                 self._click(spot, state.metrics.in_units(event.position))
         elif action == "pick":
             tools.pick(state, state.aim)
+        elif action == "drag_section":
+            follow = cutting.dragging(state, state.aim)
+            self._slide = follow and (lambda _: follow(state.aim))
         elif action in DRAG_ACTIONS and state.is_underway and state.ruler is None:
             self._steered_from = None if state.mouse_look else event.position
         elif action in DRAG_ACTIONS and not state.mouse_look:
@@ -177,6 +180,9 @@ class Pointer:
                 left, length = spot.box.left + spot.value // 2, max(1, spot.box.width - spot.value)
                 self._slide = lambda at: document.player.seek((at[0] - left) / length)
                 self._state.is_scrubbing = True
+            case "section" | "explode":
+                left, length = spot.box.left + spot.value // 2, max(1, spot.box.width - spot.value)
+                self._slide = lambda at: cutting.slide(self._state, spot.kind, (at[0] - left) / length)
             case "scrollbar":
                 top, height = spot.value
                 hold = place[1] - spot.box.top - top

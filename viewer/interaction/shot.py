@@ -17,7 +17,7 @@ from raster.scene.clips import Clip
 from raster.scene.flat import Flat
 from raster.scene.graph import Edge, NodePath
 from raster.scene.scales import scales_shown
-from raster.scene.snapshot import Snapshot
+from raster.scene.snapshot import Snapshot, Viewable
 from viewer.interaction.events import Point
 
 _POSES_KEPT = 3
@@ -89,7 +89,7 @@ class Shot:
         place = (camera.eye.tobytes(), camera.target.tobytes(), camera.up.tobytes())
         lens = (camera.extent, camera.is_orthographic, camera.near, camera.far, camera.aspect)
         preview = self.preview and (self.preview[0], self.preview[1].tobytes())
-        return place, lens, self.options.size, preview, self.moment
+        return place, lens, self.options.size, preview, self.options.section, self.options.explode, self.moment
 
     def same_picture(self, other: "Shot") -> bool:
         ours, theirs = ((shot.halo, shot.scene.lights, shot.scene.marks, *shot.scene.up) for shot in (self, other))
@@ -101,7 +101,10 @@ class Shot:
 
     @property
     def is_marked(self) -> bool:
-        return bool(self.scene.marks or self.options.dimensions or scales_shown(self.flat, self.options.color_bar))
+        has_legend = self.options.shading == "print" and self.options.color_bar is not False
+        return has_legend or bool(
+            self.scene.marks or self.options.dimensions or scales_shown(self.flat, self.options.color_bar)
+        )
 
     def unmarked(self) -> "Shot":
         """For the screen, where marks are part of the overlay."""
@@ -112,6 +115,10 @@ class Shot:
     def posed(self) -> Snapshot:
         posed = in_moment(self.scene, self.moment)
         return posed if posed.marks == self.scene.marks else posed.marked(self.scene.marks)
+
+    def shown(self) -> Viewable:
+        """Posed, and with its parts where the picture has them."""
+        return Renderer(isolate=self.options.isolate, explode=self.options.explode).shown(self.posed())
 
     def still(self) -> Snapshot:
         scene = self.posed().moved(*self.preview) if self.preview else self.posed()

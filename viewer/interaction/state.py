@@ -27,7 +27,7 @@ from viewer.interaction.painter import Painter
 from viewer.interaction.palette import Palette
 from viewer.interaction.reporter import Reporter
 from viewer.interaction.search import Search
-from viewer.interaction.shot import Shot, in_moment
+from viewer.interaction.shot import Shot
 from viewer.interaction.steering import Steering
 from viewer.interaction.view import View
 from viewer.interaction.view_model import Box, Spot
@@ -158,7 +158,7 @@ class State:
         self.shows_tree, self.view.camera = shown, freed(self.view.camera)
 
     def home(self, document: Document, size: Size) -> Camera:
-        return document.home(size, self.options(document).ground)
+        return document.home(size, self.options(document))
 
     def options(self, document: Document | None = None) -> Options:
         chosen = self.settings.options((document or self.document).scene.look) | self.looks
@@ -171,7 +171,9 @@ class State:
         return replace(self.options(), size=(size[0], size[1]))
 
     def posed(self) -> Snapshot:
-        return in_moment(self.document.scene.snapshot(), self.document.player.moment)
+        """And exploded, if it is shown so."""
+        scene = self.document.scene.snapshot()
+        return Shot(scene, self.camera, self.options(), moment=self.document.player.moment).shown().snapshot()
 
     def refocus(self, then: Callable[[], object] = lambda: None) -> None:
         """After flight, moves the pivot to what is in front of the eye."""

@@ -42,10 +42,12 @@ class Playback:
     @cached
     def turns_subject(self) -> bool:
         """Such a motion leaves the camera to the user."""
-        return self.motion(0.5).transform is not IDENTITY
+        return (pose := self.motion(0.5)).transform is not IDENTITY or pose.spread is not None
 
     def posed(self, shot: Shot, t: float) -> Shot:
         pose = self.motion(t)
+        if pose.spread is not None:
+            return shot.having(explode=pose.spread * (shot.options.explode or 1))
         if not self.turns_subject:
             return replace(shot, camera=pose.camera)
         placement = Placement.of(shot.posed().flat(), self.subject)

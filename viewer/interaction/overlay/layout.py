@@ -13,6 +13,7 @@ from viewer.interaction.notices import COMPILING
 from viewer.interaction.overlay import axes, badges, sheets, timeline, tree_panel
 from viewer.interaction.overlay.kit import AMBER, BLUE, DIM, GREEN, MARGIN, RED, WHITE, Kit, plate
 from viewer.interaction.overlay.scene_marks import scene_marks
+from viewer.interaction.overlay.sliders import sliders
 from viewer.interaction.shot import Shot
 from viewer.interaction.state import State
 from viewer.interaction.view_model import Block, Box, Color, Piece
@@ -98,7 +99,7 @@ class Layout:
         """Modes, work in progress and messages, piled up from the bottom."""
         state, kit, free, notices = self._state, self._kit, self._free, self._state.notices
         room, middle = min(free.width, kit.x(_WIDEST_MESSAGE)), free.left + free.width // 2
-        pile = [(block, 1.0) for block in (*self._timeline(room), *self._modes(room))]
+        pile = [(block, 1.0) for block in (*self._timeline(room), *sliders(kit, state, room), *self._modes(room))]
         if label := _busy(state):
             spinner = badges.busy(kit, label, int(notices.now * 10) % badges.SPINNER_STEPS, room)
             if state.painter.picture:
@@ -174,7 +175,7 @@ class Layout:
         state, document = self._state, self._state.document
         is_current = shot.halo == document.selection.current and shot.flat.tree is document.outline.tree
         if state.shows_tree and is_current and not shot.preview and shot.flat.visible[document.row]:
-            for centre in self._on_screen([enclosure(shot.posed().flat(), document.row).mean(axis=0)], shot):
+            for centre in self._on_screen([enclosure(shot.shown().flat(), document.row).mean(axis=0)], shot):
                 self._place(badges.marker(self._kit, GREEN), centre, _MIDDLE)
 
     def _on_screen(self, points: list[Vector], shot: Shot) -> list[Point]:

@@ -39,7 +39,7 @@ def timeline(kit: Kit, player: Player, room: int) -> Block:
             break
         labels.pop(min(1, len(labels) - 1))
     share = player.elapsed / player.length if player.length else 0.0
-    return kit.card([kit.row([left, _track(kit, max(width, kit.x(24)), share), right], 10)])
+    return kit.card([kit.row([left, track(kit, max(width, kit.x(24)), share), right], 10)])
 
 
 @lru_cache(maxsize=2)
@@ -69,7 +69,7 @@ def _labels(kit: Kit, name: str, speed: float) -> tuple[Block, Block]:
     return kit.row([slower, pace, faster]), clickable(title, "action", "next_clip")
 
 
-def _track(kit: Kit, width: int, share: float) -> Block:
+def track(kit: Kit, width: int, share: float, kind: str = "timeline") -> Block:
     knob, height = kit.disc(_KNOB, WHITE), kit.y(_HEIGHT)
     gone = round(share * (width - knob.width))
     rails = [
@@ -79,4 +79,4 @@ def _track(kit: Kit, width: int, share: float) -> Block:
     parts = [
         (block, left, (height - block.height) // 2) for block, left in zip((*rails, knob), (0, 0, gone), strict=True)
     ]
-    return clickable(stack(width, height, parts), "timeline", knob.width)
+    return clickable(stack(width, height, parts), kind, knob.width)

@@ -11,7 +11,7 @@ from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 from raster.scene.solidity import solidity
 
-OPEN, NON_MANIFOLD, REVERSED = "#ff2020", "#e020ff", "#2878ff"
+OPEN, NON_MANIFOLD, REVERSED = (1.0, 0.12, 0.12), (0.88, 0.12, 1.0), (0.16, 0.47, 1.0)
 _WIDTH = 3.0
 _OPEN, _NON_MANIFOLD = (
     Mesh(np.eye(3), [[0, 1]], material=Material(color, unlit=True, line_width=_WIDTH)) for color in (OPEN, NON_MANIFOLD)

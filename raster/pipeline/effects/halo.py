@@ -64,7 +64,7 @@ def halo_steps(canvas: "Canvas", setup: Setup) -> list[Step]:
     tree, row, culling, shading = setup.flat.tree, setup.halo_row or 0, canvas.culling, setup.options.shading
     ids, has_own_colors = tree.ids_under(row), shading in INSPECTIONS
     halo = Halo(items=culling.visible.items, placements=culling.placements.ravel(), first=ids.start, end=ids.stop)
-    halo.color, halo.hidden = _ORANGE if has_own_colors or _is_light(tree, 0) else _GLOW
+    halo.color[:], halo.hidden = _ORANGE if has_own_colors or _is_light(tree, 0) else _GLOW
     halo.seen = halo.hidden if shading == "xray" else _TINT_OPACITY * (has_own_colors or _is_light(tree, row))
     canvas.uniforms["halo"] = halo
     return [Step(_begin_halo, halo), canvas.scan, Step(_draw_halo, halo), canvas.shade(Look("halo"))]

@@ -41,7 +41,7 @@ def inspection_of(setup: Setup, view: View) -> Inspection:
     inspection = Inspection(is_on_light=not options.background or np.mean(options.background) > 0.55)
     if options.shading == "print":
         lowest = span_along(uncut(setup.flat), tuple(up))[0] + _BED * math.dist(*enclosure(setup.flat))
-        inspection.up, inspection.bed = view.camera.axes @ up, (lowest - view.camera.eye @ up) / view.unit
+        inspection.up, inspection.bed = view.camera.axes @ up, float(lowest - view.camera.eye @ up) / view.unit
         inspection.steepest = math.sin(math.radians(options.overhang + _LEEWAY)) + (options.overhang == 90)
         inspection.colors = to_linear([SOUND, OVERHANGING, ON_BED, INSIDE]).ravel()
     return inspection
@@ -81,7 +81,7 @@ def see_strokes(alpha: Floats = ONE) -> Floats:
 @inline
 def _light(normal: Triple) -> Floats:
     """From over the viewer's shoulder, and never dark, since undersides matter most."""
-    return 0.22 + 0.3 * abs(normal.z) + 0.52 * maximum(dot(normal, triple(-0.42, 0.55, 0.72)), 0.0)  # type: ignore[no-any-return]
+    return 0.22 + 0.3 * abs(normal.z) + 0.52 * maximum(dot(normal, triple(-0.42, 0.55, 0.72)), 0.0)
 
 
 @stage("color")

@@ -3,11 +3,9 @@
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from raster.marks.page import TEXT_SIZE, Page
 from raster.marks.shapes import Box, Plate, Text
-from raster.options import parse_color
+from raster.options import Color
 from raster.pipeline.effects.defects import NON_MANIFOLD, OPEN, REVERSED
 from raster.pipeline.effects.inspection import ON_BED, OVERHANGING
 from raster.scene.arranging import uncut
@@ -47,11 +45,11 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _bytes(color: object) -> tuple[int, ...]:
-    return tuple(np.round(np.multiply(parse_color(color), 255)).astype(int).tolist())
+def _bytes(color: Color) -> tuple[int, ...]:
+    return tuple(round(255 * part) for part in color)
 
 
-def _write(page: Page, title: str, rows: list[tuple[str, object]]) -> None:
+def _write(page: Page, title: str, rows: list[tuple[str, Color]]) -> None:
     lines = [(title, TEXT_SIZE, 0), *((words, _SMALL, _SWATCH) for words, _ in rows)]
     widths = [math.ceil(page.lettering.width(words, size)) for words, size, _ in lines]
     step = page.lettering.height(TEXT_SIZE)

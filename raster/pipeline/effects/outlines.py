@@ -35,7 +35,9 @@ def outlines_of(setup: Setup) -> tuple[Extra, ...]:
 @functools.lru_cache(8)
 def _ink(is_light: bool, width: float) -> Mesh:
     return Mesh(
-        np.eye(3), [[0, 1]], material=Material("#e8eef8" if is_light else "#101216", unlit=True, line_width=width)
+        np.eye(3),
+        [[0, 1]],
+        material=Material((0.9, 0.93, 0.97) if is_light else (0.06, 0.07, 0.09), unlit=True, line_width=width),
     )
 
 

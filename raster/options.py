@@ -51,6 +51,13 @@ VIEWS = {
 ViewName = str | tuple[float, float]
 """One of `VIEWS`, or such a pair of angles."""
 _STEEPEST = 89.999
+_MEANT = {
+    "size": "resolution width height window_size",
+    "view=(azimuth, elevation)": "azimuth elevation azim elev",
+    "a camera, such as scene.framed(size, view, fov, orthographic)": "ortho orthographic fov zoom eye",
+    "mesh.with_values": "colormap cmap scalars values",
+}
+"""What people type for what is not an option of that name."""
 _MOST_SUGGESTED_FROM = 2000
 """Comparing a word with every name of a large scene would take seconds."""
 
@@ -286,7 +293,8 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
     parsed = {}
     for name, value in given.items():
         if name not in parsers:
-            raise ValueError(f"there is no option {name!r}{suggestion(name, parsers)}")
+            meant = next((f"; use {form}" for form, names in _MEANT.items() if name in names.split()), "")
+            raise ValueError(f"there is no option {name!r}{meant or suggestion(name, parsers)}")
         if value is not None:
             try:
                 parsed[name] = parsers[name](value)

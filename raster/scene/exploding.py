@@ -1,9 +1,12 @@
 """An exploded view: each part moves straight out from the centre."""
 
+import warnings
+
 import numpy as np
 
 from raster.arrays import Array
 from raster.caching import memoized
+from raster.errors import ModelWarning
 from raster.scene.flat import Flat, Tree
 
 
@@ -11,7 +14,8 @@ from raster.scene.flat import Flat, Tree
 def offsets_of(flat: Flat) -> Array:
     """(ids, 3) from the centre of the box round all that is shown to that of the box round each id's part."""
     world, boxes, shown = flat.world[flat.tree.instances], flat.mesh_bounds[flat.mesh], flat.shown()
-    if not len(shown):
+    if len(shown) < 2:
+        warnings.warn("the model is one part, so nothing comes apart", ModelWarning, stacklevel=2)
         return np.zeros((len(world), 3))
     centres = np.einsum("nij,nj->ni", world[:, :3, :3], boxes.mean(axis=1)) + world[:, :3, 3]
     halves = np.einsum("nij,nj->ni", abs(world[:, :3, :3]), boxes[:, 1] - boxes[:, 0]) / 2

@@ -1,6 +1,5 @@
 """The x-ray view, and the view that asks whether a model will print."""
 
-import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,20 +9,16 @@ from raster.jit.memory import load_triple
 from raster.jit.simd import dot, floats, maximum, minimum, mix, select, triple
 from raster.jit.struct import Struct
 from raster.jit.types import F32
+from raster.pipeline.effects.overhangs import bed_level, steepest_descent
 from raster.pipeline.setup import Setup
 from raster.pipeline.shade.stage import ONE, Stage, stage
 from raster.pipeline.surfaces import Traits
 from raster.pipeline.view import View
-from raster.scene.arranging import span_along, uncut
-from raster.scene.measure import enclosure
+from raster.scene.arranging import uncut
 from raster.srgb import to_linear
 
 SOUND, OVERHANGING, ON_BED, INSIDE = (0.78, 0.79, 0.8), (1.0, 0.72, 0.1), (0.35, 0.75, 0.45), (0.3, 0.3, 0.34)
 """In sRGB. The inside is what a hole shows."""
-_BED = 1e-3
-"""As a share of the model's size: a face this close to the lowest point lies on the bed."""
-_LEEWAY = 0.05
-"""Degrees, so that a chamfer at exactly the limit is not speckled."""
 
 
 class Inspection(Struct):
@@ -40,9 +35,9 @@ def inspection_of(setup: Setup, view: View) -> Inspection:
     options, up = setup.options, np.asarray(setup.up)
     inspection = Inspection(is_on_light=not options.background or np.mean(options.background) > 0.55)
     if options.shading == "print":
-        lowest = span_along(uncut(setup.flat), tuple(up))[0] + _BED * math.dist(*enclosure(setup.flat))
+        lowest = bed_level(uncut(setup.flat), tuple(up))
         inspection.up, inspection.bed = view.camera.axes @ up, float(lowest - view.camera.eye @ up) / view.unit
-        inspection.steepest = math.sin(math.radians(options.overhang + _LEEWAY)) + (options.overhang == 90)
+        inspection.steepest = steepest_descent(options.overhang)
         inspection.colors = to_linear([SOUND, OVERHANGING, ON_BED, INSIDE]).ravel()
     return inspection
 

@@ -8,6 +8,7 @@ from raster.marks.shapes import Box, Plate, Text
 from raster.options import Color
 from raster.pipeline.effects.defects import NON_MANIFOLD, OPEN, REVERSED
 from raster.pipeline.effects.inspection import ON_BED, OVERHANGING
+from raster.pipeline.effects.overhangs import overhanging_share
 from raster.scene.arranging import uncut
 from raster.scene.solidity import solidity
 
@@ -35,7 +36,9 @@ class PrintLegend:
             (found.reversed_faces, "reversed face", REVERSED),
         ]
         rows = [(_counted(count, noun), color) for count, noun, color in counts if count]
-        rows += [(f"overhang past {sight.options.overhang:g}°", OVERHANGING), ("on the bed", ON_BED)]
+        share = overhanging_share(uncut(sight.flat), tuple(sight.up), sight.options.overhang)
+        amount = "" if share is None else "no " if share < 1e-9 else "under 1% " if share < 0.01 else f"{share:.0%} "
+        rows += [(f"{amount}overhang past {sight.options.overhang:g}°", OVERHANGING), ("on the bed", ON_BED)]
         _write(
             page, f"{'Watertight' if found.watertight else 'Not watertight'}, {_counted(found.shells, 'shell')}", rows
         )
@@ -53,7 +56,7 @@ def _write(page: Page, title: str, rows: list[tuple[str, Color]]) -> None:
     lines = [(title, TEXT_SIZE, 0), *((words, _SMALL, _SWATCH) for words, _ in rows)]
     widths = [math.ceil(page.lettering.width(words, size)) for words, size, _ in lines]
     step = page.lettering.height(TEXT_SIZE)
-    box = page.reserve((max(widths[0], max(widths[1:]) + _SWATCH) + 2 * _PAD, step * len(lines) + _PAD), "top left")
+    box = page.reserve((max(widths[0], max(widths[1:]) + _SWATCH) + 2 * _PAD, step * len(lines) + _PAD), "top right")
     left, top = box.left + _PAD, box.top + _PAD // 2
     page.add([Plate(box, (*page.paper, 224), 5)])
     for number, ((words, size, indent), width) in enumerate(zip(lines, widths, strict=True)):

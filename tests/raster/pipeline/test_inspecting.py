@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import raster
-from raster.camera.transforms import rotate
+from raster.camera.transforms import rotate, scale
 from raster.errors import ModelWarning
+from raster.pipeline.effects.overhangs import overhanging_share
 from tests.raster.pipeline.scenes import FRONT, linear, scene_of, square
 from tests.raster.pipeline.test_section import FLAT, SIDES, ball, box, corners
 
@@ -138,6 +139,28 @@ def test_the_print_view_marks_each_defect_and_nothing_on_a_sound_part():
 def test_a_balls_overhang_is_the_cap_past_the_limit(limit):
     counts = hues(raster.Mesh(*ball(60)), (0, -5, 1e-3), overhang=limit)
     assert counts["overhang"] + counts["bed"] == pytest.approx(np.pi * (80 * np.cos(np.radians(limit))) ** 2, rel=0.02)
+
+
+def test_the_share_that_overhangs_does_not_depend_on_winding_or_a_mirror():
+    (vertices, quads), scene = ball(60), raster.Scene()
+    quads[-1000:] = quads[-1000:, ::-1]
+    assert overhanging_share(scene_of(raster.Mesh(vertices, quads)).flat(), (0, 1, 0), 30) == pytest.approx(
+        0.25, abs=0.005
+    )
+    scene.add(box(), scale(-1, 1, 1))
+    assert overhanging_share(scene.flat(), (0, 1, 0), 45) == 0
+
+
+def test_the_legend_is_drawn_unless_it_is_declined():
+    bare, full = (raster.render(box(), shading="print", color_bar=bar).color for bar in (False, None))
+    rows, columns = np.nonzero((bare != full).any(axis=2))
+    assert rows.max() < 100
+    assert columns.min() > 600
+
+
+def test_one_part_cannot_explode_and_says_so():
+    with pytest.warns(ModelWarning, match="nothing comes apart"):
+        raster.render(box(), explode=1, size=8)
 
 
 def test_what_lies_on_the_bed_is_no_overhang():

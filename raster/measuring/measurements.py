@@ -55,6 +55,11 @@ class Measurement:
     def __float__(self) -> float:
         return self.value
 
+    def repeats(self, other: object) -> bool:
+        if not isinstance(other, type(self)) or len(other.points) != len(self.points):
+            return False
+        return np.allclose(other.points, self.points, 0, 1e-6 * np.ptp(self.points, axis=0).max())
+
     def draw(self, page: Page, sight: Sight) -> None:
         shown = self._placed(sight.flat)
         true = shown if sight.assembled is sight.flat else self._placed(sight.assembled)

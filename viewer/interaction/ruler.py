@@ -106,8 +106,6 @@ class Ruler:
                 state.notices.say("Click on the model to measure")
                 return
             self.use(self.kind, () if measurement else (*self.snaps, snap))
-            # No second copy shows under a pointer that has not moved on.
-            self._asked = self._question(), shot
             if measurement and self._drawn:
                 measurement.metres_per_unit = self._drawn[1].sight.metres_per_unit
                 state.document.scene.marks.append(measurement)
@@ -119,7 +117,7 @@ class Ruler:
         return _Question(self.kind, self.snaps, self._state.aim)
 
     def _has_asked(self, question: _Question, shot: Shot) -> bool:
-        return bool(self._asked and self._asked[0] == question and _bare(self._asked[1]).same_picture(_bare(shot)))
+        return bool(self._asked and self._asked[0] == question and self._asked[1].same_picture(shot))
 
     def _preview(self, question: _Question, shot: Shot) -> tuple[Mark, ...]:
         if not (snap := self._snap(question.pixel, shot)):
@@ -127,6 +125,8 @@ class Ruler:
         measurement = None
         with contextlib.suppress(ValueError):
             measurement = _measurement(question, snap)
+        if any(measurement and measurement.repeats(mark) for mark in shot.scene.marks):
+            return ()
         if len(question.snaps) or not measurement:
             return *filter(None, [measurement]), Target(snap, is_named=True)
         return (measurement,)

@@ -53,7 +53,7 @@ def test_the_snap_shows_under_the_pointer_before_any_click(pipe):
     pipe.send(events.MouseMove((150, 2)))
     assert "Ø 6" not in shown(pipe)
     click(pipe, CENTRE)
-    pipe.picture()
+    pipe.send(events.MouseMove(tuple(np.add(pipe.project(CENTRE[None])[0], 1))))
     assert shown(pipe).count("Ø 6") == 1
 
 

@@ -40,7 +40,9 @@ def _pieces(
     page = Page((max(1, area.width * x), max(1, area.height * y)), lettering, background)
     for box in taken:
         page.keep_clear(Box(box.left * x, box.top * y, box.width * x, box.height * y), margin=0)
-    replace(picture.frame.sight, marks=marks, options=picture.shot.options).draw(page)
+    # The frame was drawn without the scene's marks, and has only those that its options add, such as a legend.
+    sight = picture.frame.sight
+    replace(sight, marks=(*sight.marks, *marks), options=picture.shot.options).draw(page)
     shapes = page.shapes()
     strokes = tuple(shape for shape in shapes if isinstance(shape, Strokes))
     lines = stack(*area[2:], _in_cells(kit, strokes)) if kit.in_cells else Block(*area[2:], strokes)

@@ -54,6 +54,20 @@ def test_a_crowd_is_blended_in_rounds_and_the_same_on_any_threads():
     assert len({frame.color.tobytes() + frame.depth.tobytes() for frame in frames}) == 1
 
 
+def test_a_draft_thins_out_only_what_crowds_a_pixel():
+    scene = scene_of(random_splats(60_000, 0, size=0.02))
+    (small, small_draft), (large, large_draft) = (
+        [raster.render(scene, EYE, size=(side, side), draft=draft) for draft in (False, True)] for side in (30, 400)
+    )
+    assert (
+        small_draft.triangles_drawn < small.triangles_drawn / 2 and large_draft.triangles_drawn == large.triangles_drawn
+    )
+    assert (
+        psnr(small_draft.color, small.color[..., :3] / 255) > 20
+        and psnr(large_draft.color, large.color[..., :3] / 255) > 30
+    )
+
+
 def test_instances_are_sorted_together_under_any_transform():
     first, second = random_splats(250), random_splats(200, 3, size=0.03, seed=1, antialiased=True)
     placed = [
@@ -165,3 +179,9 @@ def test_too_many_splats_are_refused(monkeypatch):
     monkeypatch.setattr(cull, "MOST_SPLATS", 150)
     with pytest.raises(ValueError, match="200 splats, past the limit"):
         raster.render(scene_of(*[random_splats(100)] * 2))
+
+
+def test_a_section_drops_the_splats_beyond_it():
+    scene = raster.Scene()
+    scene.add(balls(((0, 0, 0), (1, 0, 0)), ((0, 0, 1), (0, 1, 0))), translate(0, 0, 2))
+    assert middle(scene)[1] > 250 and middle(scene, section="z=2.5")[:2].tolist() == [middle(scene)[1], 0]

@@ -9,7 +9,7 @@ from raster.jit.struct import Struct, Table, aligned_zeros
 from raster.jit.types import LANES
 from raster.pipeline.canvas import Canvas
 from raster.pipeline.primitives import Primitive
-from raster.pipeline.primitives.splats.blend import blend_among_surfaces, blend_colors, blend_solid
+from raster.pipeline.primitives.splats.blend import SOLID, blend_among_surfaces, blend_colors, blend_solid
 from raster.pipeline.primitives.splats.composite import DIGIT_BITS, composite
 from raster.pipeline.primitives.splats.cull import visible_clusters
 from raster.pipeline.primitives.splats.paint import Painting, paint
@@ -29,6 +29,8 @@ from raster.pipeline.primitives.splats.surfaces import note_surfaces
 from raster.pipeline.tiles.record import BLOCK_WIDTH
 from raster.pipeline.tiles.step import Step
 
+_SPENT, _DRAFT_SPENT = 1 / 128, 1 / 20
+
 
 def _steps(canvas: Canvas, purpose: str) -> list[Step]:
     if purpose == "hits":
@@ -43,7 +45,7 @@ def _steps(canvas: Canvas, purpose: str) -> list[Step]:
         steps = _color_steps(canvas, clusters)
     row, to_halo = canvas.selection.halo_row, canvas.view.to_halo
     if purpose != "arrays" and row is not None and to_halo is not None and len(ids := _shown(canvas, row)):
-        steps += _solid_steps(canvas, visible_clusters(canvas, ids, to_halo, "halo splats"), draw_halo)
+        steps += _solid_steps(canvas, visible_clusters(canvas, ids, to_halo), draw_halo)
     return steps
 
 
@@ -58,14 +60,20 @@ def _shown(canvas: Canvas, row: int = 0) -> Array:
 def _in_view(canvas: Canvas) -> Clusters | None:
     if not len(ids := _shown(canvas)):
         return None
-    clusters = visible_clusters(canvas, ids, canvas.view.to_camera, "splats")
-    canvas.primitive_count += clusters.count * CLUSTER
+    clusters = visible_clusters(canvas, ids, canvas.view.to_camera)
+    canvas.primitive_count += int(clusters.sources[2::3].sum()) * LANES
     return clusters
 
 
 def _color_steps(canvas: Canvas, clusters: Clusters) -> list[Step]:
     blenders = _blenders(canvas, clusters)
-    splatting = Splatting(clusters=clusters, blenders=blenders, blend=blend_colors.address, has_color=True)
+    splatting = Splatting(
+        clusters=clusters,
+        blenders=blenders,
+        blend=blend_colors.address,
+        has_color=True,
+        spent=_DRAFT_SPENT if canvas.view.is_draft else _SPENT,
+    )
     if canvas.surfaces.is_scanned.any():
         splatting.blend_among, splatting.note_surfaces = blend_among_surfaces.address, note_surfaces.address
     backgrounds = getattr(canvas.uniforms.get("pixels"), "backgrounds", np.zeros(0, np.float32))
@@ -77,7 +85,7 @@ def _color_steps(canvas: Canvas, clusters: Clusters) -> list[Step]:
 
 def _solid_steps(canvas: Canvas, clusters: Clusters, finish: Kernel[..., None], **reads: Struct | int) -> list[Step]:
     blenders = _blenders(canvas, clusters)
-    splatting = Splatting(clusters=clusters, blenders=blenders, blend=blend_solid.address)
+    splatting = Splatting(clusters=clusters, blenders=blenders, blend=blend_solid.address, spent=SOLID)
     return [
         Step(composite, splatting, everywhere=True),
         Step(finish, Solid(clusters=clusters, blenders=blenders, **reads)),
@@ -88,9 +96,9 @@ def _hit_steps(canvas: Canvas) -> list[Step]:
     """Each instance under the pointer is blended alone, since hidden ones are picked too."""
     if (clusters := _in_view(canvas)) is None:
         return []
-    seen, steps = np.unique(clusters.placed.rows["instance"][clusters.sources[: 2 * clusters.count : 2]]), []
+    seen, steps = np.unique(clusters.placed.rows["instance"][clusters.sources[::3]]), []
     for place in range(len(seen)):
-        own = visible_clusters(canvas, seen[place : place + 1], canvas.view.to_camera, f"picked splats {place}")
+        own = visible_clusters(canvas, seen[place : place + 1], canvas.view.to_camera)
         steps += _solid_steps(canvas, own, record_hits, hits=canvas.uniforms["hits"])
     return steps
 
@@ -104,6 +112,7 @@ def _blenders(canvas: Canvas, clusters: Clusters) -> Table[Blender]:
 def _new_blender(_thread: int, size_bits: int) -> Blender:
     ellipses = aligned_zeros(ELLIPSE << size_bits, np.float32)
     return Blender(
+        bin=np.zeros((1 << size_bits) // CLUSTER + 1, np.int32),
         ellipses=ellipses,
         words=ellipses.view(np.int32),
         waiting=np.zeros(1 << size_bits, np.int64),

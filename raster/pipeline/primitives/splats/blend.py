@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from raster.jit.kernel import Kernel, device, kernel
-from raster.jit.lanes import Floats, Mask, Triple, inline
+from raster.jit.lanes import Floats, Triple, inline
 from raster.jit.memory import load, load_triple, prefetch, store
 from raster.jit.simd import any_lane, floats, lowest_bit, select
 from raster.jit.types import F32, LANES
@@ -30,10 +30,8 @@ from raster.pipeline.primitives.splats.record import (
     Y,
 )
 from raster.pipeline.primitives.splats.surfaces import COVER, HIDDEN, share_shown
-from raster.pipeline.tiles.record import BANDS, BLOCK_HEIGHT, BLOCK_WIDTH, Tile, block_y
+from raster.pipeline.tiles.record import BANDS, BLOCK_HEIGHT, TILE_WIDTH, Tile, block_y
 
-SPENT = 1 / 128
-"""A pixel with less transmittance than this takes no more splats."""
 SOLID = 0.5
 """A pixel has the depth of the splat that takes its transmittance below this."""
 _WORK_BETWEEN_LOOKS = 6000
@@ -74,18 +72,13 @@ def _lay_solid(pixels: F32, _: F32, block: Any, values: Triple, __: Floats, befo
 
 
 @inline
-def _takes_color(_: F32, block: Any, nearness: Floats, transmittance: Floats) -> Mask:
-    return transmittance >= SPENT
+def _all_shown(_: F32, block: Any, nearness: Floats) -> Floats:
+    return floats(1.0)
 
 
 @inline
-def _takes_among(surfaces: F32, block: Any, nearness: Floats, transmittance: Floats) -> Mask:
-    return transmittance * share_shown(surfaces, block, nearness)[0] >= SPENT
-
-
-@inline
-def _takes_solid(_: F32, block: Any, nearness: Floats, transmittance: Floats) -> Mask:
-    return transmittance >= SOLID
+def _shown_among(surfaces: F32, block: Any, nearness: Floats) -> Floats:
+    return share_shown(surfaces, block, nearness)[0]
 
 
 @device
@@ -94,11 +87,11 @@ def _span_in_band(ellipses: F32, at: int, band: int) -> int:
     dy, slant = BLOCK_HEIGHT * band + 0.5 - ellipses[at + Y], ellipses[at + SLANT]
     room = ellipses[at + PEAK] - RIM - ellipses[at + DOWN] * max(abs(dy) - 0.5, 0.0) ** 2
     half = math.sqrt(np.float32(max(room, 0.0)) / ellipses[at + ACROSS]) + abs(slant) * 0.5
-    middle, end = ellipses[at + X] + slant * dy, COLUMNS * BLOCK_WIDTH - 1.0
+    middle, end = ellipses[at + X] + slant * dy, TILE_WIDTH - 1.0
     return blocks_between(int(min(max(middle - half + 1, 0.0), end)) >> 2, int(min(max(middle + half, 0.0), end)) >> 2)
 
 
-def _blend_kernel(lay: Callable[..., None], takes_more: Callable[..., Mask], first_value: int) -> Kernel[..., None]:
+def _blend_kernel(lay: Callable[..., None], shown: Callable[..., Floats], first_value: int) -> Kernel[..., None]:
     @kernel
     def blend(blender: Blender, _: Tile) -> None:
         ellipses, pixels, surfaces, columns = blender.ellipses, blender.pixels, blender.surfaces, blender.columns
@@ -123,6 +116,7 @@ def _blend_kernel(lay: Callable[..., None], takes_more: Callable[..., Mask], fir
                     continue
                 if is_wide:
                     blocks &= _span_in_band(ellipses, at, band)
+                # Blend it in there. The band's y is read from among the columns' x, which is quicker than converting.
                 dy = rows + columns[(band >> 1) * LANES + 2 * (band & 1)]
                 middle, ridge = x + slant * dy, peak - down * dy * dy
                 while blocks:
@@ -139,13 +133,13 @@ def _blend_kernel(lay: Callable[..., None], takes_more: Callable[..., Mask], fir
                     while blocks:
                         column, blocks = lowest_bit(blocks), blocks & blocks - 1
                         block = band * COLUMNS + column
-                        lets = takes_more(surfaces, block, nearness, load(pixels, block * PIXEL_PLANES * LANES))
-                        open_blocks[band] ^= (not any_lane(lets)) << column
+                        lets = shown(surfaces, block, nearness) * load(pixels, block * PIXEL_PLANES * LANES)
+                        open_blocks[band] ^= (not any_lane(lets >= blender.spent)) << column
         blender.work = work
 
     return blend
 
 
-blend_colors = _blend_kernel(_lay_color, _takes_color, RED)
-blend_among_surfaces = _blend_kernel(_lay_among, _takes_among, RED)
-blend_solid = _blend_kernel(_lay_solid, _takes_solid, NEARNESS)
+blend_colors = _blend_kernel(_lay_color, _all_shown, RED)
+blend_among_surfaces = _blend_kernel(_lay_among, _shown_among, RED)
+blend_solid = _blend_kernel(_lay_solid, _all_shown, NEARNESS)

@@ -21,7 +21,9 @@ def blocks_between(first: int, last: int) -> int:
 
 
 @device
-def _can_show(blender: Blender, left: int, top: int, right: int, bottom: int) -> bool:
+def _can_show(blender: Blender, tile: Tile, boxes: I32, at: int) -> bool:
+    left, right = max(boxes[at] - tile.x, 0), min(boxes[at + 2] - tile.x, tile.width)
+    top, bottom = max(boxes[at + 1] - tile.y, 0), min(boxes[at + 3] - tile.y, tile.height)
     is_open = 0
     for band in range(top >> 1, (bottom + 1) >> 1):
         is_open |= blender.open_blocks[band]
@@ -86,6 +88,7 @@ def composite(splatting: Splatting, tile: Tile) -> None:
     if not blender.is_drawn:
         return
     _clear(blender, tile)
+    blender.spent = splatting.spent
     blend, blender.is_among = (
         splatting.blend,
         splatting.blend_among and tile.item_counts[OPAQUE] + tile.item_counts[LAYERED],
@@ -93,21 +96,26 @@ def composite(splatting: Splatting, tile: Tile) -> None:
     if blender.is_among:
         blend = splatting.blend_among
         call_kernel(splatting.note_surfaces, blender, tile)
-    keys, boxes, row, count, enough = clusters.keys, clusters.boxes, 0, 0, _ROUND
-    for at in range(clusters.count):
-        cluster = keys[at] & 0xFFFFFFFF
-        left, right = max(boxes[4 * cluster] - tile.x, 0), min(boxes[4 * cluster + 2] - tile.x, tile.width)
-        top, bottom = max(boxes[4 * cluster + 1] - tile.y, 0), min(boxes[4 * cluster + 3] - tile.y, tile.height)
-        if (left >= right) | (top >= bottom):
+    boxes, bin, size, row, count, enough = clusters.boxes, blender.bin, 0, 0, 0, _ROUND
+    for at in range(0, len(boxes), 4):
+        bin[size] = at >> 2
+        is_across = (boxes[at] < tile.x + tile.width) & (boxes[at + 2] > tile.x)
+        size += is_across & (boxes[at + 1] < tile.y + tile.height) & (boxes[at + 3] > tile.y)
+    # Each cluster is projected once the next is known, which is sent for meanwhile.
+    held = -1
+    for entry in range(size):
+        cluster = bin[entry] + 0
+        if not _can_show(blender, tile, boxes, 4 * cluster):
             continue
+        if held >= 0:
+            row, count = project(clusters, held, cluster, splatting.has_color, blender, tile, row, count)
         if count >= enough:
             # No splat that is still to come can be nearer than this cluster's box.
-            count = _make_ready(blender, count, keys[at] >> 32)
+            count = _make_ready(blender, count, clusters.ranks[cluster])
             enough = count + max(count // 2, _ROUND)
             call_kernel(blend, blender, tile)
-            if not _can_show(blender, 0, 0, tile.width, 2 * BANDS):
-                return
-        if _can_show(blender, left, top, right, bottom):
-            row, count = project(clusters, cluster, splatting.has_color, blender, tile, row, count)
+        held = cluster
+    if held >= 0:
+        row, count = project(clusters, held, held, splatting.has_color, blender, tile, row, count)
     _make_ready(blender, count, _LAST)
     call_kernel(blend, blender, tile)

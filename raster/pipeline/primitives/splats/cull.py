@@ -7,23 +7,24 @@ import numpy as np
 from raster.arrays import Array, Matrix
 from raster.jit.kernel import device, kernel
 from raster.jit.struct import Table
-from raster.jit.types import F32
+from raster.jit.types import F32, LANES
 from raster.pipeline.canvas import Canvas
 from raster.pipeline.primitives.splats.prepare import prepared
-from raster.pipeline.primitives.splats.record import CLUSTER, Clusters, Placed
+from raster.pipeline.primitives.splats.record import CLUSTER, FAINTEST, Clusters, Placed
 from raster.pipeline.tiles.record import TILE_HEIGHT, TILE_WIDTH, tile_count, tiles_across
 from raster.scene.splats import Splats
 
 MOST_SPLATS = 100_000_000
 """In one frame, counted over instances."""
+_DRAFT_FAINTEST, _DRAFT_DENSITY = 0.04, 0.3
 _SLACK = 0.15
 """As a share of the image, on each side."""
 _MARGIN = 2.0
 """Pixels that the blur adds to a splat's radius."""
 
 
-def visible_clusters(canvas: Canvas, ids: Array, to_camera: Matrix, name: str) -> Clusters:
-    """Of these instances. `name` tells its memory from that of others on the canvas."""
+def visible_clusters(canvas: Canvas, ids: Array, to_camera: Matrix) -> Clusters:
+    """Of these instances."""
     flat, view, lens = canvas.flat, canvas.view, canvas.view.lens
     used, which = np.unique(flat.mesh[ids], return_inverse=True)
     meshes = [mesh for mesh in map(flat.meshes.__getitem__, used.tolist()) if isinstance(mesh, Splats)]
@@ -31,35 +32,46 @@ def visible_clusters(canvas: Canvas, ids: Array, to_camera: Matrix, name: str) -
     if sizes.sum() > MOST_SPLATS:
         raise ValueError(f"the scene shows {sizes.sum():,} splats, past the limit of {MOST_SPLATS:,}")
     clouds, to_meshes = zip(*(prepared(mesh, canvas.cores) for mesh in meshes), strict=True)
-    to_cameras = to_camera @ flat.world[flat.tree.instances[ids]] @ np.array(to_meshes)[which]
+    to_worlds = flat.world[flat.tree.instances[ids]] @ np.array(to_meshes)[which]
+    to_cameras, plane = to_camera @ to_worlds, flat.plane
     placed, most = Table(Placed, len(ids)), int((-(-sizes // CLUSTER)).sum())
     placed.rows["cloud"], placed.rows["instance"] = np.array([cloud.address for cloud in clouds])[which], ids
     with np.errstate(over="ignore"):
         placed.rows["to_clip"] = (lens.to_clip @ to_cameras).reshape(-1, 16)
     placed.rows["eye"] = _eyes(to_cameras, view.camera.is_orthographic)
+    placed.rows["plane"] = (0, 0, 0, -1) if plane is None else _within_one(np.asarray(plane) @ to_worlds)
     # The lens may see only a window of the image.
     window = (lens.to_clip - view.camera.projection(view.size))[:2, 2:] @ lens.to_clip[3, 2:]
     clusters = Clusters(
         lens=lens,
         placed=placed,
         farthest=-np.inf if view.camera.far is None else lens.farthest,
+        log_faintest=math.log(_DRAFT_FAINTEST if canvas.view.is_draft else FAINTEST),
+        density=_DRAFT_DENSITY if canvas.view.is_draft else np.inf,
         slack=(np.outer((-_SLACK, 1 + _SLACK), view.size) + window).ravel(),
-        keys=canvas.workspace.array(f"{name} keys", most, np.int64),
-        sources=canvas.workspace.array(f"{name} sources", 2 * most),
-        boxes=canvas.workspace.array(f"{name} boxes", 4 * most),
+        ranks=np.empty(most, np.int32),
+        sources=np.empty(3 * most, np.int32),
+        boxes=np.empty(4 * most, np.int32),
         tile_counts=np.zeros(tile_count(int(lens.width), int(lens.height)), np.int32),
     )
     _cull(clusters)
-    clusters.keys[: clusters.count].sort()
+    order = np.sort(clusters.ranks[: clusters.count].astype(np.int64) << 32 | np.arange(clusters.count)) & 0xFFFFFFFF
+    for name in ("ranks", "sources", "boxes"):
+        setattr(clusters, name, getattr(clusters, name).reshape(most, -1).take(order, axis=0).ravel())
     return clusters
 
 
 def _eyes(to_cameras: Array, is_orthographic: bool) -> Array:
-    """Each of unit length. That of an orthographic camera is infinitely far back."""
+    """That of an orthographic camera is infinitely far back."""
     inverses = np.linalg.pinv(to_cameras[:, :3, :3])
     eyes = np.ones((len(inverses), 4)) * (not is_orthographic)
     eyes[:, :3] = inverses[:, :, 2] if is_orthographic else -(inverses @ to_cameras[:, :3, 3:])[..., 0]
-    return eyes / np.maximum(np.abs(eyes).max(axis=1, keepdims=True), 1e-300)  # type: ignore[no-any-return]
+    return _within_one(eyes)
+
+
+def _within_one(rows: Array) -> Array:
+    scaled: Array = rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-300)
+    return scaled
 
 
 @device
@@ -106,6 +118,14 @@ def _span(
     return int(min(max(middle - reach, 0), size)), int(min(max(middle + reach + 1, 0), size))
 
 
+@device
+def _groups_needed(clusters: Clusters, boxes: F32, at: int, stretch: float, least_w: float) -> int:
+    """By the area of its box's largest side, as if that faced the eye."""
+    x, y, z = boxes[at + 3], boxes[at + 4], boxes[at + 5]
+    groups = 4 * max(x * y, y * z, z * x) * (stretch / least_w) ** 2 * clusters.density / LANES
+    return int(groups) + 1 if 0 <= groups < CLUSTER // LANES and least_w > 0 else CLUSTER // LANES
+
+
 @kernel
 def _cull(clusters: Clusters) -> None:
     lens, slack, count = clusters.lens, clusters.slack, 0
@@ -127,8 +147,9 @@ def _cull(clusters: Clusters) -> None:
                 middle = _range(matrix, 2, 0.0, boxes, at)[0] / w
                 nearest = middle + _range(matrix, 2, middle, boxes, at)[1] / (w - w_reach)
                 nearest += 1e-5 * (abs(nearest) + 1)
-            clusters.keys[count] = rank_of(nearest) << 32 | count
-            clusters.sources[2 * count], clusters.sources[2 * count + 1] = index, at // 7
+            clusters.ranks[count] = rank_of(nearest)
+            clusters.sources[3 * count], clusters.sources[3 * count + 1] = index, at // 7
+            clusters.sources[3 * count + 2] = _groups_needed(clusters, boxes, at, min(across, down), w - w_reach)
             clusters.boxes[4 * count], clusters.boxes[4 * count + 1] = left, top
             clusters.boxes[4 * count + 2], clusters.boxes[4 * count + 3] = right, bottom
             count += 1

@@ -10,7 +10,7 @@ from raster.jit.simd import clamp, from_bits, normalized
 from raster.jit.types import LANES
 from raster.pipeline.primitives.splats.record import DEGREE_STARTS, SHAPE, TINT, Placed
 
-_FIRST, _SECOND, _THIRD, _END = DEGREE_STARTS
+_FIRST, _SECOND, _THIRD = DEGREE_STARTS[:3]
 _BRIGHTEST = 100.0
 
 
@@ -66,12 +66,12 @@ def _third_degree(color: Triple, words: Any, at: Any, direction: Triple) -> Trip
 def seen_color(placed: Placed, group: int, centre: Triple) -> Triple:
     """Of eight splats, in sRGB."""
     cloud, color = placed.cloud, triple_at(placed.cloud.shapes, group * SHAPE + TINT)
-    if cloud.degree:
+    if cloud.words:
         direction = normalized(centre * placed.eye[3] - load_triple(placed.eye))
-        at = group * (_SECOND if cloud.degree == 1 else _THIRD if cloud.degree == 2 else _END)
+        at = group * cloud.words
         color = _first_degree(color, cloud.harmonics, at + _FIRST, direction)
-        if cloud.degree > 1:
+        if cloud.words > _SECOND:
             color = _second_degree(color, cloud.harmonics, at + _SECOND, direction)
-        if cloud.degree > 2:
+        if cloud.words > _THIRD:
             color = _third_degree(color, cloud.harmonics, at + _THIRD, direction)
     return clamp(color, 0.0, _BRIGHTEST)

@@ -6,7 +6,7 @@ from raster.jit.memory import load, load_block, load_triple, store_block
 from raster.jit.simd import any_lane, clamp, each, exp2, floats, log2, maximum, paired, select, triple, unpaired
 from raster.jit.struct import Struct, Table
 from raster.jit.types import F32, LANES
-from raster.pipeline.primitives.splats.blend import SOLID, SPENT
+from raster.pipeline.primitives.splats.blend import SOLID
 from raster.pipeline.primitives.splats.harmonics import triple_at
 from raster.pipeline.primitives.splats.record import COLUMNS, PIXEL_PLANES, SURFACE_PLANES, Blender
 from raster.pipeline.primitives.splats.surfaces import COVER, HIDDEN
@@ -70,9 +70,9 @@ def paint(painting: Painting, tile: Tile) -> None:
             if blender.is_among:
                 cover = load(blender.surfaces, block * SURFACE_PLANES * LANES + COVER)
                 shown = 1.0 - load(blender.surfaces, block * SURFACE_PLANES * LANES + HIDDEN)
-                shown = select(shown < SPENT, 0.0, shown)
+                shown = select(shown < blender.spent, 0.0, shown)
             clear = 1.0 - cover - shown * alpha
-            clear = select(clear < SPENT, 0.0, clear)
+            clear = select(clear < blender.spent, 0.0, clear)
             behind, under = shown * alpha + clear * is_opaque, encoded_background
             if any_lane(shown * alpha > 0.0):
                 lit_under = clamp(lit, 0.0, alpha) * shown + background * clear

@@ -8,6 +8,7 @@ import numpy as np
 from raster.arrays import Array, Matrix
 from raster.caching import Memo
 from raster.camera.transforms import scale, translate
+from raster.jit.struct import aligned_zeros
 from raster.jit.threads import run_parallel
 from raster.jit.types import LANES
 from raster.pipeline.prepare.clusters import morton_curve
@@ -44,7 +45,7 @@ def _prepare(splats: Splats, threads: int) -> Prepared:
     centres = ((splats.vertices - origin) / unit).astype(np.float32, copy=False)
     faces = _in_clusters(splats, centres, rows)
     degree = math.isqrt(splats.harmonics.shape[2] + 1) - 1 if splats.colors is None else 0
-    shapes = np.empty((len(faces) // LANES, SHAPE // LANES, LANES), np.float32)
+    shapes = aligned_zeros(len(faces) // LANES * SHAPE, np.float32).reshape(-1, SHAPE // LANES, LANES)
     harmonics = np.empty((len(shapes), DEGREE_STARTS[degree] // LANES, LANES), np.int32)
     boxes, starts = np.empty((len(faces) // CLUSTER, 7), np.float32), range(0, len(faces), _CHUNK)
     waiting = iter(starts)
@@ -52,8 +53,12 @@ def _prepare(splats: Splats, threads: int) -> Prepared:
     @np.errstate(all="ignore")
     def pack(_: int) -> None:
         for start in waiting:
-            taken, groups = rows[faces[start : start + _CHUNK]], slice(start // LANES, (start + _CHUNK) // LANES)
-            fields = _shapes(splats, taken, centres, unit, len(rows) - start)
+            own = faces[start : start + _CHUNK]
+            taken, groups = (
+                rows[np.where(own < 0, faces[-CLUSTER], own)],
+                slice(start // LANES, (start + _CHUNK) // LANES),
+            )
+            fields = _shapes(splats, taken, centres, unit, own < 0)
             shapes[groups] = fields.reshape(len(fields), -1, LANES).transpose(1, 0, 2)
             boxes[start // CLUSTER : (start + _CHUNK) // CLUSTER] = _boxes(fields).T
             if degree:
@@ -63,7 +68,7 @@ def _prepare(splats: Splats, threads: int) -> Prepared:
     cloud = Cloud(
         shapes=shapes.ravel(),
         harmonics=harmonics.ravel(),
-        degree=degree,
+        words=DEGREE_STARTS[degree],
         antialiased=splats.antialiased,
         boxes=boxes.ravel(),
         faces=faces,
@@ -72,7 +77,7 @@ def _prepare(splats: Splats, threads: int) -> Prepared:
 
 
 def _in_clusters(splats: Splats, centres: Array, rows: Array) -> Array:
-    """The faces by size, and each size along a Morton curve. The last is repeated to fill its cluster."""
+    """The faces by size, and each size along a Morton curve. The last cluster is filled with −1."""
     x, y, z = np.abs(splats.scales).T
     sizes = np.maximum(np.maximum(x, y), z)[rows]
     usual = np.quantile(np.nan_to_num(sizes[:: 1 + len(sizes) // 4096]), 0.75)
@@ -83,11 +88,17 @@ def _in_clusters(splats: Splats, centres: Array, rows: Array) -> Array:
     contracted = Positions(centres / (1 + np.abs(centres)), np.empty(0), np.tile([[-1.0], [1.0]], (len(counts), 1, 3)))
     curve = morton_curve(contracted, rows[by_size, None], starts)
     order = by_size[(curve.keys & np.repeat(curve.face_masks, counts)) + np.repeat(starts[:-1], counts)]
-    return np.pad(order, (0, -len(order) % CLUSTER), "edge")
+    # Each run of eight neighbours gives its weightiest splat to the cluster's first group, and so on.
+    weights = (splats.opacities * (x * y + y * z + z * x))[rows[order]]
+    runs = np.pad(np.arange(len(order), dtype=np.int32), (0, -len(order) % CLUSTER), constant_values=-1).reshape(
+        -1, LANES
+    )
+    runs = np.take_along_axis(runs, np.argsort(-np.append(weights, -1)[runs], axis=1, kind="stable"), axis=1)
+    return np.append(order, np.int32(-1))[runs].reshape(-1, CLUSTER // LANES, LANES).transpose(0, 2, 1).ravel()
 
 
-def _shapes(splats: Splats, rows: Array, centres: Array, unit: float, real: int) -> Array:
-    """(16, n). Those from `real` on are padding."""
+def _shapes(splats: Splats, rows: Array, centres: Array, unit: float, is_padding: Array) -> Array:
+    """(16, n)."""
     x, y, z, w = quaternions = np.ascontiguousarray(splats.rotations.take(rows, axis=0).T)
     twice = 2 / np.maximum(np.einsum("ij,ij->j", quaternions, quaternions), 1e-30)
     turned = np.array(
@@ -102,7 +113,7 @@ def _shapes(splats: Splats, rows: Array, centres: Array, unit: float, real: int)
     ]
     tints = splats.tints.take(rows, axis=0) if splats.colors is None else splats.colors[rows, :3] / np.float32(255)
     opacities = splats.opacities[rows].clip(FAINTEST / 2, 1)
-    opacities[real:] = FAINTEST / 2
+    opacities[is_padding] = FAINTEST / 2
     fields = np.vstack([centres.take(rows, axis=0).T, axes.reshape(9, -1), np.log(opacities), tints.T])
     # What is not a number, or too large to work with, is not drawn.
     is_broken = ~(np.abs(fields) < _LARGEST).all(axis=0)

@@ -11,7 +11,7 @@ import numpy as np
 
 from raster.jit.kernel import device
 from raster.jit.lanes import Floats, Ints, Mask, Triple, inline
-from raster.jit.memory import load, load_triple, store, store_rows
+from raster.jit.memory import load, load_triple, prefetch, store, store_rows
 from raster.jit.simd import (
     any_lane,
     bits_of,
@@ -51,6 +51,9 @@ _SCALE, _SHIFT, _FLOOR = 0.07672853, 0.79424506, 0.36822904
 _LOG_FAINTEST = math.log(FAINTEST)
 RIM = _SCALE * _LOG_FAINTEST + _SHIFT
 """The level at which a splat ends."""
+_CACHE_LINE = 16
+_THICKENING = 0.12
+"""Added to the logarithm of opacities for each group that a cluster is thinned by."""
 _ROWS = ELLIPSE // 4
 
 
@@ -79,13 +82,26 @@ def _covered(centre: Floats, radius: Floats, size: Any) -> tuple[Ints, Ints, Mas
 
 
 @device
+def _prefetch(clusters: Clusters, cluster: int, place: int, has_color: int) -> None:
+    """One group of a cluster."""
+    cloud = clusters.placed[clusters.sources[3 * cluster]].cloud
+    group, words = clusters.sources[3 * cluster + 1] * (CLUSTER // LANES) + place, cloud.words * has_color
+    for line in range(0, SHAPE, _CACHE_LINE):
+        prefetch(cloud.shapes, group * SHAPE + line)
+    for line in range(0, words, _CACHE_LINE):
+        prefetch(cloud.harmonics, group * words + line)
+
+
+@device
 def project(
-    clusters: Clusters, cluster: int, has_color: int, blender: Blender, tile: Tile, row: int, count: int
+    clusters: Clusters, cluster: int, coming: int, has_color: int, blender: Blender, tile: Tile, row: int, count: int
 ) -> tuple[int, int]:
     """Adds ellipses from `row` on, and their keys to the `count` that wait. Returns both anew."""
-    placed, slack = clusters.placed[clusters.sources[2 * cluster]], clusters.slack
-    matrix, shapes, first = placed.to_clip, placed.cloud.shapes, clusters.sources[2 * cluster + 1] * (CLUSTER // LANES)
-    for group in range(first, first + CLUSTER // LANES):
+    placed, slack = clusters.placed[clusters.sources[3 * cluster]], clusters.slack
+    matrix, shapes, first = placed.to_clip, placed.cloud.shapes, clusters.sources[3 * cluster + 1] * (CLUSTER // LANES)
+    groups = clusters.sources[3 * cluster + 2] + 0
+    for group in range(first, first + groups):
+        _prefetch(clusters, coming, group - first, has_color)
         # The centre in the image.
         at = group * SHAPE
         centre, log_opacity = triple_at(shapes, at + CENTRE), load(shapes, at + LOG_OPACITY)
@@ -97,15 +113,18 @@ def project(
         down = _in_pixels(matrix, 1, clamp(y, slack[1], slack[3]), per_w, shapes, at)
         xx, yy, normal = dot(across, across) + BLUR, dot(down, down) + BLUR, cross(across, down)
         determinant = dot(normal, normal) + (xx + yy - BLUR) * BLUR
+        if groups < CLUSTER // LANES:
+            log_opacity = minimum(log_opacity + _THICKENING * (CLUSTER // LANES - groups), 0.0)
         if placed.cloud.antialiased:
             log_opacity += log2(dot(normal, normal) / determinant) * (math.log(2) / 2)
         # The box round its rim, within the tile.
-        x, y, reach = x - (tile.x + 0.5), y - (tile.y + 0.5), (log_opacity - _LOG_FAINTEST) * 2.0
+        x, y, reach = x - (tile.x + 0.5), y - (tile.y + 0.5), (log_opacity - clusters.log_faintest) * 2.0
         left, right, has_columns = _covered(x, sqrt(xx * reach), tile.width)
         top, bottom, has_rows = _covered(y, sqrt(yy * reach), tile.height)
         shows = (
             has_columns & has_rows & (per_w > 0.0) & (nearness <= tile.lens.nearest) & (nearness > clusters.farthest)
         )
+        shows &= row_times(placed.plane, 0, centre) < 0.0
         if not any_lane(shows):
             continue
         # The ellipse, with its box in blocks.

@@ -59,7 +59,7 @@ def _surface(solid: Solid, tile: Tile, block: int) -> tuple[int, Mask, Floats, I
 @device
 def _source(clusters: Clusters, number: int) -> tuple[int, int]:
     """A splat's instance, and its row in the faces."""
-    at = 2 * (number // CLUSTER)
+    at = 3 * (number // CLUSTER)
     placed = clusters.placed[clusters.sources[at]]
     return placed.instance, placed.cloud.faces[clusters.sources[at + 1] * CLUSTER + number % CLUSTER] + 0
 

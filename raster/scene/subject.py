@@ -20,7 +20,7 @@ _NOTHING = 1e-7
 """As a share of the largest part's size. No picture that holds that part could show one so thin."""
 _LOWEST_SUN = math.sin(math.radians(25))
 """The shadow of a lower light runs on until the ground has faded."""
-_DIMENSIONS_ROOM = 0.045
+_DIMENSIONS_ROOM = 0.06
 """Round the box, as a share of its diagonal."""
 
 

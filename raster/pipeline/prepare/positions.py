@@ -29,12 +29,13 @@ def positions_of(pack: Pack) -> Positions:
     points = np.empty((len(vertices) + 1, 3), np.float32)
     points[-1] = 0
     with np.errstate(over="ignore", invalid="ignore"):  # of vertices that no face uses
-        if is_far.any() or units.min() < units.max():
+        if is_far.any():
             scales = pack.per_vertex(1 / units)
             for axis in range(3):
                 np.multiply(vertices[:, axis] - pack.per_vertex(origins[:, axis]), scales, out=points[:-1, axis])
         else:
             # A float32 scale is twice as quick, and as exact.
-            scale = 1 / units[0]
-            np.multiply(vertices, float(scale) if 1e-30 < scale < 1e30 else scale, out=points[:-1])
+            scales = (1 / units).astype(np.float32 if 1e-30 < units.min() <= units.max() < 1e30 else np.float64)
+            scales = scales[:1] if units.min() == units.max() else np.repeat(scales, 3 * np.diff(pack.vertex_starts))
+            np.multiply(vertices.ravel(), scales, out=points[:-1].ravel())
     return Positions(points, np.column_stack([origins, units]), (bounds - origins[:, None]) / units[:, None, None])

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from raster.arrays import Array
+from raster.marks.planar import clipped, crossings, overlaps
 from raster.marks.shapes import Box, Color, Plate, Shape, Strokes, Text
 from raster.options import Background, Size
 
@@ -65,7 +66,7 @@ class Page:
 
     def lines(self, segments: ArrayLike, color: Color | None = None, width: float = 1.25) -> None:
         """(n, 2, 2): the start and end of each."""
-        self._stroke(_clipped(np.reshape(segments, (-1, 2, 2)), self.size), color, width)
+        self._stroke(clipped(np.reshape(segments, (-1, 2, 2)), self.size), color, width)
 
     def dot(self, at: ArrayLike, color: Color | None = None, width: float = 6) -> None:
         self.lines(np.tile(at, 2), color, width)
@@ -82,7 +83,7 @@ class Page:
 
         On the other side, the text reaches no farther than `room` from the line.
         """
-        if not len(seen := _clipped(ends[None], self.size)):
+        if not len(seen := clipped(ends[None], self.size)):
             return
         run, length = ends[1] - ends[0], math.dist(*ends)
         direction, is_short = run / (length or 1), length < 3 * _ARROW[0]
@@ -120,7 +121,7 @@ class Page:
     def reserve(self, size: Sequence[float], corner: str) -> Box:
         """A place at one of `CORNERS`, past any reserved there before, that labels keep clear of."""
         left, top = (np.subtract(self.size, size) - 2 * MARGIN) * CORNERS[corner] + MARGIN
-        while (is_met := _overlaps(np.array([[left, top, left + size[0], top + size[1]]]), self._taken)[0] > 0).any():
+        while (is_met := overlaps(np.array([[left, top, left + size[0], top + size[1]]]), self._taken)[0] > 0).any():
             is_low = CORNERS[corner][1] == 1
             top = self._taken[is_met, 1].min() - size[1] - 4 if is_low else self._taken[is_met, 3].max() + 4
         self.keep_clear(box := Box(*(round(value) for value in (left, top, *size))))
@@ -182,12 +183,12 @@ class Page:
         grid = self.lettering.cell or (1, 1)
         corners = np.minimum((corners / grid).round(), (self.size - size) // grid) * grid
         boxes = np.hstack([corners, corners + size])
-        free = np.flatnonzero(~_overlaps(boxes, self._taken).any(axis=1))
+        free = np.flatnonzero(~overlaps(boxes, self._taken).any(axis=1))
         if not len(free) or (size > self.size).any():
             return
         # Hiding a point that is spoken of is worse than a long leader, and hiding a line is worth a short detour.
-        hidden = _overlaps(boxes[free], np.hstack([points - 4, points + 4])).astype(bool).sum(axis=1)
-        is_beside, crossed = free >= len(label.seats), _crossings(boxes[free], drawn)
+        hidden = overlaps(boxes[free], np.hstack([points - 4, points + 4])).astype(bool).sum(axis=1)
+        is_beside, crossed = free >= len(label.seats), crossings(boxes[free], drawn)
         costs = free + np.where(is_beside, 20 + 30 * hidden + 9 * (crossed > 0), 35 * (crossed > 1))
         best = free[costs.argmin()]
         if best >= len(label.seats):
@@ -203,28 +204,3 @@ class Page:
             place = Box(box.left + (box.width - width) // 2, top, width, height)
             self._shapes += [Text(place, words, self.ink if number else color, size)] * bool(words)
             top += height
-
-
-def _overlaps(boxes: Array, others: Array) -> Array:
-    """(n, 4) and (m, 4), each left, top, right and bottom → (n, m) bool."""
-    a, b = boxes.T[:, :, None], others.T
-    is_met: Array = (a[0] < b[2]) & (b[0] < a[2]) & (a[1] < b[3]) & (b[1] < a[3])
-    return is_met
-
-
-def _crossings(boxes: Array, segments: Array) -> Array:
-    """(n,) how many segments pass through each box, by the separating axes."""
-    starts, ends = segments[:, :2], segments[:, 2:4]
-    normals, halves = (ends - starts)[:, ::-1] * (1, -1), (boxes[:, 2:] - boxes[:, :2]) / 2
-    is_astride = abs((boxes[:, :2] + halves) @ normals.T - (starts * normals).sum(axis=1)) <= halves @ abs(normals).T
-    is_near = _overlaps(boxes, np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)]))
-    return np.asarray((is_astride & is_near).sum(axis=1))
-
-
-def _clipped(segments: Array, size: Size) -> Array:
-    """(n, 2, 2) → the parts that are on the page (Liang and Barsky). Those with NaN are dropped."""
-    starts, runs = segments[:, 0], segments[:, 1] - segments[:, 0]
-    times = (np.array([[0, 0], size])[:, None] - starts) / np.where(runs == 0, 1e-12, runs)
-    enters, leaves = times.min(axis=0).max(axis=1, initial=0), times.max(axis=0).min(axis=1, initial=1)
-    parts: Array = starts[:, None] + np.column_stack([enters, leaves])[..., None] * runs[:, None]
-    return parts.compress(enters <= leaves, axis=0)

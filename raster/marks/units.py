@@ -26,7 +26,8 @@ class Unit(NamedTuple):
             metres = length * metres_per_unit
             own = [each for each in ("in", "ft") if math.isclose(metres_per_unit, METRES[each], rel_tol=1e-5)]
             metric = next((each for each, least in _LEAST.items() if metres >= least), "nm" if metres else "mm")
-            own += ["mm"] * (math.isclose(metres_per_unit, METRES["mm"]) and 1 <= metres < 10)
+            if math.isclose(metres_per_unit, METRES["mm"]) and 1 <= metres < 10:
+                own.append("mm")
             name = own[0] if own else metric
             factor = metres_per_unit / METRES[name]
         return cls(name, factor, max(0, _FIGURES - 1 - math.floor(math.log10(length * factor or 1))))

@@ -111,7 +111,7 @@ def test_dimensions_of_next_to_nothing(scene, size):
     ],
 )
 def test_lengths_are_written_in_a_unit_that_suits_them(length, metres, text):
-    assert length_text(length, metres) == text
+    assert length_text(np.float64(length), metres) == text
 
 
 def test_text_from_a_file_stays_one_printable_line_each():

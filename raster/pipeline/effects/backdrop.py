@@ -34,6 +34,10 @@ def draw_backdrop(
         shade = canvas.shade(look._replace(tones=None, marks_untoned=False))
         film = [refining.develop("backdrop", 0)] if refining else []
         own = canvas.own_steps(look.shading)
+        if options.background_image:
+            from raster.pipeline.resolve.photograph import photograph_step
+
+            own.append(photograph_step(options.background_image, options.size))
         canvas.run(samples, [*canvas.scan_all(shade), shade, *film, *own, Step(keep_light, image)])
     front.depends_on(canvas)
     glasses = (

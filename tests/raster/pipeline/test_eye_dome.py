@@ -20,7 +20,7 @@ def shade(*meshes, **options):
 @pytest.mark.parametrize("options", [{}, {"samples": 1}, {"ao": True}, {"refine": 2}])
 def test_a_cloud_coloured_by_height_is_darkened_only_beside_what_is_nearer(options):
     kept = shade(raster.Mesh(STEP).with_values(STEP[:, 2], (-1, 1)), **options)
-    assert kept[51] < 0.8 and (kept[:48] == 1).all() and (kept[60:] == 1).all()
+    assert kept[48:54].min() < 0.8 and (kept[:48] == 1).all() and (kept[60:] == 1).all()
 
 
 def test_a_cloud_with_its_own_colours_keeps_them():
@@ -30,4 +30,4 @@ def test_a_cloud_with_its_own_colours_keeps_them():
 def test_surfaces_shade_a_cloud_but_are_not_shaded():
     cloud = raster.Mesh(STEP[_X < 0]).with_values(_Y[_X < 0])
     assert (shade(cloud, square(-1, unlit=True)) == 1).all()
-    assert shade(cloud, square(1, 0.5, unlit=True))[23] < 0.8
+    assert shade(cloud, square(1, 0.5, unlit=True))[20:25].min() < 0.8

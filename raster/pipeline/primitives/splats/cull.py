@@ -33,7 +33,7 @@ def visible_clusters(canvas: Canvas, ids: Array, to_camera: Matrix) -> Clusters:
         raise ValueError(f"the scene shows {sizes.sum():,} splats, past the limit of {MOST_SPLATS:,}")
     clouds, to_meshes = zip(*(prepared(mesh, canvas.cores) for mesh in meshes), strict=True)
     to_worlds = flat.world[flat.tree.instances[ids]] @ np.array(to_meshes)[which]
-    to_cameras, plane = to_camera @ to_worlds, flat.plane
+    to_cameras, plane = to_camera @ to_worlds, getattr(flat, "plane", None)
     placed, most = Table(Placed, len(ids)), int((-(-sizes // CLUSTER)).sum())
     placed.rows["cloud"], placed.rows["instance"] = np.array([cloud.address for cloud in clouds])[which], ids
     with np.errstate(over="ignore"):

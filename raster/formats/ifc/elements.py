@@ -8,6 +8,7 @@ import numpy as np
 from raster.formats.common.exchange import entities, exchange_text, metres_per_unit, unescaped
 from raster.formats.common.guard import guarded
 from raster.formats.common.source import Source, printable
+from raster.formats.ifc.glass import part_glass
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
@@ -22,11 +23,12 @@ _GROUPS = rb"IFC(?:PROJECT|SITE|BUILDING(?:STOREY)?|SPACE|ROOF|STAIR|RAMP|CURTAI
 
 def read(source: Source) -> Scene:
     text = exchange_text(source)
-    elements = guarded(_tessellated, source)
+    elements, panes = guarded(_tessellated, source)
     unit = metres_per_unit(text)
-    elements = {number: part for number, part in elements.items() if part["faces"]}
-    meshes = _meshes(source, list(elements.values()), unit or 1) if elements else []
-    nodes = {number: Node(mesh.name, mesh) for number, mesh in zip(elements, meshes, strict=True)}
+    meshes = _meshes(source, [*elements.values(), *panes.values()], unit or 1) if elements else []
+    nodes = {number: Node(mesh.name, mesh) for number, mesh in zip(elements, meshes, strict=False)}
+    for number, mesh in zip(panes, meshes[len(elements) :], strict=True):
+        nodes[number].add(Node(mesh.name, mesh))
     scene = Scene(root=_tree(source.name, text, nodes))
     scene.metres_per_unit = unit
     return scene
@@ -50,11 +52,17 @@ def _meshes(source: Source, elements: list[Any], unit: float) -> list[Mesh]:
     return meshes
 
 
-def _tessellated(source: Source) -> dict[int, Any]:
+def _tessellated(source: Source) -> tuple[dict[int, Any], dict[int, Any]]:
+    """The elements that have faces, and the glass of some of them."""
     import ifclite_geom
 
-    elements = sorted(ifclite_geom.geometry_data_buffers(exchange_text(source))["elements"].items())
-    return {number: part for number, part in elements if part["ifc_type"] not in _NOT_MATTER} or dict(elements)
+    def tessellate(text: bytes, ids: set[int] | None = None) -> dict[int, Any]:
+        found = ifclite_geom.geometry_data_buffers(text, ids=ids)["elements"]
+        return {number: part for number, part in sorted(found.items()) if part["faces"]}
+
+    elements = tessellate(text := exchange_text(source))
+    elements = {number: part for number, part in elements.items() if part["ifc_type"] not in _NOT_MATTER} or elements
+    return elements, part_glass(text, elements, tessellate)
 
 
 def _tree(name: str, text: bytes, nodes: dict[int, Node]) -> Node:

@@ -1,0 +1,3 @@
+from raster.formats.ifc.elements import read
+
+__all__ = ["read"]

@@ -7,10 +7,12 @@ import sys
 import tempfile
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 import psutil
 
-from tests.viewer.terminal.emulator import REPLIES, ZOETROPE, Program
+from tests.viewer.terminal.emulator import REPLIES, ROOT, ZOETROPE, Program
 
 SECONDS = 3
 _QUESTION = re.compile(b"\x1b(%s)" % b"|".join(map(re.escape, {ask for kind in REPLIES.values() for ask in kind})))
@@ -42,36 +44,46 @@ class Far:
         return frames, size, queue
 
 
-def measure(model: str, kind: str, rate: float = 1e12, round_trip: float = 0) -> str:
+@contextmanager
+def viewing(model: str, kind: str, rate: float = 1e12, round_trip: float = 0) -> Iterator[Far]:
     with tempfile.TemporaryDirectory() as folder:
-        program = Program([*ZOETROPE, model, "--terminal"], folder, kind, (200, 50))
-        try:
+        program = Program([*ZOETROPE, os.path.abspath(model), "--terminal"], folder, kind, (200, 50))
+        with closing(program):
             far = Far(program, rate, round_trip)
             while far.watch(1)[1] < 10_000:
-                pass
-            program.type("o")
-            far.watch(2)
-            frames, size, queue = far.watch(SECONDS)
-            program.type(" ")
-            while far.watch(2)[1]:
-                pass
-            before = sum(psutil.Process(program.process.pid).cpu_times()[:2])
-            idle_bytes = far.watch(SECONDS)[1]
-            idle = (sum(psutil.Process(program.process.pid).cpu_times()[:2]) - before) / SECONDS
-        finally:
-            program.close()
+                assert program.process.poll() is None
+            yield far
+
+
+def orbiting(model: str, kind: str, rate: float = 1e12, round_trip: float = 0) -> str:
+    with viewing(model, kind, rate, round_trip) as far:
+        far.program.type("o")
+        far.watch(2)
+        frames, size, queue = far.watch(SECONDS)
     link = "direct" if not round_trip else f"{rate / 1000:.0f} kB/s, {round_trip * 1000:.0f} ms"
-    figures = f"{frames / SECONDS:.0f} | {size / SECONDS / 1000:.0f} | {queue * 1000:.0f} | {idle_bytes} | {idle:.1%}"
-    return f"| {kind} | {link} | {figures} |"
+    return f"| {kind} | {link} | {frames / SECONDS:.0f} | {size / SECONDS / 1000:.0f} | {queue * 1000:.0f} |"
 
 
-def main(model: str = "scene") -> None:
-    print(f"Orbiting {os.path.basename(model)} at 200×50 cells, and then at rest, once it is refined.\n")
-    print("| graphics | link | fps | kB/s | longest queue, ms | bytes at rest | CPU at rest |\n" + "|---" * 7 + "|")
+def resting(model: str) -> str:
+    with viewing(model, "blocks") as far:
+        far.program.type(" ")  # Space stops a clip
+        began, process, size = time.perf_counter(), psutil.Process(far.program.process.pid), 0
+        while more := far.watch(2)[1]:
+            size += more
+        seconds = time.perf_counter() - began - 2
+        process.cpu_percent()
+        idle = f"{far.watch(SECONDS)[1]} bytes and {process.cpu_percent():.1f}% of a core"
+    return f"At rest in blocks: refined within {seconds:.0f} s and {size / 1000:.0f} kB; then {idle}."
+
+
+def main(model: str = str(ROOT / "models/scene.scene")) -> None:
+    print(f"Orbiting {os.path.basename(model)} at 200×50 cells.\n")
+    print("| graphics | link | fps | kB/s | longest queue, ms |\n" + "|---" * 5 + "|")
     for kind in ("blocks", "blocks256", "sixel", "kitty", "iterm2"):
-        print(measure(model, kind), flush=True)
+        print(orbiting(model, kind), flush=True)
     for rate in (1e6, 5e4):
-        print(measure(model, "blocks", rate, 0.1), flush=True)
+        print(orbiting(model, "blocks", rate, 0.1), flush=True)
+    print(f"\n{resting(model)}")
 
 
 if __name__ == "__main__":

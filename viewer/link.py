@@ -46,6 +46,8 @@ def thinned(view: ViewModel, before: ViewModel | None) -> ViewModel:
 class _Update:
     sent: float
     size: int
+    is_probe: bool
+    """Whether it is small and had the link to itself, so that its answer takes little more than a round trip."""
 
 
 class Link:
@@ -56,6 +58,7 @@ class Link:
         self._unanswered: deque[_Update] = deque()
         self._next = self._next_at_most_rate = self._answered = self._slowed = -math.inf
         self._answers = 0
+        self._probes: deque[float] = deque(maxlen=_LONE_UPDATES)
 
     def budget(self, is_moving: bool, drawn_in: float = 0) -> float:
         """Bytes for one update. Frames that are slow to draw are few, so each may have more."""
@@ -76,7 +79,7 @@ class Link:
         return max(self._next - now, 0.0)
 
     def sent(self, size: int, now: float) -> None:
-        self._unanswered.append(_Update(now, size))
+        self._unanswered.append(_Update(now, size, not self._unanswered and size < _LEAST_FRAME / 4))
         # A late update lets the next come sooner, so that the mean rate holds.
         self._next = max(self._next, now - 1 / FPS) + size / self.rate
         self._next_at_most_rate = max(self._next_at_most_rate, now - 1 / FPS) + size / self._most_rate
@@ -89,6 +92,11 @@ class Link:
             return
         update = self._unanswered.popleft()
         self._round_trip = min(self._round_trip, now - update.sent)
+        if update.is_probe:
+            self._probes.append(now - update.sent)
+            # The route may have grown longer, which would otherwise pass for a queue for ever.
+            if len(self._probes) == _LONE_UPDATES and min(self._probes) > self._round_trip + _SHORT_QUEUE:
+                self._round_trip = min(self._probes)
         queue = now - update.sent - self._round_trip
         carrying = min(queue, now - self._answered)
         self._answered, self._answers = now, self._answers + 1

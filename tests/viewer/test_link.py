@@ -6,9 +6,9 @@ import pytest
 from viewer.link import FPS, Link
 
 
-def simulated(rates, round_trip, most=1e6):
+def simulated(rates, round_trip):
     """For ten seconds at each rate: the frames and bytes a second, and the longest queue, in the last five."""
-    link, answers, carried, drawn, results = Link(most, round_trip), deque(), 0.0, -1.0, []
+    link, answers, carried, drawn, results = Link(1e6, round_trip), deque(), 0.0, -1.0, []
     for period, rate in enumerate(rates):
         sizes, queues = [], []
         for now in (10 * period + tick / 500 for tick in range(5000)):
@@ -32,6 +32,15 @@ def test_the_rate_follows_the_link_down_and_up_and_nothing_queues(round_trip):
     for rate, (fps, carried, queue) in zip(rates, simulated(rates, round_trip), strict=True):
         assert 0.6 * min(rate, 1e6) < carried < 1.02 * min(rate, 1e6) and queue < 0.3
         assert fps >= {1e8: 30, 300e3: 20, 40e3: 6}[rate]
+
+
+def test_a_route_that_grows_longer_is_not_taken_for_a_queue():
+    link = started(0.01)
+    rate = link.rate
+    for now, size in enumerate([100] * 5 + [5000]):
+        link.sent(size, now)
+        link.answered(now + 0.3)
+    assert link.rate > rate
 
 
 def started(round_trip):

@@ -67,13 +67,15 @@ class Updates:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._shown: ViewModel | None = None
-        self._has_sent_overlay = False
+        self._overlay: ViewModel | None = None
         self._is_sharp, self._changed_at = True, -math.inf
+        self._is_costly = False
+        """Whether a sharp picture holds the link for so long that only the last pass of refinement is sent."""
         self._density = 0.1
         """Bytes for each pixel of the last rough picture."""
 
     def repeat_overlay(self) -> None:
-        self._has_sent_overlay = False
+        self._overlay = None
 
     def patience(self, now: float) -> float:
         """Seconds until the picture on show should be sent again, sharp."""
@@ -83,15 +85,15 @@ class Updates:
     def next(self, view: ViewModel, now: float) -> tuple[dict[str, Any], list[bytes]]:
         shown, self._shown, files = self._shown, view, []
         picture, before = view.picture, shown and shown.picture
-        if picture and picture is not before:
+        is_skipped = self._is_costly and self._is_sharp and _is_midway(picture, before)
+        if picture and picture is not before and not is_skipped:
             self._is_sharp = False
             if before and (picture.is_rough or not picture.shot.same_picture(before.shot)):
                 self._changed_at = now
                 files = [self._rough(picture)]
         if picture and self.patience(now) == 0:
             self._is_sharp, files = True, [self._sharp(picture.frame.color)]
-        message = {} if self._has_sent_overlay and shown and view[1:] == shown[1:] else _overlay(view)
-        self._has_sent_overlay = True
+        message, self._overlay = _overlay(view, self._overlay), view
         return message | ({"sharp": self._is_sharp} if files else {}), files
 
     def _rough(self, picture: Picture) -> bytes:
@@ -104,14 +106,23 @@ class Updates:
         return file.getvalue()
 
     def _sharp(self, rgba: Array) -> bytes:
-        if len(png := png_bytes(rgba)) <= _SHARP_BUDGETS * self._link.budget(is_moving=False):
+        self._is_costly = len(png := png_bytes(rgba)) > _SHARP_BUDGETS * self._link.budget(is_moving=False)
+        if not self._is_costly:
             return png
         write_image(file := io.BytesIO(), rgba, ".jpg")
         return min(png, file.getvalue(), key=len)
 
 
-def _overlay(view: ViewModel) -> dict[str, Any]:
-    pieces = [_piece(piece) for piece in view.pieces]
+def _is_midway(picture: Picture | None, before: Picture | None) -> bool:
+    return bool(picture and before and picture.shot is before.shot and picture.passes and not picture.is_converged)
+
+
+def _overlay(view: ViewModel, sent: ViewModel | None) -> dict[str, Any]:
+    """A piece that the browser already has is given by its place among those."""
+    if sent and view[1:] == sent[1:]:
+        return {}
+    known = sent.pieces if sent else ()
+    pieces = [known.index(piece) if piece in known else _piece(piece) for piece in view.pieces]
     return {"box": view.box, "backdrop": view.backdrop, "pieces": pieces, "holdsCursor": view.holds_cursor}
 
 

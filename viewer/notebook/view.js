@@ -40,7 +40,7 @@ function draw(canvas, view) {
   context.fillRect(0, 0, canvas.width, canvas.height);
   context.scale(stretch, stretch);
   if (view.picture) context.drawImage(view.picture, ...view.box);
-  for (const piece of view.pieces) {
+  for (const piece of view.pieces.filter(Boolean)) {
     context.setTransform(scale, 0, 0, scale, scale * piece.left, scale * piece.top);
     context.globalAlpha = piece.opacity;
     for (const mark of piece.marks) drawMark(context, mark);
@@ -145,6 +145,8 @@ function render({ model, el }) {
   listenToPointer(canvas, send, on, signal);
 
   async function show(message, files) {
+    // A piece that was sent before comes as its place in the last list.
+    const pieces = message.pieces?.map((piece) => (typeof piece === "number" ? view.pieces?.[piece] : piece));
     if (files?.length) {
       const picture = await createImageBitmap(new Blob([files[0]]));
       view.picture?.close();
@@ -154,7 +156,7 @@ function render({ model, el }) {
     }
     if (message.holdsCursor && !view.holdsCursor) canvas.requestPointerLock();
     if (message.holdsCursor === false && view.holdsCursor) document.exitPointerLock();
-    Object.assign(view, message);
+    Object.assign(view, message, pieces && { pieces });
     if (view.pieces) draw(canvas, view);
   }
   const receive = (message, files) => {

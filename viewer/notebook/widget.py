@@ -209,9 +209,11 @@ class View(anywidget.AnyWidget):  # type: ignore[misc]
         now, channel = time.perf_counter(), self._channel
         self._view = view = thinned(self._session.step(now, channel.is_ready(now) and not is_in_cell), self._view)
         self._flat, scale = self.scene.flat(), self._state.metrics.unit[0]
+        is_current = view.picture and view.picture.shot.same_picture(self._state.shot())
+        is_behind = channel.is_watched and not is_current
         patience = min(
             channel.present(view, scale, now, is_in_cell),
-            self._saved.follow(view.picture, scale, now),
+            self._saved.follow(view.picture, scale, now, is_behind),
             self._session.patience(now) if channel.is_watched else math.inf,
         )
         if patience < math.inf:

@@ -37,11 +37,10 @@ def find_browser():
 
 
 @contextlib.contextmanager
-def _server(folder, settings):
+def _server(folder):
     own, token, log = folder / ".jupyter", secrets.token_hex(), folder / ".log"
-    for name, values in {"@jupyterlab/apputils-extension/notification": {"fetchNews": "false"}, **settings}.items():
-        (file := own / f"lab/user-settings/{name}.jupyterlab-settings").parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(values))
+    (settings := own / "lab/user-settings/@jupyterlab/apputils-extension").mkdir(parents=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     environment = dict.fromkeys(("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"), own)
     environment |= {"JUPYTER_TOKEN": token, "PYTHONPATH": ROOT, "ZOETROPE_SETTINGS": folder / "settings.toml"}
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
@@ -63,20 +62,20 @@ def _server(folder, settings):
 
 
 @contextlib.contextmanager
-def notebook(folder, browser_path, settings=None, density=1):
-    """Of one empty cell. `settings` are JupyterLab's, by plugin."""
+def notebook(folder, browser_path, reroute=str):
+    """Of one empty cell. `reroute` may give another address for the server's."""
     from playwright.sync_api import sync_playwright
 
     cell = {"cell_type": "code", "id": "a", "source": "", "metadata": {}, "outputs": [], "execution_count": None}
     about = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     file = folder / "view.ipynb"
     file.write_text(json.dumps({"cells": [cell], "metadata": about, "nbformat": 4, "nbformat_minor": 5}))
-    with _server(folder, settings or {}) as address, sync_playwright() as playwright:
+    with _server(folder) as address, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=browser_path, args=_OFFLINE, timeout=1000 * PATIENCE)
-        page = browser.new_page(viewport={"width": 1100, "height": 1000}, device_scale_factor=density)
+        page = browser.new_page(viewport={"width": 1100, "height": 1000})
         page.set_default_timeout(1000 * PATIENCE)
         page.add_init_script(_COUNT_PICTURES)
-        page.goto(address)
+        page.goto(reroute(address))
         yield Notebook(page, file)
         browser.close()
 
@@ -128,12 +127,6 @@ class Notebook:
     def pictures(self):
         """The seconds and the bytes of each that has arrived since the last call."""
         return self.page.evaluate("pictures.splice(0)")
-
-    def throttle(self, rate, round_trip):
-        conditions = {"downloadThroughput": rate, "uploadThroughput": rate, "latency": 1000 * round_trip}
-        self._tools = getattr(self, "_tools", None) or self.page.context.new_cdp_session(self.page)
-        self._tools.send("Network.enable")
-        self._tools.send("Network.emulateNetworkConditions", {"offline": False, **conditions})
 
     def until(self, condition):
         """`condition` is a function, or an expression for the kernel."""

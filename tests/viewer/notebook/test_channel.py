@@ -76,6 +76,16 @@ def test_a_change_to_the_lights_or_the_floor_shows(start):
         assert kernel.pictures(), name
 
 
+def test_only_the_parts_of_the_overlay_that_changed_are_sent(start):
+    kernel = start(refine=1)
+    kernel.rest()
+    kernel.sent.clear()
+    kernel.session.handle(Act("help"))
+    kernel.rest()
+    (message, files), *_ = kernel.sent
+    assert not files and message["pieces"][0] == 0 and "Controls" in str(message["pieces"][-1])
+
+
 def test_a_browser_that_falls_behind_misses_frames_and_ends_with_a_sharp_one(start):
     kernel = start(refine=1)
     kernel.rest()

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 
@@ -15,6 +16,9 @@ pytest.importorskip("termios")
 
 import raster
 from tests.viewer.terminal.emulator import ROOT, ZOETROPE, Program
+from viewer.interaction.palette import Palette
+from viewer.settings import load_settings
+from viewer.terminal.inputs import terminal_keys
 
 CENTRE = (40, 12)
 
@@ -22,6 +26,7 @@ CENTRE = (40, 12)
 @pytest.fixture
 def start(tmp_path, own_folder):
     shutil.copy(ROOT / "models/fourcubes.scene", tmp_path / "cubes.scene")
+    (tmp_path / "settings.toml").write_text("[window]\nrefine_passes = 5\n")
     programs = []
 
     def start(*words, command=ZOETROPE, waits=True, **settings):
@@ -99,6 +104,36 @@ def test_mouse_keys_panels_and_resizing_and_then_silence(start):
     program.resize((120, 30))
     program.until(lambda: "triangles" in program.screen.display[29] and "Controls" not in program.text())
     program.until(lambda: not program.pump(2.5))
+
+
+def test_a_clip_the_palette_and_walking_and_silence_once_refined(start):
+    script = """
+import raster, viewer
+scene = raster.load('cubes.scene')
+rise = raster.Channel(scene.find('top'), 'translation', [0, 900], [(0, 0, 0), (0, 1, 0)])
+scene.clips.append(raster.Clip('go', [rise]))
+viewer.show(scene)
+"""
+    program = start(command=[sys.executable, "-c", script], size=(100, 30))
+    program.type(" ")
+    program.until("▸")
+    row = next(row for row, line in enumerate(program.screen.display) if "▸" in line)
+    program.mouse(
+        (0, (program.screen.display[row].index("─") + 2, row), "M"), (32, (99, row), "M"), (0, (99, row), "m")
+    )
+    program.until("900.00 / 900.00")
+    program.type(":walk\r")
+    program.until("Walking")
+    program.until(lambda: not program.pump(2) and "refined" not in program.text())
+    process = psutil.Process(program.process.pid)
+    process.cpu_percent()
+    assert not program.pump(1) and process.cpu_percent() < 10
+
+
+def test_every_action_is_in_the_palette_or_on_a_button_that_terminals_report():
+    keys = terminal_keys(load_settings().keys)
+    for action in keys.bindings.keys() - Palette(keys).help.keys():
+        assert any(binding.modifiers <= {"alt"} and not binding.is_pad for binding in keys.bindings[action]), action
 
 
 def test_names_from_a_file_never_reach_the_terminal_as_codes(start, tmp_path):

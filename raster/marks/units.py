@@ -30,7 +30,9 @@ class Unit(NamedTuple):
                 own.append("mm")
             name = own[0] if own else metric
             factor = metres_per_unit / METRES[name]
-        return cls(name, factor, max(0, _FIGURES - 1 - math.floor(math.log10(length * factor or 1))))
+        decimals = max(0, _FIGURES - 1 - math.floor(math.log10(length * factor or 1)))
+        # Past a micrometre, a part's figures are only its file's rounding.
+        return cls(name, factor, min(decimals, 3) if name == "mm" and length * factor >= 1 else decimals)
 
     def number(self, length: float) -> str:
         digits = f"{length * self.per_scene_unit:.{self.decimals}f}"

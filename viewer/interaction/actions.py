@@ -102,10 +102,12 @@ def _pause(state: State) -> None:
 
 
 def _control_clip(state: State, control: Callable[[Player], object]) -> None:
-    if state.document.player.clips:
-        control(state.document.player)
-    else:
+    if not state.document.player.clips:
         state.notices.say("Nothing in this scene is animated")
+    elif control is Player.next_clip:
+        framing.next_clip(state)
+    else:
+        control(state.document.player)
 
 
 def _find(state: State) -> None:

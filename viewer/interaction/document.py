@@ -9,8 +9,9 @@ import numpy as np
 
 from raster.arrays import Vector
 from raster.camera.camera import Camera
-from raster.camera.framing import fitted
+from raster.camera.framing import Support, fitted
 from raster.options import Options, Size
+from raster.pipeline.renderer import Renderer
 from raster.scene.graph import NodePath
 from raster.scene.scene import Scene
 from raster.scene.snapshot import Viewable
@@ -23,7 +24,7 @@ from viewer.interaction.player import Player
 from viewer.interaction.selection import Selection
 
 _FRAMED_MOMENTS = 13
-_FRAMING_OPTIONS = ("ground", "isolate", "explode")
+_FRAMING_OPTIONS = ("dimensions", "ground", "isolate", "explode")
 
 Aim = Callable[[Scene, Size], Camera]
 Stamp = tuple[int, int] | None
@@ -129,12 +130,20 @@ class Document:
         is_default = request.aim is Scene.default_camera and not scene.camera
         if not clip or not (request.frames_whole(scene) if request.frames_whole and not is_default else is_default):
             return camera
-        from raster.recording.staging import support_of
-
-        snapshot, times = scene.snapshot(), np.linspace(clip.start, clip.end, _FRAMED_MOMENTS).tolist()
-        support = support_of(lambda: (snapshot.posed(clip, seconds) for seconds in times))
+        support = self.sweep(options)
         wider = fitted(camera, support, size)
         return camera if wider.height > camera.height / 2 and shows_all(camera, support, size) else wider
+
+    def sweep(self, options: Options) -> Support:
+        """How far the scene reaches in all of the present clip, as these options show it. Any thread may ask it."""
+        from raster.recording.staging import support_of
+
+        scene, clip = self.scene.snapshot(), self.player.clip
+        shown = Renderer(isolate=options.isolate, explode=options.explode).shown
+        if clip is None:
+            return lambda directions: shown(scene).support(directions)
+        times = np.linspace(clip.start, clip.end, _FRAMED_MOMENTS).tolist()
+        return support_of(lambda: (shown(scene.posed(clip, seconds)).snapshot() for seconds in times))
 
     def shows(self, path: NodePath) -> bool:
         """Whether anything at or below an instance is drawn."""

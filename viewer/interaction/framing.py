@@ -1,17 +1,22 @@
 """Actions that hand the camera over: to a named view, a framed one, or a motion."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from raster.arrays import Vector
 from raster.camera.camera import Camera
-from raster.camera.framing import fitted, view_direction
+from raster.camera.framing import Support, fitted, view_direction
 from raster.camera.motions import make_motion
+from raster.options import Size
 from viewer.interaction.document import extent
 from viewer.interaction.navigation import freed, other_projection, shows_all
 from viewer.interaction.shot import Placement
 from viewer.interaction.state import State
 from viewer.interaction.view import Playback
+
+_NEARLY = 1.3
+"""A view that would show all of a scene if it were this much wider is no close-up."""
 
 
 def _glide(state: State, goal: Camera) -> None:
@@ -46,18 +51,30 @@ def named_view(state: State, name: str) -> None:
 
 
 def look_from(state: State, backward: Vector) -> None:
-    """A scene that was all in sight stays so. A close-up stays as close."""
-    scene, size = state.posed(), state.size
+    """A scene that was in sight stays so. A close-up stays as close."""
+    scene, sweep, size = state.posed(), state.document.sweep(state.options()), state.size
 
     def turned(camera: Camera) -> Camera:
         goal = camera.moved(camera.target + camera.distance * backward, camera.target, scene.up)
-        return (
-            fitted(goal, scene.support, size)
-            if shows_all(camera, scene.support, size) > shows_all(goal, scene.support, size)
-            else goal
-        )
+        return _kept_in_sight(camera, scene.support, goal, sweep, size)
 
     state.refocus(lambda: state.ask(partial(turned, freed(state.view.goal)), partial(_glide, state)))
+
+
+def next_clip(state: State) -> None:
+    """A scene that was in sight stays so, wherever the new clip takes it."""
+    view, before = state.view, state.posed()
+    state.document.player.next_clip()
+    if not (view.has_roamed or view.ride or view.playback):
+        camera, sweep = view.goal, state.document.sweep(state.options())
+        work = partial(_kept_in_sight, camera, before.support, camera, sweep, state.size)
+        state.ask(work, lambda goal: goal is camera or _glide(state, freed(goal)))
+
+
+def _kept_in_sight(camera: Camera, subject: Support, goal: Camera, next_subject: Support, size: Size) -> Camera:
+    """`goal`; refitted, if it would crop a subject that `camera` showed all of, or nearly."""
+    was_in_sight = shows_all(replace(camera, extent=_NEARLY * camera.extent), subject, size)
+    return fitted(goal, next_subject, size) if was_in_sight and not shows_all(goal, next_subject, size) else goal
 
 
 def switch_projection(state: State) -> None:

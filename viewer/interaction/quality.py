@@ -5,7 +5,7 @@ import math
 from viewer.interaction.shot import Shot
 
 _SHRINKS = (1, 1, 1.5, 2, 3, 4)
-"""How many times smaller each level is drawn. All but the first take one sample a pixel."""
+"""How many times smaller each level is drawn. All but the first take one sample a pixel, and thin out splats."""
 _LEAST_FPS = (math.inf, 30, 27, 22, 15, 0)
 """The most that is asked of each level before the next is tried: blur soon costs more than speed."""
 _WORTHWHILE = 1.1
@@ -27,7 +27,7 @@ class Quality:
         if not self.level and shrink == 1:
             return shot
         size = tuple(max(1, round(side / shrink)) for side in shot.options.size)
-        return shot.having(samples=1, size=size, point_size=shot.options.point_size / shrink)
+        return shot.having(samples=1, draft=True, size=size, point_size=shot.options.point_size / shrink)
 
     def note(self, seconds: float) -> None:
         """Takes the time of a frame at this level. The best of a few counts, so one hiccup changes nothing."""

@@ -9,7 +9,6 @@ from dataclasses import replace
 import pygame
 
 from raster.options import Size
-from viewer.commands.opening import Opener
 from viewer.interaction.document import Request
 from viewer.interaction.events import Resize
 from viewer.interaction.lifetime import running
@@ -24,6 +23,11 @@ _POLL = 1 / 30
 """Seconds between an idle window's looks at the event queue. pygame's own wait spins a thousand times a second."""
 _QUICK_LOAD = 0.25
 """A file that loads within this time opens its window at its own size from the start."""
+_SEEN_AFTER = {
+    **dict.fromkeys((pygame.WINDOWMINIMIZED, pygame.WINDOWHIDDEN), False),
+    **dict.fromkeys((pygame.WINDOWRESTORED, pygame.WINDOWMAXIMIZED, pygame.WINDOWSHOWN, pygame.WINDOWEXPOSED), True),
+}
+_UNSEEN_STEP = 0.25
 
 
 def show(request: Request, settings: Settings, motion: str | None = None) -> None:
@@ -36,10 +40,6 @@ def show(request: Request, settings: Settings, motion: str | None = None) -> Non
             while session.state.running:
                 window.step(time.perf_counter())
                 window.rest()
-
-
-def run(files, settings, *, opener=None, assets=None, aim=None, up=None, motion=None):  # type: ignore[no-untyped-def]
-    show(Request(tuple(files), opener or Opener(assets), up, aim), settings, motion)
 
 
 @contextmanager
@@ -58,6 +58,7 @@ class Window:
         self._shown: ViewModel | None = None
         self._early: list[pygame.event.Event] = []
         self._fitted: Resize | None = None
+        self._is_seen = True
         session.handle(keyboard_layout())
 
     def step(self, now: float) -> None:
@@ -66,13 +67,16 @@ class Window:
         self._fit()
         for event in self._inputs.translate(batch):
             self._session.handle(event)
-        view = self._session.step(now)
+        for event in batch:
+            self._is_seen = _SEEN_AFTER.get(event.type, self._is_seen)
+        view = self._session.step(now, may_draw=self._is_seen)
         if view != self._shown or any(event.type == pygame.WINDOWEXPOSED for event in batch):
             self._present(view)
 
     def rest(self) -> None:
         """Until a job finishes, an event comes, or the session wants its next step."""
-        until = time.perf_counter() + self._session.patience(time.perf_counter())
+        now = time.perf_counter()
+        until = now + (self._session.patience(now) if self._is_seen else _UNSEEN_STEP)
         while not self._state.jobs.wait(min(until - time.perf_counter(), _POLL)) and time.perf_counter() < until:
             self._early = pygame.event.get()
             if self._early:

@@ -168,3 +168,16 @@ def test_a_gamepad_flies_by_how_far_it_is_pushed_picks_and_walks(visit):
     assert gone[0] > 0 and gone[1] == pytest.approx(2 * gone[0], rel=0.05)
     user.send(*(events.Pad(button, amount) for button in ("padx", "pady") for amount in (1, 0)))
     assert "part1" in user.selected and user.state.view.walker and user.state.keys.label("walk") == "Pad Y"
+
+
+def test_a_ride_with_a_group_that_stays_follows_its_moving_parts(open_files):
+    scene = raster.Scene()
+    part = scene.add(None, name="fleet").add(CUBE)
+    scene.clips = [Clip("sail", [Channel(part, "translation", [0, 10], [(0, 0, 0), (10, 0, 0)])])]
+    user = open_files(scene=scene)
+    user.send(events.Resize((64, 48)))
+    user.press("]", "y")
+    user.wait(1, 0.25)
+    before = user.state.camera.eye
+    user.wait(2, 0.25)
+    assert user.selected[-1] == "fleet" and user.state.camera.eye - before == pytest.approx((2, 0, 0))

@@ -103,6 +103,7 @@ def test_the_wheel_zooms_toward_the_cursor_and_never_through_the_surface(user, o
 
 @pytest.mark.parametrize(("key", "backward"), [("1", (0, 0, 1)), ("3", (1, 0, 0)), ("7", (0, 1, 0)), ("9", (1, 1, 1))])
 def test_named_views_are_reached_by_easing_round_the_target(cubes, key, backward):
+    cubes.hold("-", 0.5, 0.25)
     start = cubes.state.camera
     cubes.press(key)
     eyes = [start.eye]

@@ -12,12 +12,13 @@ from tests.viewer.interaction.driver import Driver
 class Screen(Driver):
     window = None
 
-    def tick(self):
+    def tick(self, seconds=0):
+        self.now += seconds
         if not self.window:
             self.closing = ExitStack()
             self.window = self.closing.enter_context(window_on(self.session))
         self.window.step(self.now)
-        self.shown = self.session.step(self.now)
+        self.shown = self.session.step(self.now, may_draw=self.window._is_seen)
 
     def post(self, kind, **attributes):
         pygame.event.post(pygame.event.Event(kind, attributes))

@@ -129,7 +129,7 @@ def test_the_window_works_while_a_kernel_compiles_and_says_why_it_waits(screen, 
             screen.session.handle(events.KeyDown(key))
             screen.now += 1
             screen.tick()
-        until(lambda: screen.tick() or any(words.startswith(COMPILING[:5]) for words in screen.words))
+        until(lambda: screen.tick(0.1) or any(words.startswith(COMPILING[:5]) for words in screen.words))
         assert screen.state.shows_tree and screen.state.jobs.busy("draw")
     finally:
         gate.set()
@@ -150,3 +150,17 @@ def test_an_idle_window_presents_nothing_until_it_is_uncovered(screen, monkeypat
     screen.post(pygame.WINDOWEXPOSED)
     screen.settle()
     assert flips == [1]
+
+
+def test_a_minimized_window_draws_nothing(open_screen, folder):
+    screen = open_screen(written(folder, "fourcubes"), motion="orbit")
+    screen.wait(0.2)
+    screen.post(pygame.WINDOWMINIMIZED)
+    screen.window.step(screen.now)
+    screen.settle()
+    picture = screen.state.painter.picture
+    screen.wait(0.5)
+    assert screen.state.painter.picture is picture
+    screen.post(pygame.WINDOWRESTORED)
+    screen.wait(0.1)
+    assert screen.state.painter.picture is not picture

@@ -103,7 +103,9 @@ class Views(Sequence[Frame]):
         from raster.recording.sheet import sheet_of
 
         def picture(number: int) -> Array:
-            color = self._drawn(self.cameras[number], outputs="color", color_bar=False).color
+            # The print view's legend is drawn once, with the first.
+            bare = {} if self._resolved.shading == "print" and not number else {"color_bar": False}
+            color = self._drawn(self.cameras[number], outputs="color", **bare).color
             self._progress()
             return color
 

@@ -10,6 +10,8 @@ from raster.jit.types import F64, I64, F64x2
 
 _WIDEST_GAPS = 0.25
 """As a share of a loop's own length. With more missing it is a sheet, such as a cup with no thickness, not a solid."""
+_SEAM = 0.002
+"""As a share of a segment's length: a gap that is only a loose seam."""
 _ROUNDS = 24
 _SLANT = np.array([0.8391, 0.5440])
 """A direction that no model lines its points up across."""
@@ -38,6 +40,8 @@ def loops_of(ends: Array, bodies: Array) -> Loops:
     first, last, number = points[entries], points[entries ^ 1], loop[entries >> 1]
     lengths, gaps = np.hypot(*(last - first).T), np.hypot(*(points[mates[entries ^ 1]] - last).T)
     is_solid = np.bincount(number, gaps, count) <= _WIDEST_GAPS * np.bincount(number, lengths, count)
+    # Loose leaves may lie close enough to make a loop, but then hardly any two of them meet.
+    is_solid &= np.bincount(number, np.where(gaps > _SEAM * lengths, 1, -1), count) <= 0
     is_backward = np.bincount(number, np.where(entries & 1, lengths, -lengths), count) > 0
     path, number = np.stack([first, last], axis=1).reshape(-1, 2), np.repeat(number, 2)
     kept = np.flatnonzero(is_solid[number] & np.column_stack([lengths > 0, gaps > 0]).ravel())

@@ -17,6 +17,7 @@ _LOOP, _WINDING, _COLUMN = range(3)
 _LEFT, _RIGHT, _LABEL = range(3)
 _TOUCHING, _THINNEST = 1e-8, 2e-5
 """In sizes of the section: how far edges may cross unnoticed, and the least height given to a slab at a crossing."""
+_MANY_EDGES = 32
 _MOST_TRAPEZOIDS = 1 << 23
 
 
@@ -104,6 +105,8 @@ def _x_at(edges: F64x2, edge: int, y: float) -> float:
 def _order_slab(sweep: _Sweep, count: int, bottom: float, top: float) -> float:
     """Sorts the active edges from left to right, and returns a top below which no neighbours cross."""
     edges, active, places, lowest = sweep.edges, sweep.active, sweep.places, top
+    # In a tangle, following each crossing would take minutes.
+    thinnest = _THINNEST * max(count / _MANY_EDGES, 1.0)
     for rank in range(count):
         edge, place = active[rank], rank
         places[edge] = _x_at(edges, edge, (bottom + top) / 2)
@@ -114,7 +117,7 @@ def _order_slab(sweep: _Sweep, count: int, bottom: float, top: float) -> float:
         below = _x_at(edges, active[rank + 1], bottom) - _x_at(edges, active[rank], bottom)
         above = 2 * (places[active[rank + 1]] - places[active[rank]]) - below
         if min(below, above) < -_TOUCHING:
-            lowest = min(lowest, bottom + max((top - bottom) * below / (below - above), _THINNEST))
+            lowest = min(lowest, bottom + max((top - bottom) * below / (below - above), thinnest))
     return lowest
 
 

@@ -143,6 +143,12 @@ def test_a_sheet_and_a_room_have_no_cap():
     assert not on_plane(cut(box(sides=SIDES[:, ::-1], double_sided=False))).any()
 
 
+def test_loose_leaves_have_no_cap():
+    leaves = raster.Mesh(np.random.default_rng(0).normal(0, 0.4, (3000, 3)), np.arange(3000).reshape(-1, 3))
+    frame = cut(leaves)
+    assert (frame.triangles[frame.ids >= 0] >= 0).all()
+
+
 def test_a_plane_on_a_face_shows_one_surface():
     frame = cut(scene_of(box(), box(0.2, (0.7, 0.7, 0.7))), "z=0.5")
     assert on_plane(frame, 0.5).sum() == (frame.ids >= 0).sum() == 100**2

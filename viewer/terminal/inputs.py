@@ -12,9 +12,8 @@ _DOUBLE_CLICK = Binding(frozenset(), "double", "Double-click")
 _DOUBLE_CLICK_SECONDS = 0.4
 _STAND_INS = {
     "pick": _DOUBLE_CLICK,  # Ctrl+click opens a menu in xterm and on a Mac
-    "move": Binding.parse("alt+drag"),  # Shift+drag selects text
-    "undo": Binding.parse("u"),
-    "redo": Binding.parse("shift+u"),
+    "move": Binding.parse("alt+right drag"),  # Shift+drag selects text
+    "undo": Binding.parse("ctrl+u"),
 }
 INTERRUPT, SUSPEND = (events.KeyDown(key, frozenset({"ctrl"})) for key in "cz")
 

@@ -96,7 +96,7 @@ def test_mouse_keys_panels_and_resizing_and_then_silence(start):
     program.until(lambda: "nodes" in program.text() and program.screen.display[0].rstrip().endswith("right"))
     program.type("x")
     program.until("hidden")
-    program.type("u")
+    program.type("\x15")
     program.until(lambda: "hidden" not in program.text())
     program.type("h")
     program.until("Double-click")
@@ -132,6 +132,7 @@ viewer.show(scene)
 
 def test_every_action_is_in_the_palette_or_on_a_button_that_terminals_report():
     keys = terminal_keys(load_settings().keys)
+    assert [keys.label(action) for action in ("pick", "move", "undo")] == ["Double-click", "Alt+Right drag", "Ctrl+U"]
     for action in keys.bindings.keys() - Palette(keys).help.keys():
         assert any(binding.modifiers <= {"alt"} and not binding.is_pad for binding in keys.bindings[action]), action
 

@@ -52,8 +52,12 @@ def _dimension(page: Page, sight: Sight, centre: Array, axes: Array, sizes: Arra
     is_upright = abs(axes[0] @ sight.camera.axes[1]) > 0.9 * np.hypot(*sight.camera.axes[:2] @ axes[0])
     is_upright = abs(axes[0] @ sight.up) > 0.9 or (is_upright and abs(sight.camera.axes[2] @ sight.up) > 0.9)
     wanted = np.array([-1, 0.01] if is_upright else [-0.001, 1])
-    outward *= np.where(outward @ wanted < 0, -1, 1)[:, None]
-    chosen = int((((ends[:, 0] - middle) * outward).sum(axis=1)).argmax())
+    outward *= np.where(((ends[:, 0] - middle) * outward).sum(axis=1) < 0, -1, 1)[:, None]
+    # An edge is on the outline if no corner is beyond it. From within the box's end, in perspective, none is.
+    is_outline = (ends.reshape(-1, 2) @ outward.T).max(axis=0) <= (ends[:, 0] * outward).sum(axis=1) + 0.01
+    if not is_outline.any():
+        return
+    chosen = int(np.where(is_outline, outward @ wanted, -2).argmax())
     # Extension lines run along whichever other axis leads most squarely away.
     step = 1e-3 * sizes.max()
     ways = _SIGNS[chosen, :, None] * axes[1:]

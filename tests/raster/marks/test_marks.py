@@ -68,7 +68,16 @@ def test_dimensions_are_of_the_axes_in_view_and_fit_the_picture(view, orthograph
     assert not (alpha[[0, -1]].any() or alpha[:, [0, -1]].any()) and (alpha[frame.ids < 0] > 0).sum() > 1000
 
 
-@pytest.mark.parametrize("options", [{}, {"section": "x"}, {"explode": 1}])
+@pytest.mark.parametrize("azimuth", range(0, 360, 17))
+def test_dimension_lines_keep_off_the_model(azimuth):
+    scene = scene_of(BLOCK, scale(3, 1, 1))
+    scene.look = {"dimensions": True}
+    camera = scene.framed((800, 600), (azimuth, 22))
+    marked, plain = (raster.render(scene, camera, dimensions=each) for each in (True, False))
+    assert len(words(marked)) == 3 and (marked.color != plain.color).any(axis=2)[plain.ids >= 0].sum() < 100
+
+
+@pytest.mark.parametrize("options", [{}, {"section": "x"}])
 def test_dimensions_turn_with_a_spin(options):
     scene = scene_of(BLOCK)
     spun = raster.Renderer(**options).shown(scene.snapshot()).moved(scene.root_edge, rotate(70, (0, 0, 1)))

@@ -13,7 +13,7 @@ _COEFFICIENTS = (0, 3, 8, 15)
 _SAMPLE = 1 << 14
 _BULK, _STRAY = 0.75, 4
 """A splat is a stray if it is four times as far from the middle as three quarters of them are."""
-_FAINT = 0.1
+_FAINT, _WIDEST = 0.1, 1e35
 _FEW = 1000
 """So few splats are no capture: none is a stray, and their sizes count."""
 
@@ -90,8 +90,10 @@ class Splats(Mesh):
         """Points round what a picture should hold. A capture has its sky and its haze far out, and those are not."""
         (middle, bulk), rows = self.spread, self.faces[:, 0]
         rows = rows[:: 1 + len(rows) // (8 * _SAMPLE)]
-        centres, radii = self.vertices[rows], 2 * np.nan_to_num(np.abs(self.scales[rows]), posinf=0).max(axis=1)
+        centres = self.vertices[rows]
         if len(rows) < _FEW:
+            radii = np.nan_to_num(np.abs(self.scales[rows]), posinf=0).max(axis=1)
+            radii = np.minimum(2.0 * radii, min(bulk + 2 * _STRAY * float(np.median(radii)), _WIDEST))
             steps = np.vstack([np.eye(3), -np.eye(3)])[:, None] * radii[:, None]
             return Mesh((centres + steps).reshape(-1, 3), copy=False)
         is_kept = np.abs(centres - middle).max(axis=1) <= _STRAY * bulk

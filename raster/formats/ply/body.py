@@ -9,7 +9,7 @@ from raster.arrays import Array, ranges
 from raster.errors import FormatError
 from raster.formats.common.source import Source, quoted
 from raster.formats.common.table import Table, scan
-from raster.formats.ply.header import Element, Header
+from raster.formats.ply.header import Element, Header, contents
 from raster.jit.kernel import kernel
 from raster.jit.types import I64, U8, I64x2
 
@@ -34,7 +34,7 @@ def read_body(source: Source, header: Header) -> dict[str, Records]:
     body, offset = {}, header.size
     for element in elements:
         body[element.name], offset = _read_binary(source, element, header.order, offset)
-    if len(source.utf8[offset:].strip(b"\0 \r\n")) > 4:
+    if len(bytes(contents(source)[offset:]).strip(b"\0 \r\n")) > 4:
         source.warn(f"the data from byte {offset:,} on is left out: the header does not cover it")
     return body
 
@@ -78,7 +78,7 @@ def _text_records(table: Table, element: Element, rows: Array) -> Records:
 
 def _read_binary(source: Source, element: Element, order: str, offset: int) -> tuple[Records, int]:
     """Returns the records and where they end. Most files' lists are all as long as the first, and need no walk."""
-    data = source.utf8
+    data = contents(source)
     least = sum(np.dtype(item.count_kind or item.kind).itemsize for item in element.properties.values())
     if offset + least * element.count > len(data):
         raise _cut_short(source, element)
@@ -116,7 +116,7 @@ def _read_binary(source: Source, element: Element, order: str, offset: int) -> t
 
 
 def _read_ragged(source: Source, element: Element, order: str, offset: int) -> tuple[Records, int]:
-    data = source.utf8
+    data = contents(source)
     layout = [
         (np.dtype(item.count_kind).itemsize if item.count_kind else 0, np.dtype(item.kind).itemsize)
         for item in element.properties.values()
@@ -144,7 +144,7 @@ def _read_ragged(source: Source, element: Element, order: str, offset: int) -> t
 
 
 def _cut_short(source: Source, element: Element) -> FormatError:
-    place = f"at byte {len(source.utf8):,}, in its {element.count:,} {quoted(element.name)} records"
+    place = f"at byte {len(contents(source)):,}, in its {element.count:,} {quoted(element.name)} records"
     return source.error(f"the file is cut short, {place}")
 
 

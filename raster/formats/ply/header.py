@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from raster.caching import memoized
 from raster.formats.common.source import Source, decoded, quoted
 
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -54,8 +57,18 @@ class Header:
     textures: list[str] = field(default_factory=list)
 
 
+@memoized()
+def contents(source: Source) -> bytes | memoryview:
+    """A large binary file is read into numpy's memory, whose large pages fill three times as fast."""
+    if source.size < 1 << 22 or not source.is_on_disk or not re.match(rb"ply\s+format binary", source.head(32)):
+        return source.utf8
+    data = np.empty(source.size, np.uint8).data
+    with source.open() as file:
+        return data[: file.readinto(data)].toreadonly()  # type: ignore[attr-defined]
+
+
 def parse_header(source: Source) -> Header:
-    data = source.utf8
+    data = contents(source)
     start = re.match(rb"(?i)\s*ply[ \t]*(\r\n|\r|\n)", data)
     if not start:
         raise source.error("a PLY file starts with the line 'ply'", 1)
@@ -64,7 +77,7 @@ def parse_header(source: Source) -> Header:
     if not end:
         raise source.error("the file is cut short: its header has no 'end_header'", source.line_at(len(data)))
     header = Header(end.end())
-    for number, line in enumerate(data[: end.start()].splitlines(), 1):
+    for number, line in enumerate(bytes(data[: end.start()]).splitlines(), 1):
         try:
             _parse_line(header, decoded(line).strip())
         except (LookupError, StopIteration, ValueError):

@@ -12,6 +12,7 @@ from raster.formats.common.parts import Faces, Vertices, compacted, meshes_of, n
 from raster.formats.common.source import Source, printable
 from raster.formats.ply.body import Records, read_body
 from raster.formats.ply.header import Element, parse_header
+from raster.formats.splats.packing import ZEROTH_HARMONIC
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene
@@ -20,8 +21,6 @@ _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"), ("texture_s", "
 _COLOR_NAMES = (("red", "green", "blue"), ("r", "g", "b"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
 _CORNER_NAMES = ("vertex_indices", "vertex_index", "vertex_ids", "vertex_list", "vertices", "indices")
 _SPLAT_NAMES = frozenset(("rot_3", "packed_rotation"))
-_ZEROTH_HARMONIC = 0.28209479
-"""Turns a Gaussian splat's first coefficients into its colour."""
 
 
 def read(source: Source) -> Scene:
@@ -60,7 +59,7 @@ def _colors(records: Records, element: Element) -> Array | None:
     colors = _columns(records, *((*names, alpha) for names in _COLOR_NAMES for alpha in ("alpha", "a")), *_COLOR_NAMES)
     if colors is None:
         splat = _columns(records, ("f_dc_0", "f_dc_1", "f_dc_2"))
-        return None if splat is None else unit_colors((0.5 + _ZEROTH_HARMONIC * splat).clip(0, 1))
+        return None if splat is None else unit_colors((0.5 + ZEROTH_HARMONIC * splat).clip(0, 1))
     kind = next(item.kind for item in element.properties.values() if item.name in ("red", "r", "diffuse_red"))
     return visible(colors.clip(0, 255).astype(np.uint8, copy=False)) if kind == "u1" else unit_colors(colors)
 

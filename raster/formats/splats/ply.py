@@ -9,7 +9,7 @@ from raster.formats.common.colors import unit_colors
 from raster.formats.common.parts import node_of
 from raster.formats.common.source import Source
 from raster.formats.ply.body import Records
-from raster.formats.splats.packing import ZEROTH_HARMONIC, smallest_three
+from raster.formats.splats.packing import ZEROTH_HARMONIC, in_blocks, smallest_three
 from raster.scene.scene import Scene
 from raster.scene.splats import Splats
 
@@ -26,11 +26,22 @@ def splat_scene(source: Source, body: dict[str, Records]) -> Scene:
         for records in (body.get(element, Records(0)) for element in ("vertex", "chunk", "sh"))
     )
     with source.place("its splats"):
-        splats = _packed(vertex, chunk, bands) if "packed_rotation" in vertex else _trained(vertex)
+        count = len(next(iter(vertex.values())))
+        if "packed_rotation" in vertex:
+            if len(chunk["min_x"]) * _CHUNK < count:
+                raise ValueError(f"{count:,} splats need more than {len(chunk['min_x']):,} chunks")
+            arrays = in_blocks(count, lambda block: _packed(block, vertex, chunk, bands))
+        else:
+            arrays = *in_blocks(count, lambda block: _trained(_within(vertex, block))), _harmonics(vertex, count)
+        splats = Splats(*arrays, copy=False, quiet=True)
     return Scene(root=node_of(source.name, [splats]), up=(0, -1, 0))
 
 
-def _trained(vertex: Columns) -> Splats:
+def _within(columns: Columns, block: slice) -> Columns:
+    return {name: values[block] for name, values in columns.items()}
+
+
+def _trained(vertex: Columns) -> list[Array]:
     """Sizes are logarithms, and opacities logits. Flat splats have two sizes."""
     vertex = {"scale_2": np.broadcast_to(np.float32(-np.inf), len(vertex["x"]))} | vertex
     scales = _stacked(vertex, ["scale_0", "scale_1", "scale_2"])
@@ -41,14 +52,13 @@ def _trained(vertex: Columns) -> Splats:
     rotations = _stacked(vertex, ["rot_0", "rot_1", "rot_2", "rot_3"]).take(_W_LAST, axis=1)
     opacities = 1 / (1 + np.exp(-vertex["opacity"].astype(np.float32)))
     centres = _stacked(vertex, ["x", "y", "z"], np.result_type(vertex["x"].dtype, np.float32))
-    return Splats(centres, np.exp(scales), rotations, tints, opacities, _harmonics(vertex), copy=False, quiet=True)
+    return [centres, np.exp(scales), rotations, tints, opacities]
 
 
-def _packed(vertex: Columns, chunk: Columns, bands: Columns) -> Splats:
+def _packed(block: slice, vertex: Columns, chunk: Columns, bands: Columns) -> list[Array]:
     """Each number is a fraction of its chunk's range."""
-    count = len(vertex["packed_position"])
-    if len(chunk["min_x"]) * _CHUNK < count:
-        raise ValueError(f"{count:,} splats need more than {len(chunk['min_x']):,} chunks")
+    vertex, chunk = _within(vertex, block), _within(chunk, slice(block.start // _CHUNK, block.stop // _CHUNK + 1))
+    count = block.stop - block.start
 
     def ranged(words: Array, names: list[str], widths: tuple[int, ...]) -> Array:
         values, words = np.empty((count, 3), np.float32), words.astype(np.uint32)
@@ -70,18 +80,16 @@ def _packed(vertex: Columns, chunk: Columns, bands: Columns) -> Splats:
     opacities = vertex["packed_color"].astype(np.uint32).astype(np.uint8) / np.float32(255)
     levels = (np.arange(1024) / 1023 - 0.5) * np.sqrt(2)
     rotations = smallest_three(vertex["packed_rotation"].astype(np.uint32), levels).take(_W_LAST, axis=1)
-    if (harmonics := _harmonics(bands)) is not None:
-        harmonics *= 1 / 32
-        harmonics += 1 / 64 - 4
-    return Splats(centres, scales, rotations, tints, opacities, harmonics, copy=False, quiet=True)
+    harmonics = _harmonics(_within(bands, block), count) * np.float32(1 / 32) + np.float32(1 / 64 - 4)
+    return [centres, scales, rotations, tints, opacities, harmonics]
 
 
-def _harmonics(columns: Columns) -> Array | None:
+def _harmonics(columns: Columns, count: int) -> Array:
     """All of red's come first. Degrees past the third are left out."""
     given = sum(name.startswith("f_rest_") for name in columns) // 3
     terms = max(terms for terms in (0, 3, 8, 15) if terms <= given)
     names = [f"f_rest_{channel * given + term}" for channel in range(3) for term in range(terms)]
-    return _stacked(columns, names).reshape(-1, 3, terms) if terms else None
+    return _stacked(columns, names).reshape(count, 3, terms) if terms else np.zeros((count, 3, 0), np.float32)
 
 
 def _stacked(columns: Columns, names: list[str], kind: DTypeLike = np.float32) -> Array:

@@ -11,7 +11,7 @@ from raster.arrays import Array
 from raster.formats.common.frames import unpacked_frame
 from raster.formats.common.parts import node_of
 from raster.formats.common.source import Source
-from raster.formats.splats.packing import SPLAT_BYTES, ZEROTH_HARMONIC, smallest_three
+from raster.formats.splats.packing import SPLAT_BYTES, ZEROTH_HARMONIC, in_blocks, smallest_three
 from raster.scene.scene import Scene
 from raster.scene.splats import Splats
 
@@ -51,23 +51,22 @@ def _splats(source: Source, read: Callable[[int], bytes]) -> Splats:
     streams = _frames(source, take, frames, sizes) if version >= 4 else [take(size) for size in sizes]
     # gzip checks its sum only at the end.
     read(1)
-    centres, alphas, colors, scales, rotations, bands = (
-        np.frombuffer(stream, np.uint8).reshape(count, width) for stream, width in zip(streams, widths, strict=True)
-    )
-    harmonics = bands.reshape(count, terms, 3)[:, :15].transpose(0, 2, 1).astype(np.float32, order="C")
-    harmonics *= 1 / 128
-    harmonics -= 1
-    return Splats(
-        centres.view("<f2").astype(np.float32) if version == 1 else _fixed_point(centres, fraction_bits),
+    records = [np.frombuffer(data, np.uint8).reshape(count, width) for data, width in zip(streams, widths, strict=True)]
+    arrays = in_blocks(count, lambda block: _decoded(fraction_bits, *(rows[block] for rows in records)))
+    return Splats(*arrays, antialiased=bool(flags & _ANTIALIASED), copy=False, quiet=True)
+
+
+def _decoded(fraction_bits: int, *records: Array) -> list[Array]:
+    centres, alphas, colors, scales, rotations, bands = records
+    harmonics = (bands[:, :45] - np.float32(128)) * np.float32(1 / 128)
+    return [
+        centres.view("<f2").astype(np.float32) if centres.shape[1] == 6 else _fixed_point(centres, fraction_bits),
         np.exp(_BYTES / 16 - 10).take(scales),
         _rotations(rotations),
         ((_BYTES / 255 - 0.5) * (ZEROTH_HARMONIC / _COLOR_SCALE) + 0.5).take(colors),
         alphas[:, 0] / np.float32(255),
-        harmonics,
-        antialiased=bool(flags & _ANTIALIASED),
-        copy=False,
-        quiet=True,
-    )
+        harmonics.reshape(len(bands), harmonics.shape[1] // 3, 3).transpose(0, 2, 1),
+    ]
 
 
 def _frames(source: Source, take: Callable[[int], bytes], count: int, sizes: list[int]) -> list[bytes]:

@@ -184,4 +184,4 @@ def test_too_many_splats_are_refused(monkeypatch):
 def test_a_section_drops_the_splats_beyond_it():
     scene = raster.Scene()
     scene.add(balls(((0, 0, 0), (1, 0, 0)), ((0, 0, 1), (0, 1, 0))), translate(0, 0, 2))
-    assert middle(scene)[1] > 250 and middle(scene, section="z=2.5")[:2].tolist() == [middle(scene)[1], 0]
+    assert middle(scene)[1] > 250 and middle(scene, section="z=2.5")[:3] == pytest.approx((255, 0, 0), abs=3)

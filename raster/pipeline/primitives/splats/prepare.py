@@ -62,7 +62,7 @@ def _prepare(splats: Splats, threads: int) -> Prepared:
             shapes[groups] = fields.reshape(len(fields), -1, LANES).transpose(1, 0, 2)
             boxes[start // CLUSTER : (start + _CHUNK) // CLUSTER] = _boxes(fields).T
             if degree:
-                harmonics[groups] = _paired(splats.harmonics[taken], degree)
+                harmonics[groups] = _paired(np.ascontiguousarray(splats.harmonics[taken]), degree)
 
     run_parallel(pack, min(threads, len(starts)))
     cloud = Cloud(

@@ -133,6 +133,14 @@ def test_a_flawed_solid_is_still_capped(fault):
     assert on_plane(cut(scene, "z=0.3"), 0.3).sum() == pytest.approx(np.pi * (0.64 - 0.09) * 100**2, rel=0.01)
 
 
+@pytest.mark.parametrize("wall", range(4))
+def test_one_reversed_wall_does_not_fill_a_cavity(wall):
+    inner = SIDES[:, ::-1] + 8
+    inner[wall] = SIDES[wall] + 8
+    frame = cut(raster.Mesh(np.vstack([corners(0.6), corners(0.2)]), np.vstack([SIDES, inner])))
+    assert on_plane(frame).sum() == 120**2 - 40**2
+
+
 def test_a_solid_in_several_meshes_has_one_cap():
     frame = cut(scene_of(box(sides=SIDES[:1]), box(color=GREEN, sides=SIDES[1:])))
     assert on_plane(frame).sum() == (frame.ids == 1).sum() == 100**2

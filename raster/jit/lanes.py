@@ -6,6 +6,7 @@ these objects as arguments: its loops unroll and its `if`s choose code, and it a
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Any, ClassVar, ParamSpec, TypeVar
 
 from llvmlite import ir
@@ -185,6 +186,21 @@ def fold(start: Lanes, end: Lanes, values: Sequence[Lanes], step: Callable[..., 
         node.value.add_incoming(later.value, builder.block)
     builder.cbranch((following < end).value, body, after)
     builder.position_at_end(after)
+    return results
+
+
+def interleaved(work: Callable[[Any], R], *arguments: Any) -> list[R]:
+    """For inline functions: `work` on each argument, their instructions taking turns.
+
+    A processor looks only so far ahead. This gives it something to do while one chain of instructions waits.
+    """
+    block, results, ends = Emitter.builder.block, [], [len(Emitter.builder.block.instructions)]
+    for argument in arguments:
+        results.append(work(argument))
+        ends.append(len(block.instructions))
+    if Emitter.builder.block is block:
+        chains = (block.instructions[start:end] for start, end in pairwise(ends))
+        block.instructions[ends[0] :] = [each for turn in zip(*chains, strict=True) for each in turn]
     return results
 
 

@@ -39,13 +39,15 @@ class Canvas:
         self.cast = cast = cast_of(flat, selection, self.cores)
         self.flat, self.view, self.surfaces, self.workspace = flat, view, surfaces_of(cast.tree), Workspace.borrow()
         self.selection = selection
-        self.has_layers = self.surfaces.any_layered or selection.layers_all
+        self._scans_layers = self.surfaces.any_layered or selection.layers_all
+        self.has_layers = selection.layers_all or any(each.alpha_mode == "blend" for each in self.surfaces.traits)
+        """Whether any are left to blend. Masked surfaces alone are cut out first, and are then like opaque ones."""
         self.primitives = [primitive_named(kind) for kind in self.surfaces.kinds]
         sizing = Sizing(view.size[1], point_size, "triangles" in self.surfaces.kinds, cast.tree)
         self._footprints = [primitive.footprint(sizing) for primitive in self.primitives]
         kinds = [
             Kind(
-                scans=([scan.address for scan in primitive.scans[: 1 + self.has_layers]] + [0, 0])[:2],
+                scans=([scan.address for scan in primitive.scans[: 1 + self._scans_layers]] + [0, 0])[:2],
                 settings=getattr(settings, "address", 0),
                 margin=margin,
                 lift=lift,
@@ -88,6 +90,8 @@ class Canvas:
         """Shades the group that the tile is at."""
         if look.edges or look.shading == "wireframe":
             self.cast.take_diagonals(self.flat)
+        if self._scans_layers and not self.has_layers and look.shading != "cut-outs":
+            look = look._replace(is_cut_out=True)
         programs = programs_for(self.surfaces, look)
         if programs.samplers:
             longest_side = 2048 if max(self.view.size) <= 512 else 4096
@@ -105,9 +109,10 @@ class Canvas:
 
     def scan_all(self, shade: Step | None = None) -> list[Step]:
         """Fills the Z-buffer, and shades the see-through layers: by default, only to learn which are solid."""
-        if not self.has_layers:
+        if not self._scans_layers:
             return [self.scan]
-        return [self.scan, *layer_steps(self.scan, shade or self.shade(Look("solidity")))]
+        shade = (shade or self.shade(Look("solidity"))) if self.has_layers else self.shade(Look("cut-outs"))
+        return [self.scan, *layer_steps(self.scan, shade, not self.has_layers)]
 
     def front(self) -> list[Step]:
         """Gives see-through surfaces their place in the Z-buffer."""
@@ -134,6 +139,6 @@ class Canvas:
     def run(self, samples: int, steps: list[Step]) -> None:
         lens = self.view.lens
         work = int(lens.width * lens.height) * samples + self.primitive_count
-        tiles = self.workspace.per_thread(self.threads, new_tile, self.has_layers)
+        tiles = self.workspace.per_thread(self.threads, new_tile, self._scans_layers)
         used = [tiles[thread] for thread in range(min(self.threads, 1 + work // _WORK_PER_THREAD))]
         run_tiles(lens, self.culling.visible.bin_starts, samples, steps, used)

@@ -141,7 +141,7 @@ def _color_steps(
         under.append(photograph_step(options.background_image, options.size))
     data = data and [*canvas.front(), *data]
     if samples == 1 and not (over or halo or under or canvas.has_layers or refining):
-        return [canvas.scan, canvas.shade(look._replace(output="picture")), *data]
+        return [*canvas.scan_all(), canvas.shade(look._replace(output="picture")), *data]
     shade = canvas.shade(look)
     film = [refining.develop("picture", lit.glare)] if refining else []
     tone = [Step(tone_map_tile, lit.uniforms["tone"])] if look.tones else []

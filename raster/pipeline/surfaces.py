@@ -24,6 +24,7 @@ class Traits(NamedTuple):
     map_groups: tuple[MapGroup, ...]
     features: frozenset[str]
     """The fields of glTF's physical model that the material sets. With none it is plain."""
+    has_uv: bool
     has_colors: bool
     has_face_colors: bool
     has_values: bool
@@ -149,6 +150,7 @@ def _traits(material: Material, form: _Form, seen: Partnerships) -> Traits:
         alpha_mode=mode or "blend" if has_alpha or cuts_all else "opaque",
         map_groups=map_groups(material, has_alpha or cuts_all, form.has_second_uv, seen) if form.has_uv else (),
         features=frozenset([name for name, default in _FEATURES if held[name] != default]),
+        has_uv=form.has_uv,
         has_colors=form.has_colors,
         has_face_colors=form.has_face_colors,
         has_values=form.has_values,

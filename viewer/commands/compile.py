@@ -2,8 +2,8 @@
 
 import os
 
-from viewer.commands.arguments import Parser
 from viewer.commands.console import announce_compiling, say
+from viewer.commands.parsing import Parser
 
 _ABOUT = """Compile every kernel now, so that no later run waits. They are kept in ZOETROPE_CACHE if that is set.
 Otherwise they are kept with the package, where every user of a Docker image finds them, or if that is read-only in

@@ -1,6 +1,7 @@
 """What a frame draws beside a scene's own instances: caps, lines and marks."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def extended_cast(
     added = [own.rows[:0]]
     for surface, extra in enumerate(extras, len(tree.meshes)):
         shapes = len(geometries.table) + np.arange(len(extra.ids))
-        columns = extra.ids, len(flat.world), surface, shapes, extra.decal, *surfaces.placement_columns[surface]
+        columns: Any = extra.ids, len(flat.world), surface, shapes, extra.decal, *surfaces.placement_columns[surface]
         added.append(np.column_stack(np.broadcast_arrays(*columns)).astype(np.int32))
         geometries = joined(geometries, extra.geometries) if extra.meshes else geometries
     new = np.concatenate(added)

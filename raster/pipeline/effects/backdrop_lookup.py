@@ -5,12 +5,12 @@ from typing import Annotated, Any
 from raster.jit.kernel import kernel
 from raster.jit.lanes import LONG, Floats, HalfTriple, Halves, Triple, converted, fold, inline
 from raster.jit.memory import load, unsigned_lanes
-from raster.jit.simd import clamp, floats, greatest, halves, ints, least, select, whole_number
+from raster.jit.simd import clamp, floats, greatest, halves, least, whole_number
 from raster.jit.struct import Struct
 from raster.jit.texels import by_channel, half_words, no_sums, weigh_quads
 from raster.jit.types import F32, LANES, U16
 from raster.pipeline.bilinear import quad_number, quad_weights
-from raster.pipeline.shade.texture import level_weight, levels_between, place_in_level
+from raster.pipeline.shade.texture import level_weight, levels_between, place_in
 from raster.pipeline.shade.texture_record import Bundle, Mipmap
 from raster.pipeline.tiles.light import take_light
 from raster.pipeline.tiles.record import ALPHA, PLANE, STRIDE, Tile
@@ -50,22 +50,23 @@ def keep_light(image: LightImage, tile: Tile) -> None:
 @inline
 def look_behind(backdrop: Backdrop, s: Floats, t: Floats, level: Floats) -> tuple[HalfTriple, Halves]:
     """The light, times its cover, and that cover. Four taps round the place hide the squares of a coarse level."""
-    mipmap, detail = backdrop.mipmap, whole_number(clamp(level - 0.5, 0.0, backdrop.last_level) * 128.0)
+    detail = clamp(level - 0.5, 0.0, backdrop.last_level)
+    in_64ths = whole_number(detail * 64.0)
 
     def add_level(number: Any, sums: Any) -> Any:
-        count = converted(number > 0, LONG) * (_CORNERS - 1) + 1
-        weight = level_weight(detail, number) * halves(1.0 / count)
-        reach = select(ints(number) > 0, floats(1 << number), 0.0)
+        own, count = backdrop.mipmap.levels[number], converted(number > 0, LONG) * (_CORNERS - 1) + 1
+        weight = level_weight(halves(floats(in_64ths) * (1 / 64)), number) * halves(1.0 / count)
+        reach = floats(number > 0)
 
         def add_corner(corner: Any, sums: Any) -> Any:
-            at_s = clamp(s - 0.5 + reach * (((corner & 1) - 0.5) / mipmap.width), -0.5, 0.5)
-            at_t = clamp(t - 0.5 + reach * (((corner >> 1) - 0.5) / mipmap.height), -0.5, 0.5)
-            x, y, stride = place_in_level(mipmap, number, at_s, at_t)
-            quads = unsigned_lanes(quad_number(x, y, stride, mipmap.starts[number]))
-            return weigh_quads(backdrop.bundle.words, 4, quads, stride, quad_weights(x, y, weight), sums)
+            at_s = clamp(s - 0.5 + reach * (((corner & 1) - 0.5) / own.width), -0.5, 0.5)
+            at_t = clamp(t - 0.5 + reach * (((corner >> 1) - 0.5) / own.height), -0.5, 0.5)
+            x, y = place_in(own, at_s, at_t)
+            quads = unsigned_lanes(quad_number(x, y, own.stride, own.start))
+            return weigh_quads(backdrop.bundle.words, 4, quads, own.stride, quad_weights(x, y, weight), sums)
 
         return fold(count - count, count, sums, add_corner)
 
-    first, end = levels_between(least(detail), greatest(detail))
+    first, end = levels_between(least(in_64ths), greatest(in_64ths))
     *light, cover = by_channel(fold(first, end, no_sums(4), add_level))  # type: ignore[arg-type]
     return Triple(*light), cover

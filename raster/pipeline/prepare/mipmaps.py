@@ -8,10 +8,12 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.caching import memoized
+from raster.jit.struct import Table
 from raster.jit.threads import lock_that_forks_wait_for, run_parallel
+from raster.pipeline.bilinear import FIXED
 from raster.pipeline.map_groups import MapGroup
 from raster.pipeline.prepare.resample import halve, paste, paste_shrunk
-from raster.pipeline.shade.texture_record import Bundle, Mipmap
+from raster.pipeline.shade.texture_record import Bundle, Level, Mipmap
 from raster.scene.material import MAPS, Material
 from raster.scene.picture import Picture
 from raster.scene.texture import WRAPS
@@ -37,31 +39,38 @@ class Pyramid:
     ) -> None:
         self.size, self.widths, self.wrap = size, widths, wrap
         self.sizes = [(max(size[0] >> level, 1), max(size[1] >> level, 1)) for level in range(max(size).bit_length())]
-        texels = [(width + 2) * (height + 2) for width, height in self.sizes]
-        ends = np.cumsum(texels[::-1])[::-1]
+        widths_and_heights = np.array(self.sizes).T
+        texels = (widths_and_heights + 2).prod(axis=0)
+        self.ends = np.cumsum(texels[::-1])[::-1]
+        self.starts, levels = self.ends - texels, Table(Level, len(texels))
+        rows = levels.rows
+        rows["width"], rows["height"] = widths_and_heights
+        # The border's texel is 0. With no fraction kept, half a texel more rounds to the nearest.
+        rows["middle_x"], rows["middle_y"] = widths_and_heights / 2 + (FIXED + 0.5 + nearest / 2)
+        rows["stride"], rows["start"] = widths_and_heights[0] + 2, self.starts
+        rows["last_quad"] = self.ends - 1
+        self.bundles = [Bundle(channels=width) for width in widths]
         self.mipmap = Mipmap(
-            width=size[0],
-            height=size[1],
-            coarsest=len(texels) - 1,
+            levels=levels,
+            bundles=Table.of(Bundle, self.bundles),
             finest=_NONE_YET,
             wanted=_NONE_YET,
             wrap_s=WRAPS.index(wrap[0]),
             wrap_t=WRAPS.index(wrap[1]),
-            is_nearest=nearest,
+            fraction_bits=0 if nearest else 255,
         )
-        self.mipmap.starts[: len(ends)], self.mipmap.ends[: len(ends)] = ends - texels, ends
-        self.address, self.bundles = self.mipmap.address, [Bundle() for _ in widths]
+        self.address = self.mipmap.address
 
     def first_within(self, side: int) -> int:
         return ((max(self.size) - 1) // side).bit_length()
 
     def new_words(self, finest: int) -> list[Array]:
-        """Blank, for each bundle. A last texel is spare, since kernels read two narrow ones at a time."""
-        return [np.zeros((self.mipmap.ends[finest] + 1) * width, np.uint16) for width in self.widths]
+        """Blank, for each bundle. A last row is spare, which kernels may read with no weight."""
+        return [np.zeros((self.ends[finest] + self.size[0] + 4) * width, np.uint16) for width in self.widths]
 
     def level(self, words: Array, bundle: int, level: int) -> Array:
         """From its start on."""
-        return words[self.mipmap.starts[level] * self.widths[bundle] :]
+        return words[self.starts[level] * self.widths[bundle] :]
 
     def fill(self, words: Array, bundle: int, levels: range, first_halved: int, weighs_alpha: bool = False) -> None:
         """Gives these levels their borders, once those from `first_halved` on are made from the finer ones."""
@@ -80,6 +89,7 @@ class Pyramid:
         vars(self).setdefault("_all_words", []).extend(words)
         for bundle, own in zip(self.bundles, words, strict=True):
             bundle.words = own
+        self.mipmap.bundles.rows["words"] = [(own.ctypes.data, len(own), len(own)) for own in words]
         self.mipmap.finest = finest
 
 

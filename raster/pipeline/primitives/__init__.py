@@ -39,6 +39,8 @@ class Primitive:
     footprint: Callable[[Sizing], Footprint] = lambda _: Footprint()
     interpolators: "tuple[Stage, ...]" = ()
     """A program starts with the first of these that gives it all it reads."""
+    from_planes: "tuple[Stage, ...]" = ()
+    """Quicker ones, for a draw that `has_planes`."""
     providers: "Mapping[str, Stage]" = field(default_factory=dict)
     """The stage that writes each further varying."""
     uniforms: "Mapping[str, Callable[[Canvas], Struct]]" = field(default_factory=dict)

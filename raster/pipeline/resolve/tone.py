@@ -31,10 +31,14 @@ class Tone(Struct):
 
 
 @inline
-def _neutral(color: Triple) -> Triple:
-    """Khronos PBR Neutral (2024)."""
+def _without_fresnel(color: HalfTriple) -> HalfTriple:
+    """Khronos PBR Neutral (2024) is this, and then `_compressed`."""
     least = minimum(*color.parts, 2 * FRESNEL)
-    color = color - (least - least * least * (1 / (4 * FRESNEL)))
+    return color - (least - least * least * (1 / (4 * FRESNEL)))
+
+
+@inline
+def _compressed(color: HalfTriple) -> HalfTriple:
     peak = maximum(*color.parts, _KNEE)
     new_peak = 1.0 - (1 - _KNEE) ** 2 / (peak + (1 - 2 * _KNEE))
     kept = 1.0 / (_DESATURATION * (peak - new_peak) + 1.0)
@@ -55,7 +59,8 @@ def _aces(color: Triple) -> Triple:
 def tone_mapped(tone: Tone, light: HalfTriple) -> HalfTriple:
     exposed = clamp(light * tone.gain, 0.0, BRIGHTEST)
     if tone.curve == _NEUTRAL:
-        return _neutral(exposed)
+        color = _without_fresnel(exposed)
+        return _compressed(color) if any_lane(maximum(color.x, color.y, color.z) > _KNEE) else color
     return halves(_aces(widened(exposed))) if tone.curve == _ACES else exposed
 
 

@@ -66,12 +66,25 @@ def snap(scanner: Scanner, polygon: F64x2, corner: int) -> int:
     return row
 
 
+@device
+def _cannot_show(tile: Tile, corners: F64x2) -> bool:
+    """Whether all three corners are beyond one side of the tile, with a pixel to spare."""
+    left = right = above = below = True
+    for corner in range(3):
+        x, y, w = corners[corner, 0], corners[corner, 1], corners[corner, 3]
+        left, right = left & (x < -w), right & (x > (tile.width + 1) * w)
+        above, below = above & (y < -w), below & (y > (tile.height + 1) * w)
+    return left | right | above | below
+
+
 @kernel
 def clip_triangle(scanner: Scanner, tile: Tile) -> None:
     """Clips the triangle of rows `scanner.a`, `scanner.b` and `scanner.c`, and fills what is left."""
     polygon, result, count = scanner.polygons[0], scanner.polygons[1], 3
     for corner, row in enumerate((scanner.a, scanner.b, scanner.c)):
         load_corner(scanner, tile, polygon, corner, row)
+    if _cannot_show(tile, polygon):
+        return
     # Each plane keeps the corners inside it, and adds one where an edge crosses it.
     for plane in range(PLANES):
         kept = 0

@@ -31,9 +31,9 @@ from raster.pipeline.tiles.record import (
 from raster.pipeline.tiles.step import Step
 
 
-def layer_steps(scan: Step, shade: Step) -> list[Step]:
+def layer_steps(scan: Step, shade: Step, are_cut_outs: bool) -> list[Step]:
     """They follow the opaque scan, and come before the opaque surfaces are shaded."""
-    return [Step(_begin_layers), scan, shade, Step(_peel)]
+    return [Step(_begin_layers), scan, shade, Step(_peel), *[Step(_forget_layers)] * are_cut_outs]
 
 
 @device
@@ -130,6 +130,11 @@ def _peel(_: int, tile: Tile) -> None:
         tile.next_step -= 3
     else:
         tile.group = OPAQUE
+
+
+@kernel
+def _forget_layers(_: int, tile: Tile) -> None:
+    tile.has_layers = 0
 
 
 @kernel

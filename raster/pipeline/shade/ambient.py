@@ -44,7 +44,7 @@ def _turning(sky: Sky) -> Any:
 _Turning = Annotated[Any, Once(_turning)]
 
 
-@stage("radiance")
+@stage("radiance", in_pairs=True)
 def look_up_radiance(sky: Sky, turning: _Turning, reflection: HalfTriple, roughness: Halves) -> HalfTriple:
     """The mean over GGX's lobe about a direction."""
     *axes, gain = turning
@@ -52,7 +52,7 @@ def look_up_radiance(sky: Sky, turning: _Turning, reflection: HalfTriple, roughn
     return light_between_levels(sky.radiance, Triple(*(dot(axis, reflection) for axis in axes)), level) * gain
 
 
-@stage("irradiance")
+@stage("irradiance", in_pairs=True)
 def look_up_irradiance(sky: Sky, turning: _Turning, normal: HalfTriple) -> HalfTriple:
     """Over π, so that it is the light that a white surface gives back. The roughest level's lobe is Lambert's."""
     *axes, gain = turning

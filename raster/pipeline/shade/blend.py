@@ -6,7 +6,7 @@ from raster.jit.lanes import Floats, HalfTriple, inline
 from raster.jit.memory import load, load_block, store_block
 from raster.jit.simd import bits_of, clamp, floats, maximum, minimum, paired, select
 from raster.jit.struct import Struct
-from raster.pipeline.shade.record import Packet
+from raster.pipeline.shade.record import Packet, Wave
 from raster.pipeline.shade.stage import ONE, FromMaterial, stage
 from raster.pipeline.tiles.record import FRONT, PLANE, STRIDE, Tile, empty_key
 
@@ -55,3 +55,14 @@ def attenuate(tile: Tile, packet: Packet, solidity: Solidity, alpha: Floats) -> 
     is_solid = ((packet.samples & 1) != 0) & (alpha >= solidity.least_alpha)
     key = select(is_solid, paired(bits_of(packet.nearness), load(packet.ids, 0)), empty_key(0.0))
     store_block(tile.keys, FRONT + at, STRIDE, maximum(load_block(tile.keys, FRONT + at, STRIDE), key))
+
+
+@stage(branches=True)
+def keep_solid(tile: Tile, wave: Wave, packet: Packet, alpha: Floats) -> None:
+    """Moves the samples of a layer that are not cut out to the Z-buffer. Nothing behind them is looked at again."""
+    keys, transmittance = tile.keys, tile.transmittance
+    for sample in range(tile.samples):
+        at, is_kept = sample * PLANE + packet.at, ((packet.samples & (1 << sample)) != 0) & (alpha > 0.0)
+        key = select(is_kept, load_block(keys, wave.plane + at, STRIDE), empty_key(0.0))
+        store_block(keys, at, STRIDE, maximum(load_block(keys, at, STRIDE), key))
+        store_block(transmittance, at, STRIDE, select(is_kept, 0.0, load_block(transmittance, at, STRIDE)))

@@ -24,7 +24,7 @@ class Lighting(NamedTuple):
 
 class Look(NamedTuple):
     shading: str
-    """One of the option's; or, to draw no colour, "solidity", "hits", "normals array" or "stroke depths"."""
+    """One of the option's; or for no colour "solidity", "cut-outs", "hits", "normals array" or "stroke depths"."""
     lighting: Lighting = Lighting()
     edges: bool = False
     tones: str | None = None
@@ -32,3 +32,5 @@ class Look(NamedTuple):
     output: str = "tile"
     """Where colour goes: to the "tile"; straight to the "picture"; or into a probe's "layers"."""
     marks_untoned: bool = False
+    is_cut_out: bool = False
+    """Whether what is left of masked surfaces is in the Z-buffer, to be shaded as opaque."""

@@ -42,7 +42,7 @@ def facing(normal: Triple, view: Triple) -> Floats:
     return clamp(dot(normal, view), 1e-3, 1.0)
 
 
-@stage("split_sum")
+@stage("split_sum", in_pairs=True)
 def look_up_split_sum(ggx_albedo: AlbedoTable, normal: HalfTriple, view: HalfTriple, roughness: Halves) -> HalfTriple:
     """The factors on the reflectance head on and at grazing, and the share that one bounce loses over what it keeps."""
     return albedo_at(ggx_albedo, dot(normal, view), roughness)

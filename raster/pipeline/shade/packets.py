@@ -108,6 +108,7 @@ def _offered(tile: Tile, at: int, waiting: Ints, samples: int) -> Ints:
 @device
 def _shade_layer(shading: Shading, wave: Wave, tile: Tile, layer: int, samples: int) -> None:
     plane, count, program, material, first_id, end_id = plane_of(tile, layer, 0), 0, 0, 0, 0, 0
+    wave.plane = plane
     has_layers, waiting, visible, draw = tile.has_layers, ints(0), shading.visible, wave.packets[0].draw
     for band in range((tile.height + 1) >> 1):
         row, y = band * BLOCK_HEIGHT * STRIDE, floats(block_y()) + (tile.y + band * BLOCK_HEIGHT + 0.5)
@@ -131,10 +132,10 @@ def _shade_layer(shading: Shading, wave: Wave, tile: Tile, layer: int, samples: 
             while leader >= 0:
                 if not first_id <= leader < end_id:
                     draw = visible.draws[visible.items[(leader >> CLUSTER_BITS) * ITEM + DRAW]]
-                    first_id, end_id, material = draw.first_id, draw.end_id, shading.starts[2 * draw.surface + 1] + 0
-                    if shading.starts[2 * draw.surface] != program:
+                    first_id, end_id, material = draw.first_id, draw.end_id, shading.starts[3 * draw.surface + 2] + 0
+                    if shading.starts[3 * draw.surface + draw.has_planes] != program:
                         _run_program(shading, wave, program, count)
-                        program, count = shading.starts[2 * draw.surface] + 0, 0
+                        program, count = shading.starts[3 * draw.surface + draw.has_planes] + 0, 0
                 packet, is_member = wave.packets[count], ids >= first_id
                 packet.draw, packet.material, packet.at, packet.x, packet.y = draw, material, at, x, y
                 packet.is_full = is_full = is_whole and last >= first_id

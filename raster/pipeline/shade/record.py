@@ -51,6 +51,8 @@ class Wave(Struct):
     """One thread's packets that run the same program."""
 
     tile: Tile
+    plane: int
+    """Where in the tile's keys the layer starts that is being shaded."""
     count: int
     registers: F32
     stride: int

@@ -23,14 +23,16 @@ _Providers = dict[str, Stage | list[Stage] | str]
 
 
 @functools.lru_cache(256)
-def program_of(traits: Traits, look: Look) -> Linked:
+def program_of(traits: Traits, look: Look, has_planes: bool = False) -> Linked:
     primitive = primitive_named(traits.kind)
     providers: _Providers = {**surface.providers(traits), **map_providers(traits), **primitive.providers}
     if traits.kind == "triangles":
-        providers |= dict.fromkeys(("tangent", "bitangent"), tangents_of(traits))
+        providers |= dict.fromkeys(("tangent", "bitangent"), tangents_of(traits, has_planes))
     if look.lighting.shadow_of:
         providers["visibility"] = receive_shadow
-    return link(_stages(traits, look, providers) if primitive.scans else [], providers, primitive.interpolators)
+    # Planes hold no coordinates for a mesh that has none.
+    interpolators = primitive.from_planes[: has_planes * (1 + traits.has_uv)] + primitive.interpolators
+    return link(_stages(traits, look, providers) if primitive.scans else [], providers, interpolators)
 
 
 def is_physical(traits: Traits, look: Look) -> bool:
@@ -43,7 +45,7 @@ def is_toned(traits: Traits, look: Look) -> bool:
 
 
 def _stages(traits: Traits, look: Look, providers: _Providers) -> list[Stage]:
-    is_layered = traits.is_layered
+    is_layered = traits.is_layered and not look.is_cut_out
     if not is_layered:
         del providers["alpha"]
     elif traits.alpha_mode == "mask":
@@ -53,6 +55,8 @@ def _stages(traits: Traits, look: Look, providers: _Providers) -> list[Stage]:
     match look.shading:
         case "solidity":
             return [blend.attenuate] * is_layered
+        case "cut-outs":
+            return [blend.keep_solid] * is_layered
         case "hits":
             return [record_hits]
         case "normals array":

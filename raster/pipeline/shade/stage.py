@@ -19,7 +19,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from raster.jit.kernel import Kernel, device, kernel
-from raster.jit.lanes import Emitter, Floats, HalfTriple, Halves, Ints, Lanes, Triple, inline
+from raster.jit.lanes import Emitter, Floats, HalfTriple, Halves, Ints, Lanes, Triple, inline, interleaved
 from raster.jit.memory import address_of
 from raster.jit.records import POINTER, Record, offset_by, read_at, write_at
 from raster.jit.simd import floats, halves
@@ -125,8 +125,11 @@ class _Call(Struct):
     table, a uniform's address or a constant."""
 
 
-def stage(*writes: str, branches: bool = False) -> Callable[[Callable[..., Any]], Stage]:
-    """The function is `@inline`, or with `branches`, a `@device`."""
+def stage(*writes: str, branches: bool = False, in_pairs: bool = False) -> Callable[[Callable[..., Any]], Stage]:
+    """The function is `@inline`, or with `branches`, a `@device`.
+
+    `in_pairs` suits one that has no loop or side effect, and mostly waits for its own results or for memory.
+    """
 
     def declare(function: Callable[..., Any]) -> Stage:
         signature = inspect.signature(function)
@@ -137,7 +140,11 @@ def stage(*writes: str, branches: bool = False) -> Callable[[Callable[..., Any]]
         if len(operands) + len(results) > _MOST_OPERANDS:
             raise TypeError(f"{function.__name__} has more than {_MOST_OPERANDS} operands")
         shapes = tuple(each._replace(read=each.read if each.role == "once" else None) for each in operands)
-        return Stage(_looped((device if branches else inline)(function), shapes, results), operands, results)
+        return Stage(
+            _looped((device if branches else inline)(function), shapes, results, in_pairs),
+            operands,
+            results,
+        )
 
     return declare
 
@@ -164,7 +171,9 @@ def _operand(parameter: inspect.Parameter) -> Operand:
     return Operand({int: "constant", Packet: "packet", Tile: "tile", Wave: "wave"}.get(kind, "uniform"), kind, name)
 
 
-def _looped(shade: Callable[..., Any], operands: tuple[Operand, ...], results: tuple[Operand, ...]) -> Kernel[..., Any]:
+def _looped(
+    shade: Callable[..., Any], operands: tuple[Operand, ...], results: tuple[Operand, ...], in_pairs: bool
+) -> Kernel[..., Any]:
     """The kernel that runs `shade` on each packet of a wave."""
 
     @inline
@@ -195,8 +204,20 @@ def _looped(shade: Callable[..., Any], operands: tuple[Operand, ...], results: t
         for index in range(wave.count):
             put(bound, index, shade(*fetch(bound, wave, index)))
 
-    run.__name__ = shade.__name__
-    return kernel(run)
+    @inline
+    def shade_two(bound: Any, wave: Wave, first: Any, second: Any) -> None:
+        both = interleaved(lambda index: shade(*fetch(bound, wave, index)), first, second)
+        for index, values in zip((first, second), both, strict=True):
+            put(bound, index, values)
+
+    def run_in_pairs(call: _Call, wave: Wave) -> None:
+        bound = bind(call, wave)
+        for index in range(0, wave.count, 2):
+            shade_two(bound, wave, index, min(index + 1, wave.count - 1))
+
+    chosen = run_in_pairs if in_pairs else run
+    chosen.__name__ = shade.__name__
+    return kernel(chosen)
 
 
 def _bound(operand: Operand, call: Any, word: Lanes, wave: Any) -> Any:

@@ -6,15 +6,13 @@ from typing import Annotated, Any
 
 from raster.jit.kernel import device
 from raster.jit.lanes import LONG, SHORT, Floats, HalfTriple, Halves, Ints, Lanes, Triple, converted, fold, inline
-from raster.jit.memory import prefetch, store
+from raster.jit.memory import prefetch_far, store
 from raster.jit.simd import (
     bits_of,
     clamp,
     floats,
-    from_bits,
     greatest,
     halves,
-    ints,
     lanes_from,
     least,
     maximum,
@@ -27,22 +25,23 @@ from raster.jit.simd import (
 )
 from raster.jit.texels import by_channel, fraction_of, no_sums, weigh_quads
 from raster.jit.types import LANES
-from raster.pipeline.bilinear import FIXED, in_256ths, quad_number, quad_weights
+from raster.pipeline.bilinear import in_256ths, quad_number, quad_weights
 from raster.pipeline.lens import Lens
 from raster.pipeline.shade.record import MOST_TAPS, Packet, Tap, Wave
 from raster.pipeline.shade.stage import FromMaterial, HalfFactor, Once, Part, Stage, stage
-from raster.pipeline.shade.texture_record import Bundle, Mipmap
+from raster.pipeline.shade.texture_record import Bundle, Level, Mipmap
 
 REPEAT, CLAMP, MIRROR = range(3)
 """In the order of `scene.texture.WRAPS`."""
 _OCTAVE = 128
 """Logarithms count in this many parts of a doubling."""
+_LEVEL = 64
+"""And levels of detail in this many parts of one."""
 _STRETCHES = tuple(round(2 * _OCTAVE * math.log2(2 * taps)) for taps in range(1, MOST_TAPS))
 """A footprint gets one more tap for each two of its widths in its length."""
 _REACHES = tuple(round(2 * _OCTAVE * math.log2(1.5 * taps)) for taps in range(1, MOST_TAPS + 1))
 """Each tap stands for a texel and a half of that length."""
 _ONE_BITS = 0x3F800000
-_LOOK_AHEAD = 6
 
 
 def _from_mipmaps(function: str) -> FromMaterial:
@@ -57,7 +56,8 @@ def map_providers(traits: Any) -> dict[str, list[Stage]]:
         u, v = ("second_u", "second_v") if group.uv_set else ("u", "v")
         first = group.bundles[0][0].map
         moves = [transform_uv.using(u=u, v=v, s_row=first, t_row=first)] * group.is_transformed
-        chain = [*moves, find_taps.using(mipmap=group, **({} if moves else {"s": u, "t": v}))]
+        place = {} if moves else {"s": u, "t": v}
+        chain = [*moves, measure_footprint.using(extent=first, **place), list_taps.using(mipmap=group, **place)]
         for number, bundle in enumerate(group.bundles):
             names = [f"{each.map}_alpha" if each.channel == 3 else Part(each.map, each.channel) for each in bundle]
             results = {f"channel_{place}": name for place, name in enumerate(names)}
@@ -86,21 +86,50 @@ def _logarithm(value: Floats) -> Lanes:
 
 
 @inline
-def _footprint(pixel: Floats, mipmap: Mipmap, s: Triple, t: Triple) -> Any:
-    """A pixel in the texture: the logarithms of its squared axes in texels, and whether the long one runs across."""
-    width, height = pixel * mipmap.width, pixel * mipmap.height
-    sx, tx, sy, ty = s.y * width, t.y * height, s.z * width, t.z * height
-    across, down, area = (_logarithm(each) for each in (sx * sx + tx * tx, sy * sy + ty * ty, abs(sx * ty - sy * tx)))
-    major = maximum(across, down)
-    return major, maximum(area - major + area, 0), across > down
-
-
-@inline
 def _tap_count(stretch: Any) -> tuple[int, int]:
     """And the logarithm of the squared length, in texels, that so many taps can cover."""
     passed = [converted(stretch > limit, stretch.element) for limit in _STRETCHES]
     gains = (each * (more - less) for each, less, more in zip(passed, _REACHES, _REACHES[1:], strict=False))
     return sum(passed, 1), sum(gains, _REACHES[0])
+
+
+@inline
+def _filter_width(lens: Lens) -> Floats:
+    """In pixels."""
+    return sqrt(floats(lens.footprint))
+
+
+def _extent(material: Any, name: str) -> tuple[int, int, int]:
+    width, height = getattr(material, name).picture.size
+    return width, height, max(width, height).bit_length() - 1
+
+
+@stage("detail", "stretch", "plan", in_pairs=True)
+def measure_footprint(
+    lens: Lens,
+    pixel: Annotated[Floats, Once(_filter_width)],
+    packet: Packet,
+    extent: Annotated[Triple, FromMaterial(_extent)],
+    s: Triple,
+    t: Triple,
+) -> tuple[Halves, Halves, Ints]:
+    """After McCormack and others, "Feline", 1999.
+
+    Gives each pixel's level of detail; the share of its footprint's length that taps are spread over, which is
+    negative if that runs down the image; and the packet's number of taps and range of levels.
+    """
+    # The footprint's squared axes in texels, as logarithms.
+    width, height, is_shown = extent.x * pixel, extent.y * pixel, packet.samples != 0
+    sx, tx, sy, ty = s.y * width, t.y * height, s.z * width, t.z * height
+    across, down, area = (_logarithm(each) for each in (sx * sx + tx * tx, sy * sy + ty * ty, abs(sx * ty - sy * tx)))
+    major = maximum(across, down)
+    minor = maximum(area - major + area, 0)
+    # The thinnest one sets the number of taps, and the level of detail is that at which they cover its length.
+    count, reach = _tap_count(greatest(select(is_shown, major - minor, 0)))
+    detail = minimum(maximum(minor, major - reach) >> 2, converted(extent.z[0], LONG) * _LEVEL)
+    first, end = levels_between(least(select(is_shown, detail, 0x7000)), greatest(select(is_shown, detail, 0)))
+    spread = fraction_of(minimum(major - minor, 3 * _OCTAVE), 10) * (1024 / (3 * _OCTAVE))
+    return fraction_of(detail, 10) * 16.0, select(across > down, spread, -spread), lanes_from(count, first, end)
 
 
 @device
@@ -114,77 +143,79 @@ def _wrapped(centred: Floats, wrap: int) -> Floats:
 
 
 @inline
-def level_weight(detail: Lanes, level: Any) -> Halves:
+def level_weight(detail: Halves, number: Any) -> Halves:
     """Two levels are blended over the middle half of the way between them, as GPUs do."""
-    return fraction_of(clamp(3 * _OCTAVE // 2 - 2 * abs(detail - level * _OCTAVE), 0, _OCTAVE)) * 2.0
+    return clamp(1.5 - 2.0 * abs(detail - number), 0.0, 1.0)
 
 
 @inline
 def levels_between(finest: Any, coarsest: Any) -> tuple[int, int]:
-    """The range of those that have any weight, for these levels of detail."""
-    return finest + _OCTAVE // 4 >> 7, (coarsest + 3 * _OCTAVE // 4 - 1 >> 7) + 1
+    """The range of those that have any weight, for these levels of detail in 64ths."""
+    return finest + _LEVEL // 4 >> 6, (coarsest + 3 * _LEVEL // 4 - 1 >> 6) + 1
 
 
 @inline
-def place_in_level(mipmap: Mipmap, level: Any, s: Floats, t: Floats) -> tuple[Ints, Ints, int]:
-    """From centred coordinates to x and y, as `bilinear.py` takes them, and the level's stride."""
-    width, height = (converted(maximum(side >> level, 1), s.element) for side in (mipmap.width, mipmap.height))
-    x, y = (in_256ths(at * side + (side * 0.5 + (FIXED + 0.5))) for at, side in ((s, width), (t, height)))
-    return x, y, maximum(mipmap.width >> level, 1) + 2  # type: ignore[return-value]
+def place_in(level: Level, s: Floats, t: Floats) -> tuple[Ints, Ints]:
+    return in_256ths(s * level.width + level.middle_x), in_256ths(t * level.height + level.middle_y)
 
 
 @inline
-def _set_tap(tap: Tap, mipmap: Mipmap, level: Any, x: Ints, y: Ints, stride: Any, weight: Halves) -> None:
+def _set_tap(tap: Tap, mipmap: Mipmap, level: Level, s: Floats, t: Floats, weight: Halves) -> None:
+    (x, y), kept = place_in(level, s, t), mipmap.fraction_bits
     # Coordinates that are not finite would point anywhere.
-    last = mipmap.ends[level] - stride - 2
-    store(tap.quads, 0, unsigned_minimum(quad_number(x, y, stride, mipmap.starts[level]), last))
-    tap.stride = stride
-    tap.upper_left, tap.upper_right, tap.lower_left, tap.lower_right = quad_weights(x, y, weight)
+    quads = unsigned_minimum(quad_number(x, y, level.stride, level.start), level.last_quad)
+    weights = quad_weights(converted(x, SHORT) & kept, converted(y, SHORT) & kept, weight)
+    tap.stride = level.stride
+    store(tap.quads, 0, quads)
+    tap.upper_left, tap.upper_right, tap.lower_left, tap.lower_right = weights
+
+
+@inline
+def _send_for(tap: Tap, bundle: Bundle) -> None:
+    """The texels of the block's corners, which are then in the cache by the time that the wave fetches them."""
+    for lane in (0, 3, 4, LANES - 1):
+        for row in (0, tap.stride + 1):
+            prefetch_far(bundle.words, (tap.quads.unsigned(lane) + row) * bundle.channels)
 
 
 @inline
 def _begin_taps(lens: Lens, wave: Wave) -> Floats:
-    """Returns the width, in pixels, that is filtered over."""
     wave.tap_count = 0
-    return sqrt(floats(lens.footprint))
+    return _filter_width(lens)
 
 
 @stage("taps", branches=True)
-def find_taps(
+def list_taps(
     lens: Lens,
     wave: Wave,
     pixel: Annotated[Floats, Once(_begin_taps)],
-    packet: Packet,
     mipmap: Annotated[Mipmap, _from_mipmaps("mipmap_of")],
     s: Triple,
     t: Triple,
+    detail: Halves,
+    stretch: Halves,
+    plan: Ints,
 ) -> Ints:
-    """Returns their range in the wave's list. After McCormack and others, "Feline", 1999."""
-    (major, minor, runs_across), is_shown = _footprint(pixel, mipmap, s, t), packet.samples != 0
-    # The packet's thinnest footprint sets the number of taps, which are spread along the long axis.
-    count, reach = _tap_count(greatest(select(is_shown, major - minor, 0)))
-    at_s, at_t, step_s, step_t, share = s.x - 0.5, t.x - 0.5, floats(0.0), floats(0.0), halves(1.0)
-    if count > 1:
-        spread = (1.0 - from_bits(_ONE_BITS - (ints(major - minor) << 17))) * pixel * (1 / count)
-        spread = clamp(spread, 0.0, 1.0)
-        step_s, step_t = select(runs_across, s.y, s.z) * spread, select(runs_across, t.y, t.z) * spread
-        at_s, at_t, share = at_s - step_s * ((count - 1) / 2), at_t - step_t * ((count - 1) / 2), halves(1 / count)
-    # The level of detail is that at which the taps cover the footprint.
-    detail = clamp(maximum(minor, major - reach) >> 1, 0, mipmap.coarsest * _OCTAVE)
-    first, end = levels_between(least(select(is_shown, detail, 0x7000)), greatest(select(is_shown, detail, 0)))
+    """Returns their range in the wave's list."""
+    count, first, end = plan[0] + 0, plan[1] + 0, plan[2] + 0
     if first < mipmap.finest:
         mipmap.wanted = min(mipmap.wanted, first)
-        first, detail = mipmap.finest, maximum(detail, mipmap.finest * _OCTAVE)
-        end = max(end, first + 1)
-    # Each tap blends four texels of each level that is near that.
+        first, end, detail = mipmap.finest, max(end, mipmap.finest + 1), maximum(detail, mipmap.finest)
+    at_s, at_t, step_s, step_t, share = s.x - 0.5, t.x - 0.5, floats(0.0), floats(0.0), halves(1.0)
+    if count > 1:
+        share = share / count
+        spread, runs_across = floats(abs(stretch) * share) * pixel, stretch > 0.0
+        step_s, step_t = select(runs_across, s.y, s.z) * spread, select(runs_across, t.y, t.z) * spread
+        at_s, at_t = at_s - step_s * (count - 1) * 0.5, at_t - step_t * (count - 1) * 0.5
+    # Each tap blends four texels of each level that is near its detail.
     start = index = wave.tap_count
     for _ in range(count):
         wrapped_s, wrapped_t = _wrapped(at_s, mipmap.wrap_s), _wrapped(at_t, mipmap.wrap_t)
-        for level in range(first, end):
-            x, y, stride = place_in_level(mipmap, level, wrapped_s, wrapped_t)
-            if mipmap.is_nearest:
-                x, y = x + 128 & -256, y + 128 & -256
-            _set_tap(wave.taps[index], mipmap, level, x, y, stride, level_weight(detail, level) * share)
+        for number in range(first, end):
+            tap, weight = wave.taps[index], level_weight(detail, number) * share
+            _set_tap(tap, mipmap, mipmap.levels[number], wrapped_s, wrapped_t, weight)
+            for bundle in range(len(mipmap.bundles)):
+                _send_for(tap, mipmap.bundles[bundle])
             index += 1
         at_s, at_t = at_s + step_s, at_t + step_t
     wave.tap_count = index
@@ -192,16 +223,13 @@ def find_taps(
 
 
 def _fetched(wave: Wave, bundle: Bundle, taps: Ints, channels: int) -> Any:
-    words, table, last = bundle.words, wave.taps, wave.tap_count - 1
+    words, table = bundle.words, wave.taps
 
     def add_tap(index: Any, sums: Any) -> Any:
-        tap, later = table[index], table[minimum(index + _LOOK_AHEAD, last)]
-        for lane, row in ((0, 0), (3, later.stride), (4, 0), (LANES - 1, later.stride)):
-            prefetch(words, (later.quads.unsigned(lane) + row) * channels)
+        tap = table[index]
         weights = tap.upper_left, tap.upper_right, tap.lower_left, tap.lower_right
-        return weigh_quads(
-            words, channels, [tap.quads.unsigned(lane) for lane in range(LANES)], tap.stride, weights, sums
-        )
+        quads = [tap.quads.unsigned(lane) for lane in range(LANES)]
+        return weigh_quads(words, channels, quads, tap.stride, weights, sums)
 
     return by_channel(fold(converted(taps[0], LONG), converted(taps[1], LONG), no_sums(channels), add_tap))
 

@@ -1,9 +1,7 @@
 """Textures, as kernels read them."""
 
-from typing import Annotated
-
-from raster.jit.struct import Struct
-from raster.jit.types import I32, U16
+from raster.jit.struct import Struct, Table
+from raster.jit.types import U16
 
 
 class Bundle(Struct):
@@ -11,6 +9,19 @@ class Bundle(Struct):
 
     words: U16
     """Float16. Colours are in linear light, so that they are filtered rightly."""
+    channels: int
+
+
+class Level(Struct):
+    """What takes centred coordinates to a level's texels, as `bilinear.py` counts them."""
+
+    width: float
+    height: float
+    middle_x: float
+    middle_y: float
+    stride: int
+    start: int
+    last_quad: int
 
 
 class Mipmap(Struct):
@@ -19,16 +30,13 @@ class Mipmap(Struct):
     The coarsest comes first, and a level's first row is its lowest. A border of one texel holds what wraps there.
     """
 
-    starts: Annotated[I32, (16,)]
-    ends: Annotated[I32, (16,)]
-    width: int
-    height: int
-    """Of level 0."""
-    coarsest: int
+    levels: Table[Level]
+    bundles: Table[Bundle]
     finest: int
     """The finest level that is in memory."""
     wanted: int
     """The finest that a pixel has asked for."""
     wrap_s: int
     wrap_t: int
-    is_nearest: int
+    fraction_bits: int
+    """All ones, or none to take the nearest texel."""

@@ -10,7 +10,8 @@ from raster.pipeline.shade.diagrams import cover_edges
 
 PRIMITIVE = Primitive(
     scans=(scan.scan_triangles, scan.scan_layered_triangles),
-    interpolators=(interpolate.interpolate_normal, interpolate.interpolate_uv, interpolate.interpolate_barycentrics),
+    interpolators=(interpolate.interpolate_normal, interpolate.interpolate_barycentrics),
+    from_planes=(interpolate.normal_from_planes, interpolate.uv_from_planes),
     providers={
         **CORNER_PROVIDERS,
         "face_normal": face_normal,

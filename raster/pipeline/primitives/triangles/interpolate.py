@@ -64,20 +64,19 @@ def _from_planes(planes: Planes, packet: Packet) -> tuple[Triple, Triple, Triple
     return Triple(*normal), divided(u_origin, u_dx, u_dy), divided(v_origin, v_dx, v_dy)
 
 
-@stage("vertex_normal", branches=True)
-def interpolate_normal(visible: Visible, planes: Planes, packet: Packet) -> Triple:
-    if packet.draw.has_planes:
-        return _from_planes(planes, packet)[0]
+@stage("vertex_normal", in_pairs=True)
+def normal_from_planes(planes: Planes, packet: Packet) -> Triple:
+    return _from_planes(planes, packet)[0]
+
+
+@stage("vertex_normal", "u", "v")
+def uv_from_planes(planes: Planes, packet: Packet) -> tuple[Triple, Triple, Triple]:
+    return _from_planes(planes, packet)
+
+
+@stage("vertex_normal")
+def interpolate_normal(visible: Visible, packet: Packet) -> Triple:
     return from_corners(visible, packet)[0]  # type: ignore[no-any-return]
-
-
-@stage("vertex_normal", "u", "v", branches=True)
-def interpolate_uv(visible: Visible, planes: Planes, packet: Packet) -> tuple[Triple, Triple, Triple]:
-    if packet.draw.has_planes and len(packet.draw.geometry.uv):
-        return _from_planes(planes, packet)
-    normal, weights, dx, dy, _, rows = from_corners(visible, packet)
-    u, v = _uv_from_corners(packet, weights, dx, dy, rows)
-    return normal, u, v
 
 
 @stage("vertex_normal", "u", "v", "barycentrics", "barycentrics_dx", "barycentrics_dy", "side", branches=True)

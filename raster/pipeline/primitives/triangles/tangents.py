@@ -25,7 +25,6 @@ from raster.jit.types import F32, I32, LANES
 from raster.pipeline.cull.record import ITEM, PRIMITIVES, Culling, Draw, Visible
 from raster.pipeline.prepare.record import CLUSTER_BITS, CLUSTER_PRIMITIVES
 from raster.pipeline.primitives.corners import corner_rows, corner_uv
-from raster.pipeline.primitives.triangles.interpolate import from_corners
 from raster.pipeline.primitives.triangles.planes import MOST_PLANES, Planes, area_planes, corners_of, summed
 from raster.pipeline.shade.record import Packet
 from raster.pipeline.shade.stage import Stage, stage
@@ -103,12 +102,6 @@ def tangent_planes_of(culling: Culling, workspace: Workspace) -> TangentPlanes:
 
 
 @inline
-def _from_planes(planes: TangentPlanes, packet: Packet) -> Any:
-    rows = [packet.ids[lane] + packet.draw.planes for lane in range(LANES)]
-    return gather_planes(planes.rows, rows, 4 * _ROWS, packet.x, packet.y)
-
-
-@inline
 def _frame(mixed: Any, normal: HalfTriple) -> tuple[HalfTriple, HalfTriple]:
     # Scaled by a power of two, to a length that half precision can square.
     scale = from_bits(0x7F000000 - (bits_of(mixed[3]) & 0x7F800000))
@@ -118,23 +111,29 @@ def _frame(mixed: Any, normal: HalfTriple) -> tuple[HalfTriple, HalfTriple]:
     return tangent, cross(normal, tangent) * with_sign(halves(1.0), handedness)
 
 
-@stage("tangent", "bitangent", branches=True)
-def tangent_frame(
-    visible: Visible,
-    planes: Planes,
-    tangent_planes: TangentPlanes,
-    packet: Packet,
-    uv_set: int,
-    unit_normal: HalfTriple,
+@stage("tangent", "bitangent", in_pairs=True)
+def frame_from_planes(
+    planes: Planes, tangent_planes: TangentPlanes, packet: Packet, unit_normal: HalfTriple
 ) -> tuple[HalfTriple, HalfTriple]:
     """It asks for `planes`, whose numbering its own share."""
-    if packet.draw.has_planes and not uv_set:
-        return _frame(_from_planes(tangent_planes, packet), unit_normal)
-    _, weights, _, _, side, rows = from_corners(visible, packet)
-    return _frame(_mixed(packet.draw, _corner_tangents(packet.draw, rows, uv_set), weights * side), unit_normal)
+    rows = [packet.ids[lane] + packet.draw.planes for lane in range(LANES)]
+    return _frame(gather_planes(tangent_planes.rows, rows, 4 * _ROWS, packet.x, packet.y), unit_normal)
 
 
-def tangents_of(traits: Any) -> Stage:
+@inline
+def _rows(visible: Visible, packet: Packet) -> Any:
+    return corner_rows(visible.items, packet.draw.geometry, packet.ids)
+
+
+@stage("tangent", "bitangent", branches=True)
+def frame_from_corners(
+    visible: Visible, packet: Packet, uv_set: int, barycentrics: Triple, side: Floats, unit_normal: HalfTriple
+) -> tuple[HalfTriple, HalfTriple]:
+    corners = _corner_tangents(packet.draw, _rows(visible, packet), uv_set)
+    return _frame(_mixed(packet.draw, corners, barycentrics * side), unit_normal)
+
+
+def tangents_of(traits: Any, has_planes: bool) -> Stage:
     """The mesh's own, or else those of the coordinates that its normal map reads."""
-    uv_sets = (uv_set for name, uv_set in traits.maps.items() if "normal" in name and not traits.has_tangents)
-    return tangent_frame.using(uv_set=next(uv_sets, 0))
+    uv_set = next((uv_set for name, uv_set in traits.maps.items() if "normal" in name and not traits.has_tangents), 0)
+    return frame_from_planes if has_planes and not uv_set else frame_from_corners.using(uv_set=uv_set)

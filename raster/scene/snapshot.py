@@ -45,7 +45,6 @@ class Viewable:
     """The cameras found in a model file, or the nodes that carry them."""
     look: Mapping[str, Any]
     """Parsed render options that hold unless the caller gives others."""
-    clips: Sequence[Clip]
     metres_per_unit: float | None
     """None where the file does not say."""
     marks: Sequence[Mark] = ()
@@ -53,6 +52,10 @@ class Viewable:
 
     @property
     def lights(self) -> Sequence[Light] | None:
+        raise NotImplementedError
+
+    @property
+    def clips(self) -> Sequence[Clip]:
         raise NotImplementedError
 
     @property
@@ -163,6 +166,7 @@ class Snapshot(Viewable):
     """One moment of a scene. Any thread may draw it while the scene is edited, and its variants are cheap."""
 
     _lights: tuple[Light, ...] | None
+    _clips: tuple[Clip, ...]
     _up: Vector
     _rest: Flat
     _flat: Flat
@@ -172,7 +176,7 @@ class Snapshot(Viewable):
             camera=scene.camera,
             viewpoints=tuple(scene.viewpoints),
             look=MappingProxyType(dict(scene.look)),
-            clips=tuple(scene.clips),
+            _clips=tuple(scene.clips),
             marks=tuple(scene.marks),
             metres_per_unit=scene.metres_per_unit,
             _lights=None if scene.lights is None else tuple(scene.lights),
@@ -188,6 +192,10 @@ class Snapshot(Viewable):
     @property
     def lights(self) -> tuple[Light, ...] | None:
         return self._lights
+
+    @property
+    def clips(self) -> tuple[Clip, ...]:
+        return self._clips
 
     @property
     def up(self) -> Vector:

@@ -113,7 +113,7 @@ def _control_clip(state: State, control: Callable[[Player], object]) -> None:
 def _find(state: State) -> None:
     state.search, state.shows_help, state.mouse_look = Search(state.document), False, False
     state.palette = None
-    state.show_tree(True)
+    framing.show_tree(state, True)
     state.steering.release_all()
 
 
@@ -162,7 +162,7 @@ ACTIONS: dict[str, Callable[[State], object]] = {
     "ghost": pilot.toggle_ghost,
     "pick": lambda state: tools.pick(state, state.aim),
     "record": capture.record,
-    "tree": lambda state: state.show_tree(not state.shows_tree),
+    "tree": lambda state: framing.show_tree(state, not state.shows_tree),
     "find": _find,
     "palette": _open_palette,
     "inspect": tools.inspect,

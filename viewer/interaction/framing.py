@@ -56,25 +56,54 @@ def look_from(state: State, backward: Vector) -> None:
 
     def turned(camera: Camera) -> Camera:
         goal = camera.moved(camera.target + camera.distance * backward, camera.target, scene.up)
-        return _kept_in_sight(camera, scene.support, goal, sweep, size)
+        return _refitted(goal, sweep, size) if _is_in_sight(camera, scene.support, size) else goal
 
     state.refocus(lambda: state.ask(partial(turned, freed(state.view.goal)), partial(_glide, state)))
 
 
 def next_clip(state: State) -> None:
     """A scene that was in sight stays so, wherever the new clip takes it."""
-    view, before = state.view, state.posed()
+    before = state.posed()
     state.document.player.next_clip()
-    if not (view.has_roamed or view.ride or view.playback):
-        camera, sweep = view.goal, state.document.sweep(state.options())
-        work = partial(_kept_in_sight, camera, before.support, camera, sweep, state.size)
-        state.ask(work, lambda goal: goal is camera or _glide(state, freed(goal)))
+    _keep_in_sight(state, before.support, state.size, lambda _: None)
 
 
-def _kept_in_sight(camera: Camera, subject: Support, goal: Camera, next_subject: Support, size: Size) -> Camera:
-    """`goal`; refitted, if it would crop a subject that `camera` showed all of, or nearly."""
-    was_in_sight = shows_all(replace(camera, extent=_NEARLY * camera.extent), subject, size)
-    return fitted(goal, next_subject, size) if was_in_sight and not shows_all(goal, next_subject, size) else goal
+def show_tree(state: State, shown: bool) -> None:
+    """The view backs off to make room if it has to, and comes back if it has been left alone."""
+    view, size = state.view, state.size
+    if shown == state.shows_tree:
+        return
+    before, view.before_tree = view.before_tree, None
+    is_left_alone = before and before[1] is view.goal
+    state.shows_tree, view.camera = shown, freed(view.camera)
+    if shown:
+        camera = view.goal
+        _keep_in_sight(state, state.posed().support, size, lambda goal: setattr(view, "before_tree", (camera, goal)))
+    elif before and is_left_alone:
+        _glide(state, before[0])
+
+
+def _keep_in_sight(state: State, subject: Support, size: Size, moved: Callable[[Camera], object]) -> None:
+    """After a change to the scene or the picture, which were as given. A view that is being steered is left be."""
+    view = state.view
+    if view.has_roamed or view.ride or view.playback or not state.painter.picture:
+        return
+    camera, sweep, new_size = freed(view.goal), state.document.sweep(state.options()), state.size
+
+    def glide(goal: Camera) -> None:
+        if goal is not camera:
+            _glide(state, goal)
+            moved(goal)
+
+    state.ask(lambda: _refitted(camera, sweep, new_size) if _is_in_sight(camera, subject, size) else camera, glide)
+
+
+def _is_in_sight(camera: Camera, subject: Support, size: Size) -> bool:
+    return shows_all(replace(camera, extent=_NEARLY * camera.extent), subject, size)
+
+
+def _refitted(camera: Camera, subject: Support, size: Size) -> Camera:
+    return camera if shows_all(camera, subject, size) else fitted(camera, subject, size)
 
 
 def switch_projection(state: State) -> None:

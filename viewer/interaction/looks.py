@@ -13,6 +13,7 @@ ENVIRONMENT_SUFFIXES = (".hdr", ".exr")
 
 _OPTIONS = {option.name: option for option in fields(Options)}
 _LABELS = {"ao": "Ambient occlusion"}
+_CHOICES: dict[object, str] = {None: "as the materials ask", "unlit": "unlit (base colour)", "uv": "uv (checker)"}
 _STOP, _TURN = 0.5, 15
 _MOST_STOPS = 30
 
@@ -35,7 +36,7 @@ def _switch(state: State, name: str) -> None:
 def _step_choice(state: State, name: str, by: int) -> None:
     option = _OPTIONS[name]
     choice = _after(getattr(state.options(), name), [option.default, *option.metadata["metavar"].split("|")], by)
-    _set(state, name, choice, f": {choice or 'as the materials ask'}")
+    _set(state, name, choice, f": {_CHOICES.get(choice, choice)}")
 
 
 def _own(state: State) -> Options:

@@ -154,9 +154,6 @@ class State:
             self.view.camera = freed(self.view.camera)
         return self.size != before
 
-    def show_tree(self, shown: bool) -> None:
-        self.shows_tree, self.view.camera = shown, freed(self.view.camera)
-
     def home(self, document: Document, size: Size) -> Camera:
         return document.home(size, self.options(document))
 

@@ -69,6 +69,8 @@ class View:
         """Whether the user has left the framed view behind, so that "it" is what they look at."""
         self.needs_pivot = False
         """Whether the target is now just a point in the air."""
+        self.before_tree: tuple[Camera, Camera] | None = None
+        """The camera that the tree's panel would have cropped, and the one that took its place."""
         self._glide: _Glide | None = None
 
     @property

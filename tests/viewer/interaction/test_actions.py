@@ -96,3 +96,17 @@ def test_the_next_variant_keeps_edits_and_their_history(open_files, folder):
     assert user.unsaved and not user.state.prompt
     user.press("ctrl+z")
     assert not user.unsaved and [mesh.material.name for mesh in user.scene.flat().meshes] == ["sand"]
+
+
+def test_the_view_makes_room_for_the_tree_and_comes_back(open_files):
+    scene = raster.Scene()
+    scene.add(CUBE, scale(30, 1, 1))
+    user = open_files(scene=scene)
+    user.send(events.Resize((400, 200)))
+    eyes = []
+    for key in ("home", "tab", "tab"):
+        user.press(key)
+        user.wait(0.5, 0.25)
+        eyes.append(user.state.camera.eye)
+        assert shows_all(user.state.camera, scene.support, user.state.size)
+    assert np.array_equal(eyes[0], eyes[2]) and not np.allclose(eyes[0], eyes[1])

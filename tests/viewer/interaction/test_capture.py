@@ -103,7 +103,7 @@ def test_closing_finishes_a_recording(cubes):
 def test_m_steps_through_every_shading(cubes):
     for shading in (*SHADINGS[1:], SHADINGS[0]):
         cubes.press("m")
-        assert np.array_equal(cubes.picture(), raster.render(cubes.scene, shading=shading).color)
+        assert np.array_equal(cubes.picture(), raster.render(cubes.scene, shading=shading, color_bar=False).color)
 
 
 @pytest.mark.parametrize(

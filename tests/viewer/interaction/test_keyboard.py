@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from viewer.interaction import events
-from viewer.interaction.bindings import MODIFIERS
+from viewer.interaction.bindings import BUTTONS, MODIFIERS
 from viewer.interaction.keymap import KeyMap
 from viewer.settings import load_settings
 
@@ -83,4 +83,5 @@ def test_a_key_that_was_free_in_the_first_release_is_still_the_users_to_take():
     for binding in {binding for bound in keys.by_device[False].bindings.values() for binding in bound}:
         if not old.action(binding.key, binding.modifiers):
             written = "+".join([*(name for name in MODIFIERS if name in binding.modifiers), binding.key])
-            assert keys.rebound({"hide": written}).action(binding.key, binding.modifiers) == "hide"
+            action = "move" if binding.key in BUTTONS else "hide"
+            assert keys.rebound({action: written}).action(binding.key, binding.modifiers) == action

@@ -47,11 +47,11 @@ def test_a_pick_unfolds_the_tree_to_its_row(cubes):
 
 
 def test_the_wheel_and_the_scrollbar_scroll_the_tree_and_not_the_view(cubes):
-    outline, eye = cubes.state.document.outline, cubes.state.camera.eye
     cubes.press("tab")
+    outline, eye = cubes.state.document.outline, cubes.state.view.goal.eye
     cubes.send(events.Resize((300, 140)))
     cubes.send(events.MouseMove((50, 60)), events.Wheel(-1))
-    cubes.wait(0.2)
+    cubes.wait(0.5, 0.25)
     assert outline.first == 3 and np.array_equal(cubes.state.camera.eye, eye)
     cubes.drag(cubes.spot("scrollbar"), (0, 200))
     assert [row for row, _ in outline.lines(9)] == [5, 6, 7, 8]

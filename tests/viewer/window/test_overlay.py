@@ -63,6 +63,7 @@ def test_with_the_tree_open_a_dot_marks_the_selected_part(screen):
     screen.resize((700, 300))
     for marked in (True, False):
         screen.press("tab")
+        screen.wait(0.5, 0.25)
         x, y = screen.pixel("left", "leftright")
         assert (tuple(screen.pixels()[y, x]) == kit.GREEN) == marked
 
@@ -164,3 +165,9 @@ def test_a_minimized_window_draws_nothing(open_screen, folder):
     screen.post(pygame.WINDOWRESTORED)
     screen.wait(0.1)
     assert screen.state.painter.picture is not picture
+
+
+def test_all_of_the_help_fits_the_default_window(screen):
+    screen.resize(load_settings().window.size)
+    screen.press("h")
+    assert {line.text for line in screen.state.keys.lines if screen.state.keys.caps(line.actions)} <= {*screen.words}

@@ -28,6 +28,7 @@ _LINE = 24
 _PADDING = 22
 _HEADING = 48
 _GUTTER = 22
+_LEAST_INDENT = 150
 _MOST_COLUMNS = 4
 _PALETTE_WIDTH, _PALETTE_LINES = 600, 12
 _BUTTONS: dict[Answer, tuple[str, str]] = {
@@ -83,9 +84,10 @@ def _help_sections(kit: Kit, keys: KeyMap, room: int) -> list[Column]:
     """Each is a title, its lines and a blank."""
     lines = [(line, kit.row([kit.keycap(cap) for cap in keys.caps(line.actions)], 3)) for line in keys.lines]
     lines = [(line, caps) for line, caps in lines if caps.width]
-    indent = min(max((caps.width for _, caps in lines), default=0) + kit.x(12), room // 2)
     sections = []
-    for title, group in groupby(lines, lambda pair: pair[0].section):
+    for title, members in groupby(lines, lambda pair: pair[0].section):
+        group = list(members)
+        indent = min(max(kit.x(_LEAST_INDENT), *(caps.width + kit.x(12) for _, caps in group)), room // 2)
         section = [kit.row([kit.text(title.upper(), BLUE, 12)], least_height=20)]
         for line, caps in group:
             caps = caps._replace(width=max(indent, caps.width + kit.x(6)))

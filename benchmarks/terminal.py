@@ -24,7 +24,7 @@ class Far:
     def __init__(self, program: Program, rate: float, round_trip: float) -> None:
         self.program, self.rate, self.round_trip = program, rate, round_trip
         self.due: deque[tuple[float, bytes]] = deque()
-        self.carried, self.tail = 0.0, b""
+        self.carried, self.tail, self.has_picture = 0.0, b"", False
 
     def watch(self, seconds: float) -> tuple[int, int, float]:
         """The frames, the bytes, and the longest that any of them queued."""
@@ -38,6 +38,7 @@ class Far:
                 data, now = os.read(master, 1 << 16), time.perf_counter()
                 self.carried = max(self.carried, now) + len(data) / self.rate
                 size, queue, self.tail = size + len(data), max(queue, self.carried - now), self.tail + data
+                self.has_picture |= b"triangles" in self.tail
                 while asked := _QUESTION.search(self.tail):
                     self.due.append((self.carried + self.round_trip, self.program.replies.get(asked[1], b"")))
                     frames, self.tail = frames + (asked.start() > 500), self.tail[asked.end() :]
@@ -50,7 +51,8 @@ def viewing(model: str, kind: str, rate: float = 1e12, round_trip: float = 0) ->
         program = Program([*ZOETROPE, os.path.abspath(model), "--terminal"], folder, kind, (200, 50))
         with closing(program):
             far = Far(program, rate, round_trip)
-            while far.watch(1)[1] < 10_000:
+            while not far.has_picture:
+                far.watch(0.2)
                 assert program.process.poll() is None
             yield far
 

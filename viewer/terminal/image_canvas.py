@@ -83,13 +83,17 @@ class ImageCanvas(ABC):
 
     def sharpen(self, budget: float) -> bytes:
         wanted = (self._changed | self._rough) & ~self._covered
-        costs = np.cumsum(wanted.sum(axis=1)) * math.prod(self._cell) * self._density["sharp"]
-        wanted[max(np.searchsorted(costs, budget), np.argmax(costs > 0) + 1) :] = False
-        boxes = list(self._boxes(wanted))
-        codes = b"".join(self._send(box, self._encoded(box, 1), False) for box in boxes)
-        # A band of plain background says little about the rows below it.
-        self._density["sharp"] = max(len(codes) / max(self._area(boxes), 1), 0.7 * self._density["sharp"])
-        return codes
+        pixels = np.cumsum(wanted.sum(axis=1)) * math.prod(self._cell)
+        # A band of plain background says little about the rows below it, so a band that proves too big is cut.
+        for _ in range(3):
+            wanted[max(np.searchsorted(pixels * self._density["sharp"], budget), np.argmax(pixels > 0) + 1) :] = False
+            boxes = list(self._boxes(wanted))
+            parts = [self._encoded(box, 1) for box in boxes]
+            size = sum(map(len, parts))
+            self._density["sharp"] = max(size / max(self._area(boxes), 1), 0.7 * self._density["sharp"])
+            if size < 1.5 * budget:
+                break
+        return b"".join(self._send(box, part, False) for box, part in zip(boxes, parts, strict=True))
 
     def erase(self) -> bytes:
         return b""

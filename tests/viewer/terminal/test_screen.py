@@ -111,6 +111,15 @@ def test_a_change_in_a_reduced_picture_reaches_every_cell_that_it_touches():
     assert not emulator.pixels().any()
 
 
+def test_detail_after_a_plain_picture_is_still_sent_a_budget_at_a_time():
+    canvas = Iterm2Canvas(Capabilities("iterm2", CELL, True), Box(0, 0, COLUMNS, ROWS))
+    noise = np.random.default_rng(3).integers(0, 256, (ROWS * CELL[1], COLUMNS * CELL[0], 3))
+    canvas.take(opaque(noise * 0))
+    canvas.draw(np.zeros((ROWS, COLUMNS), bool), 1e9)
+    canvas.take(opaque(noise))
+    assert 0 < len(canvas.sharpen(50_000)) < 75_000
+
+
 def page(*marks):
     return Page((12, 2), [Piece(Block(12, 2, marks), 0, 0)])
 

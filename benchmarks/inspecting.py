@@ -29,18 +29,21 @@ def dragging(scene, options_at):
 
 def column(make):
     scene, figures = make(), {}
-    for name, options in ORBITS.items():
-        raster.render(one_mesh(100)(), size=SIZE, **options)
+    orbits, drags = (
+        {name: how for name, how in ways.items() if make is parts or "explo" not in name} for ways in (ORBITS, DRAGS)
+    )
+    for name, options in orbits.items():
+        raster.render(one_mesh(100)(), size=SIZE, **options | {"explode": 0})
         start = time.perf_counter()
         raster.render(scene, size=SIZE, **options)
         first = 1000 * (time.perf_counter() - start)
         figures[name] = f"{orbiting(scene, SIZE, **options):.1f} ({first:.0f})"
-    return figures | {name: f"{dragging(scene, options_at):.1f}" for name, options_at in DRAGS.items()}
+    return figures | {name: f"{dragging(scene, options_at):.1f}" for name, options_at in drags.items()}
 
 
 def main():
     columns = [column(make) for make in SCENES.values()]
     print("Milliseconds a frame at 800×600, orbiting unless dragging. The first frame is in brackets.\n")
     print(f"| | {' | '.join(SCENES)} |\n|---|{'--:|' * len(SCENES)}")
-    for name in columns[0]:
-        print(f"| {name} | {' | '.join(each[name] for each in columns)} |")
+    for name in columns[-1]:
+        print(f"| {name} | {' | '.join(each.get(name, '') for each in columns)} |")

@@ -16,7 +16,7 @@ KEPT, CROSSED, REMOVED = range(3)
 def to_world(world: Array, geometries: Array) -> Array:
     """(n, 4, 4) from the units of these rows of `Geometry`."""
     origin, unit = geometries["placement"][:, :3], geometries["placement"][:, 3]
-    matrices = world * np.column_stack([unit, unit, unit, np.ones(len(unit))])[:, None]
+    matrices: Array = world * np.column_stack([unit, unit, unit, np.ones(len(unit))])[:, None]
     matrices[:, :, 3] += np.einsum("nij,nj->ni", world[:, :, :3], origin)
     return matrices
 

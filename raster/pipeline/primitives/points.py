@@ -2,19 +2,22 @@
 
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints
-from raster.jit.memory import load_triple, scatter_maximum
+from raster.jit.memory import load, load_triple, scatter_maximum, store
 from raster.jit.simd import (
     any_lane,
     bits_of,
     clamp,
     dot,
+    floats,
     ints,
     lane_numbers,
+    maximum,
     minimum,
     nearest_whole,
     paired,
     select,
     sqrt,
+    truncated,
     whole_number,
 )
 from raster.jit.struct import Struct
@@ -29,6 +32,8 @@ from raster.pipeline.tiles.record import LAYERED, PIXEL, PLANE, STRIDE, Tile
 
 _ROUND_FROM = 1.5
 """Points with a smaller radius are squares."""
+_WIDE = 5
+"""Pixels across, from which a disc is quicker to fill by rows."""
 _POINTS_PER_HEIGHT = 75
 """Sets the largest size that points are given by default."""
 _OVERLAP = 1.5
@@ -62,6 +67,22 @@ def _fill_discs(tile: Tile, x: Floats, y: Floats, nearness: Floats, radius: Floa
         left, top = first_pixel(x - radius, offset_x), first_pixel(y - radius, offset_y)
         columns, rows = count_of(pixels_to(right, left, offset_x)), count_of(pixels_to(bottom, top, offset_y))
         at, down = whole_number(top * STRIDE + left), top + offset_y
+        if columns >= _WIDE:
+            # One disc at a time, with the lanes along its rows.
+            heights = select(down <= bottom, truncated(bottom - down) + 1, 0)
+            for lane in range(LANES):
+                key = paired(bits_of(floats(nearness[lane])), ints(ids[lane]))
+                for offset in range(0, columns, LANES):
+                    xs, ys = floats(lane_numbers() + offset) + (left + offset_x)[lane], floats(down[lane])
+                    is_within, first = xs <= right[lane], sample * PLANE + at[lane] + offset
+                    for place in range(first, first + heights[lane] * STRIDE * any_lane(is_within), STRIDE):
+                        inside = is_within & (
+                            (xs - x[lane]) * (xs - x[lane]) + (ys - y[lane]) * (ys - y[lane]) <= reach[lane]
+                        )
+                        held = load(tile.keys, place)
+                        store(tile.keys, place, select(inside, maximum(held, key), held))
+                        ys += 1.0
+            continue
         for row in range(sample * PLANE, sample * PLANE + rows * STRIDE, STRIDE):
             across = left + offset_x
             for offset in range(row, row + columns):

@@ -30,11 +30,11 @@ class Quality:
         return shot.having(samples=1, draft=True, size=size, point_size=shot.options.point_size / shrink)
 
     def note(self, seconds: float) -> None:
-        """Takes the time of a frame at this level. The best of a few counts, so one hiccup changes nothing."""
+        """Takes the time of a frame at this level. The median of a few counts, so one hiccup changes nothing."""
         self._times.append(seconds)
         if len(self._times) < (2 if min(self._times) > 4 * self._budgets[0] else 4):
             return
-        cost, self._times = min(self._times), []
+        cost, self._times = sorted(self._times)[(len(self._times) - 1) // 2], []
         above, self._above = self._above, None
         if above is not None:
             self._gains[self.level] = above / cost

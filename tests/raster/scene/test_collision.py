@@ -18,7 +18,7 @@ def around(scene, reach=(20, 20, 20), at=(0, 0, 0)):
 def test_distances_agree_with_another_library_for_placed_and_deformed_meshes(seed):
     random = np.random.default_rng(seed)
     corners = (random.uniform(-4, 4, (1500, 1, 3)) + random.normal(0, 0.2, (1500, 3, 3))).reshape(-1, 3)
-    first = raster.Mesh(corners[::-1], np.arange(4500).reshape(-1, 3))
+    first = raster.Mesh(corners + np.sin(corners[:, ::-1]), np.arange(4500).reshape(-1, 3))
     scene, placed = raster.Scene(), []
     for mesh in (first, first.with_vertices(corners)):
         matrix = translate(*random.normal(size=3)) @ rotate(70, random.normal(size=3)) @ scale(1, -2, 0.5)

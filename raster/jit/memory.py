@@ -204,22 +204,12 @@ def scatter_maximum(array: Any, indices: Ints, offset: Any, values: Doubles) -> 
 @inline
 def prefetch(array: Any, index: Any) -> None:
     """A hint, which is harmless past the end."""
-    _prefetch(array, index, 3)
-
-
-@inline
-def prefetch_far(array: Any, index: Any) -> None:
-    """Into the second cache, which can wait for more lines at once."""
-    _prefetch(array, index, 2)
-
-
-def _prefetch(array: Any, index: Any, locality: int) -> None:
     builder, byte_pointer = Emitter.builder, ir.IntType(8).as_pointer()
     hint = builder.module.declare_intrinsic(
         "llvm.prefetch", [byte_pointer], ir.FunctionType(ir.VoidType(), [byte_pointer, INT, INT, INT])
     )
     address = builder.bitcast(builder.gep(array.data, [converted(index, LONG).value]), byte_pointer)
-    builder.call(hint, [address, INT(0), INT(locality), INT(1)])
+    builder.call(hint, [address, INT(0), INT(3), INT(1)])
 
 
 @inline

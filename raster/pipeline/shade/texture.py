@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from raster.jit.kernel import device
 from raster.jit.lanes import LONG, SHORT, Floats, HalfTriple, Halves, Ints, Lanes, Triple, converted, fold, inline
-from raster.jit.memory import prefetch_far, store
+from raster.jit.memory import prefetch, store
 from raster.jit.simd import (
     bits_of,
     clamp,
@@ -175,7 +175,7 @@ def _send_for(tap: Tap, bundle: Bundle) -> None:
     """The texels of the block's corners, which are then in the cache by the time that the wave fetches them."""
     for lane in (0, 3, 4, LANES - 1):
         for row in (0, tap.stride + 1):
-            prefetch_far(bundle.words, (tap.quads.unsigned(lane) + row) * bundle.channels)
+            prefetch(bundle.words, (tap.quads.unsigned(lane) + row) * bundle.channels)
 
 
 @inline

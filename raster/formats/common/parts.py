@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -112,13 +113,33 @@ def meshes_of(
     ]
 
 
+class Runs(NamedTuple):
+    """Parts laid end to end in one mesh, as `unpacked` takes them."""
+
+    whole: Mesh
+    owners: Array
+    vertex_starts: Array
+    face_starts: Array
+
+    def meshes(self, materials: Iterable[Material | None]) -> list[Mesh]:
+        own = [material or self.whole.material for material in materials]
+        return unpacked(self.whole, self.vertex_starts, self.face_starts, own)
+
+
 def mesh_for_each(
     vertices: Vertices, faces: Faces, owners: Array, material_of: Callable[[int], Material | None]
 ) -> dict[int, Mesh]:
     """For thousands of small parts at once. `owners` gives each face's. All are polygons, with finite corners."""
-    order = np.argsort(owners, kind="stable")
-    faces, owners = faces.take(order)[0], owners[order]
-    distinct, face_starts = np.unique(owners, return_index=True)
+    runs = runs_of(vertices, faces, owners)
+    return dict(zip(runs.owners.tolist(), runs.meshes(map(material_of, runs.owners.tolist())), strict=True))
+
+
+def runs_of(vertices: Vertices, faces: Faces, owners: Array, crease_angle: float = 40.0) -> Runs:
+    if (owners[1:] < owners[:-1]).any():
+        order = np.argsort(owners, kind="stable")
+        faces, owners = faces.take(order)[0], owners[order]
+    face_starts = np.append(0, 1 + np.flatnonzero(owners[1:] != owners[:-1]))
+    distinct = owners[face_starts]
     # Each part gets its own run of vertices.
     corner_owners = np.repeat(owners, faces.sides)
     corners, originals, witness = split_seams(faces.corners, len(vertices.positions), [corner_owners])
@@ -127,10 +148,9 @@ def mesh_for_each(
     numbers = np.zeros(len(originals), np.int32)
     numbers[used] = np.arange(len(used))
     vertex_starts = np.append(np.searchsorted(corner_owners[witness[used]], distinct), len(used))
-    (whole,) = meshes_of(vertices.take(originals[used]), replace(faces, corners=numbers[corners]))
-    materials = [material_of(owner) or whole.material for owner in distinct.tolist()]
-    meshes = unpacked(whole, vertex_starts, np.append(face_starts, len(owners)), materials)
-    return dict(zip(distinct.tolist(), meshes, strict=True))
+    faces = replace(faces, corners=numbers.take(corners))
+    (whole,) = meshes_of(vertices.take(originals[used]), faces, None, crease_angle)
+    return Runs(whole, distinct, vertex_starts, np.append(face_starts, len(owners)))
 
 
 def node_of(name: str, meshes: Sequence[Mesh]) -> Node:
@@ -150,6 +170,16 @@ def adopt(node: Node, contents: Node, budget: Budget) -> None:
     for edge in contents.edges:
         node.add(edge.node)
         node.edges[-1].visible = edge.visible
+
+
+def hold(node: Node, meshes: Sequence[Mesh], budget: Budget) -> Sequence[Node]:
+    """Gives `node` what `node_of` would have. Returns the node that each mesh is on."""
+    if len(meshes) != 1:
+        adopt(node, parts := node_of(node.name, meshes), budget)
+        return parts.children
+    node.mesh = mesh = meshes[0]
+    mesh.name = mesh.name or printable(node.name)
+    return (node,)
 
 
 def distinct(names: Iterable[str]) -> list[str]:

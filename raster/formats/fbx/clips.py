@@ -36,8 +36,9 @@ def _stacks(document: Document) -> tuple[list[_Found], list[Target]]:
     spans = {printable(take.text()): _span(take) for take in document.root["Takes"].all("Take")}
     found: list[_Found] = []
     for stack in document.all("AnimationStack"):
-        nodes = (node for layer in stack.inputs("AnimationLayer") for node, _ in layer.linked(_CURVE_NODE))
-        if any(next(node.linked("AnimationCurve"), None) for node in nodes):
+        layers = stack.inputs("AnimationLayer")
+        nodes = (node for layer in layers for node, _ in document.linked(layer.number, _CURVE_NODE))
+        if any(next(document.linked(node.number, "AnimationCurve"), None) for node in nodes):
             span = stack.properties.number("LocalStart"), stack.properties.number("LocalStop")
             span = span if any(span) else spans.get(stack.name, span)
             found.append((stack.name, span, partial(stack_layers, stack)))

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from raster.formats.common.attributes import Piece
 from raster.formats.common.colors import is_filler
 from raster.formats.common.parts import meshes_of
 from raster.formats.fbx.deformers import Deformers
 from raster.formats.fbx.document import Document, Object
-from raster.formats.fbx.geometry import Geometry, Surface, strokes
+from raster.formats.fbx.geometry import Geometry, Made, Surface, strokes
+from raster.formats.fbx.lots import small_surfaces
 from raster.formats.fbx.materials import Materials, Use
 from raster.formats.fbx.textures import old_textures
 from raster.scene.material import Material
@@ -22,7 +24,7 @@ class Drawing:
     """One geometry, as one model shows it."""
 
     meshes: list[Mesh]
-    deformers: Deformers
+    deformers: Deformers | None
 
 
 class Contents:
@@ -31,17 +33,18 @@ class Contents:
         # Before version 7000, a model is its own geometry.
         self._geometries = {model: model.inputs("Geometry") or [model] * document.is_old for model in models}
         owners = list(dict.fromkeys(owner for listed in self._geometries.values() for owner in listed))
-        self._surfaces = self._read_surfaces([owner for owner in owners if owner.record["PolygonVertexIndex"]])
+        self._surfaces = self._read_surfaces(owners)
         self._add_curved(owners)
         # Beside surfaces, lines and loose points are a rig's handles or a modeller's guides.
         if not self._surfaces:
             self._surfaces = {owner: strokes(owner) for owner in owners if owner.subtype in ("Line", "Mesh")}
-        self._deformers = {owner: Deformers(owner) for owner in self._surfaces}
+        self._deformers = {owner: Deformers(owner) for owner, surface in self._surfaces.items() if not surface.is_made}
         self._made: dict[tuple[Object, int, bool], dict[Material | None, list[Mesh]]] = {}
 
     def _read_surfaces(self, owners: list[Object]) -> dict[Object, Surface]:
         wanted_uv = {texture.properties.text("UVSet") for texture in self._document.all("Texture")}
-        surfaces: dict[Object, Surface] = {}
+        surfaces = small_surfaces(self._document, owners, wanted_uv)
+        owners = [owner for owner in owners if owner not in surfaces and owner.record["PolygonVertexIndex"]]
         for start in range(0, len(owners), _AT_ONCE):
             geometries = [Geometry(owner, wanted_uv) for owner in owners[start : start + _AT_ONCE]]
             self._document.tree.unpack_ahead([array for geometry in geometries for array in geometry.arrays()])
@@ -65,13 +68,13 @@ class Contents:
 
     def of(self, model: Object) -> list[Drawing]:
         owners = (owner for owner in self._geometries[model] if owner in self._surfaces)
-        return [Drawing(self._meshes(model, owner), self._deformers[owner]) for owner in owners]
+        return [Drawing(self._meshes(model, owner), self._deformers.get(owner)) for owner in owners]
 
     def _meshes(self, model: Object, owner: Object) -> list[Mesh]:
         """Exporters give a part's colours more than once: a texture comes first, then the vertices', then its own."""
         surface, listed, meshes = self._surfaces[owner], model.inputs("Material"), []
         for number, piece in enumerate(surface.pieces):
-            colors = piece.vertices.colors
+            colors = piece.mesh.colors if isinstance(piece, Made) else piece.vertices.colors
             textures = old_textures(model, surface.first_faces[piece.key]) if surface.first_faces else ()
             use = Use(surface.uv_names, colors is not None and not is_filler(colors), textures)
             chosen = listed[piece.key if 0 <= piece.key < len(listed) else 0] if listed else None
@@ -81,8 +84,16 @@ class Contents:
             if material not in made and made and material:
                 made[material] = [mesh.with_material(material) for mesh in next(iter(made.values()))]
             elif material not in made:
-                plain = meshes_of(replace(piece.vertices, colors=colors if is_painted else None), piece.faces, material)
-                rig = self._deformers[owner].rig(piece)
-                made[material] = [mesh.with_rig(rig) for mesh in plain] if rig else plain
+                made[material] = self._first_meshes(owner, piece, is_painted, material)
             meshes += made[material]
         return meshes
+
+    def _first_meshes(
+        self, owner: Object, piece: Piece | Made, is_painted: bool, material: Material | None
+    ) -> list[Mesh]:
+        if isinstance(piece, Made):
+            mesh = piece.mesh if is_painted or piece.mesh.colors is None else piece.mesh.with_colors()
+            return [mesh.with_material(material) if material else mesh]
+        plain = meshes_of(piece.vertices if is_painted else replace(piece.vertices, colors=None), piece.faces, material)
+        rig = self._deformers[owner].rig(piece)
+        return [mesh.with_rig(rig) for mesh in plain] if rig else plain

@@ -80,17 +80,15 @@ class Object:
     def __str__(self) -> str:
         return f"'{self.name[:60]}'"
 
-    def linked(self, kind: str) -> "Iterator[tuple[Object, int]]":
-        return self.document.linked(self.number, kind)
-
     def inputs(self, kind: str, subtype: str | None = None) -> "list[Object]":
         """The objects of a kind that are connected to this one as a whole, in the file's order."""
-        return [found for found, name in self.linked(kind) if name < 0 and subtype in (None, found.subtype)]
+        links = self.document.linked(self.number, kind)
+        return [found for found, name in links if name < 0 and (subtype is None or subtype == found.subtype)]
 
     def drivers(self, kind: str) -> "list[tuple[str, Object]]":
         """Those that are connected to one of its properties, each after that property's name."""
-        tree = self.record.tree
-        return [(decoded(tree.string(name)), found) for found, name in self.linked(kind) if name >= 0]
+        tree, links = self.record.tree, self.document.linked(self.number, kind)
+        return [(decoded(tree.string(name)), found) for found, name in links if name >= 0]
 
 
 class Document:
@@ -155,6 +153,10 @@ class Document:
         for link in range(self._starts[target], self._starts[target + 1]):
             if self._input_kinds[link] == wanted:
                 yield self.object(self._inputs[link]), self._properties[link]
+
+    def has_inputs(self, objects: list[Object], kind: str) -> Array:
+        targets = self._targets[np.asarray(self._input_kinds) == name_key(kind)]
+        return np.bincount(targets, minlength=len(self._ids))[[each.number for each in objects]] > 0
 
     def drives(self, kind: str, distinct: bool = False) -> Iterator[tuple[int, int, str]]:
         """Each link from an object of a kind to a property: the two objects' numbers, and the property's name.

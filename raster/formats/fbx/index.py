@@ -210,8 +210,19 @@ def index_text(
 
 
 @kernel
-def read_text_array(text: U8, at: int, classes: U8, powers: F64, numbers: F64) -> int:
-    """Reads up to the closing brace. Returns how many numbers there were, or ~offset of a word that is not one."""
+def read_text_arrays(text: U8, starts: F64, sizes: I64, classes: U8, powers: F64, numbers: F64) -> int:
+    """One after another. Returns how many numbers there were, or ~offset of a word that is not one."""
+    total = 0
+    for place in range(len(starts)):
+        count = _read_array(text, int(starts[place]), classes, powers, numbers[total : total + sizes[place]])
+        if count < 0:
+            return count
+        total += count
+    return total
+
+
+@device
+def _read_array(text: Array, at: int, classes: Array, powers: Array, numbers: Array) -> int:
     count, end = 0, len(text)
     while at < end:
         byte = text[np.uint64(at)]

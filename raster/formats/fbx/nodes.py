@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from raster.arrays import Array
 from raster.formats.common.budget import NODE_BYTES
-from raster.formats.common.parts import adopt, node_of
+from raster.formats.common.parts import hold
 from raster.formats.common.rigging import morph_weights
 from raster.formats.common.source import Source
 from raster.formats.fbx.bones import draw_bones
@@ -12,7 +13,7 @@ from raster.formats.fbx.clips import read_clips
 from raster.formats.fbx.contents import Contents, Drawing
 from raster.formats.fbx.document import Document, Object
 from raster.formats.fbx.sheet import Cast
-from raster.formats.fbx.transforms import Hierarchy, geometric_matrix
+from raster.formats.fbx.transforms import Hierarchy
 from raster.scene.graph import Node, Skin
 from raster.scene.scene import Scene
 
@@ -29,11 +30,11 @@ def read(source: Source) -> Scene:
             nodes[model] = Node(model.name or model.subtype, transform=matrix)
     scene, cast = Scene(root=Node(source.name), up=_up(document)), Cast(hierarchy, nodes)
     contents = Contents(document, models)
-    for model, parent in zip(models, parents, strict=True):
+    for place, (model, parent) in enumerate(zip(models, parents, strict=True)):
         (scene.root if parent < 0 else nodes[models[parent]]).add(nodes[model])
         with source.place(f"the model {model}"):
-            _fill(model, contents.of(model), cast)
-    _hide(nodes)
+            _fill(model, contents.of(model), hierarchy.offsets.get(place), cast)
+    _hide(nodes, hierarchy.visibility)
     aim_cameras(scene, nodes)
     if contents.is_empty:
         draw_bones(scene, nodes)
@@ -68,16 +69,17 @@ def _family(document: Document) -> tuple[list[Object], list[int]]:
     return models, parents
 
 
-def _fill(model: Object, drawings: list[Drawing], cast: Cast) -> None:
+def _fill(model: Object, drawings: list[Drawing], offset: Array | None, cast: Cast) -> None:
     node = cast.nodes[model]
     if model.subtype == "Camera":
         node.camera = camera_of(next(iter(model.inputs("NodeAttribute")), model), model.name)
-    offset = geometric_matrix(model.properties) if drawings else None
     for drawing in drawings:
         holder = node if offset is None and len(drawings) == 1 else node.add(None, offset, "geometry")
-        parts = node_of(node.name, drawing.meshes)
-        adopt(holder, parts, model.document.source.budget)
-        drawn, deformers = parts.children or (holder,), drawing.deformers
+        for mesh in drawing.meshes if holder is not node else ():
+            mesh.name = mesh.name or node.name
+        drawn, deformers = hold(holder, drawing.meshes, model.document.source.budget), drawing.deformers
+        if deformers is None:
+            continue
         if deformers.joints:
             binds = deformers.inverse_binds() if offset is None else deformers.inverse_binds() @ offset
             skin = Skin([cast.nodes[joint] for joint in deformers.joints], binds)
@@ -89,10 +91,10 @@ def _fill(model: Object, drawings: list[Drawing], cast: Cast) -> None:
                 part.morph_weights, cast.sliders[part] = weights, sliders
 
 
-def _hide(nodes: dict[Object, Node]) -> None:
+def _hide(nodes: dict[Object, Node], visibility: Array) -> None:
     """What the file hides, and all but the finest of levels of detail, which would otherwise show through it."""
-    for model, node in nodes.items():
-        if model.properties.number("Visibility", 1) == 0:
+    for (model, node), shown in zip(nodes.items(), visibility.tolist(), strict=True):
+        if not shown:
             node.visible = False
         if model.subtype == "LodGroup":
             for edge in node.edges[1:]:

@@ -56,6 +56,7 @@ class Tree:
         self.records, self.kinds, self.numbers, self.keys, self.sizes = tables = self._index()
         self.record, self.kind, self.number, self.key, self.size = (table.data for table in tables)
         self._unpacked: dict[int, Array] = {}
+        self._view, self._header = memoryview(self.data), struct.Struct(f"{self.order}II")
 
     @property
     def root(self) -> "Record":
@@ -116,24 +117,48 @@ class Tree:
     def array(self, value: int) -> Array:
         if value in self._unpacked:
             return self._unpacked.pop(value)
-        start, count = int(self.number[value]), self.size[value]
         if self.kind[value] == TEXT_ARRAY:
-            numbers = np.empty(count)
-            if (count := index.read_text_array(self.bytes, start, index.CLASSES, POWERS, numbers)) < 0:
-                word = self.data[~count : ~count + 80].replace(b",", b" ").split()[0]
-                raise self.error(~count, f"an array holds {quoted(word)} where a number or a comma belongs")
-            return numbers[:count]
-        element = np.dtype(self.order + _ELEMENTS[self.kind[value]])
-        is_deflated, length = struct.unpack_from(f"{self.order}II", self.data, start - 8)
-        contents: Any = self.bytes[start : start + length]
-        size = count * element.itemsize
+            return self._from_text(slice(value, value + 1))
+        element = self._element(value)
+        return self._native(self._inflated(value, element.itemsize), element)
+
+    def arrays(self, values: Array) -> Array:
+        """End to end."""
+        if not len(values):
+            return _NOTHING
+        if not self.is_binary:
+            return self._from_text(values)
+        if np.ptp(self.kinds[values]):
+            return np.concatenate(list(map(self.array, values.tolist())))
+        element = self._element(values[0])
+        return self._native(b"".join([self._inflated(value, element.itemsize) for value in values.tolist()]), element)
+
+    def _from_text(self, values: Array | slice) -> Array:
+        starts, sizes = self.numbers[values], self.sizes[values]
+        numbers = np.empty(sizes.sum())
+        if (count := index.read_text_arrays(self.bytes, starts, sizes, index.CLASSES, POWERS, numbers)) < 0:
+            word = self.data[~count : ~count + 80].replace(b",", b" ").split()[0]
+            raise self.error(~count, f"an array holds {quoted(word)} where a number or a comma belongs")
+        return numbers[:count]
+
+    def _element(self, value: int) -> "np.dtype[Any]":
+        return np.dtype(self.order + _ELEMENTS[self.kind[value]])
+
+    @staticmethod
+    def _native(contents: Any, element: "np.dtype[Any]") -> Array:
+        return np.frombuffer(contents, element).astype(element.newbyteorder("="), copy=False)
+
+    def _inflated(self, value: int, width: int) -> Any:
+        start, size = int(self.number[value]), width * self.size[value]
+        is_deflated, length = self._header.unpack_from(self.data, start - 8)
+        contents: Any = self._view[start : start + length]
         try:
-            contents = zlib.decompressobj().decompress(contents, size) if is_deflated and size else contents
+            contents = zlib.decompressobj().decompress(contents, size) if is_deflated and size else contents[:size]
         except zlib.error:
             contents = b""
         if len(contents) < size:
-            raise self.error(start, f"an array of {count:,} numbers is damaged")
-        return np.frombuffer(contents, element, count).astype(element.newbyteorder("="), copy=False)
+            raise self.error(start, f"an array of {self.size[value]:,} numbers is damaged")
+        return contents
 
 
 class Record:

@@ -51,5 +51,4 @@ class Sheet:
         moved.update(np.flatnonzero(hierarchy.is_unusual).tolist() if is_scaled else ())
         self.moved = np.array(sorted(moved), int)
         self.moved_nodes = [nodes[row] for row in sorted(moved)]
-        switches = [model.properties.number("Visibility", 1) for model in models]
-        self.rest = np.concatenate([hierarchy.rest.ravel(), switches, list(percents.values())])
+        self.rest = np.concatenate([hierarchy.rest.ravel(), hierarchy.visibility, list(percents.values())])

@@ -10,14 +10,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from raster.arrays import Array
-from raster.formats.fbx.document import ONES, ZEROS, Object, Properties
+from raster.formats.fbx.columns import triples
+from raster.formats.fbx.document import ONES, ZEROS, Object
 
 PROPERTIES = (
     *("Lcl Translation", "Lcl Rotation", "PreRotation", "PostRotation", "Lcl Scaling"),
     *("RotationOffset", "RotationPivot", "ScalingOffset", "ScalingPivot"),
 )
 TRANSLATION, ROTATION, PRE, POST, SCALING, ROTATION_OFFSET, ROTATION_PIVOT, SCALING_OFFSET, SCALING_PIVOT = range(9)
-_DEFAULTS = [(name, ONES if place == SCALING else ZEROS) for place, name in enumerate(PROPERTIES)]
+_GEOMETRIC = ("GeometricTranslation", "GeometricRotation", "GeometricScaling")
+_DEFAULTS = dict.fromkeys((*PROPERTIES, *_GEOMETRIC, "RotationOrder", "RotationSpaceForLimitOnly"), ZEROS)
+_DEFAULTS |= dict.fromkeys(("Lcl Scaling", "GeometricScaling", "RotationActive", "InheritType", "Visibility"), ONES)
 _ORDERS = np.array([["XYZ".index(axis) for axis in order] for order in ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX")])
 """The axes that each RotationOrder turns about, first to last."""
 _SCALE_BY_AXIS, _SCALE_AS_MATRIX, _SKIP_PARENT_SCALE = range(3)
@@ -38,34 +41,33 @@ def euler_matrices(degrees: Array, orders: Array | None = None) -> Array:
     return product
 
 
-def geometric_matrix(properties: Properties) -> Array | None:
-    """What moves a model's own mesh and not its children, if anything does."""
-    shift, angles = properties.triple("GeometricTranslation"), properties.triple("GeometricRotation")
-    scale = properties.triple("GeometricScaling", ONES)
-    if (shift, angles, scale) == (ZEROS, ZEROS, ONES):
-        return None
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = euler_matrices(np.array([angles]))[0] * scale, shift
-    return matrix
+def _geometric_matrices(shifts: Array, angles: Array, scales: Array) -> dict[int, Array]:
+    if not len(rows := np.flatnonzero(np.hstack([shifts, angles, scales - 1]).any(axis=1))):
+        return {}
+    matrices = np.tile(np.eye(4), (len(rows), 1, 1))
+    matrices[:, :3, :3], matrices[:, :3, 3] = euler_matrices(angles[rows]) * scales[rows, None], shifts[rows]
+    return dict(zip(rows.tolist(), matrices, strict=True))
 
 
 class Hierarchy:
     """`parents` holds each model's parent's place among them, or −1. There is no cycle."""
 
     def __init__(self, models: Sequence[Object], parents: Sequence[int]) -> None:
-        given = [model.properties for model in models]
-        self.rest = np.array([[each.triple(*default) for default in _DEFAULTS] for each in given]).reshape(-1, 9, 3)
+        given = triples(models, _DEFAULTS)
+        self.rest = np.stack([given[name] for name in PROPERTIES], axis=1)
         """(n, PROPERTIES, 3)"""
-        self._has_axes = np.array(list(map(_has_axes, given)), bool)
-        orders = np.array([each.number("RotationOrder") for each in given])
+        self.offsets = _geometric_matrices(*(given[name] for name in _GEOMETRIC))
+        """By a model's place, what moves its own mesh and not its children, if anything does."""
+        self.visibility, orders, modes = (given[name][:, 0] for name in ("Visibility", "RotationOrder", "InheritType"))
+        self._has_axes = (given["RotationActive"][:, 0] != 0) & (given["RotationSpaceForLimitOnly"][:, 0] == 0)
+        """Whether the rotation order and the pre- and post-rotation apply."""
         self.orders = np.where(self._has_axes & (orders > 0) & (orders < len(_ORDERS)), orders, 0).astype(int)
-        modes = [each.number("InheritType", _SCALE_AS_MATRIX) for each in given]
         self._parents = np.array(parents, int)
         self.is_unusual = np.isin(modes, (_SCALE_BY_AXIS, _SKIP_PARENT_SCALE)) & (self._parents >= 0)
         """Where the world matrix is not the parent's times the plain formula."""
         # The ancestor whose scale joins each model's own, axis by axis. The extra −1 is what −1 leads to.
         self._donors = np.append(np.where(self.is_unusual, self._parents, -1), -1)
-        skips = np.append(self.is_unusual & (np.array(modes) == _SKIP_PARENT_SCALE), False)
+        skips = np.append(self.is_unusual & (modes == _SKIP_PARENT_SCALE), False)
         while skips.any():
             self._donors[skips], skips[skips] = self._donors[self._donors[skips]], skips[self._donors[skips]]
 
@@ -100,8 +102,3 @@ class Hierarchy:
         while donors.max() >= 0:
             scales, donors = scales * scales[donors], donors[donors]
         return scales
-
-
-def _has_axes(properties: Properties) -> bool:
-    """Whether the rotation order and the pre- and post-rotation apply."""
-    return bool(properties.number("RotationActive", 1)) and not properties.number("RotationSpaceForLimitOnly")

@@ -240,6 +240,26 @@ def sample(image, **form):
     return bytes(file)
 
 
+def assembly(count, change=lambda number, part: None, **form):
+    """Small parts of four forms in turn. `change` may alter the arguments of each one's `File.mesh`."""
+    file, rng = File(**form), np.random.default_rng(0)
+    paints = [file.add("Material", name, DiffuseColor=(0.5, shade, 0.0)) for name, shade in (("a", 0.0), ("b", 1.0))]
+    for number in range(count):
+        faces = [(0, 1, 2), (2, 1, 3, 4), (4, 3, 5, 6, 0)][: 2 + number % 3 % 2]
+        corners, points = sum(map(len, faces)), rng.integers(-9, 9, (7 + number % 2, 3)) + rng.integers(8, size=3) / 8
+        layers = [
+            [],
+            [layer("Normal", rng.integers(1, 3, (corners, 3))), layer("Material", [1], "AllSame")],
+            [layer("UV", SQUARE[:, :2], indices=rng.integers(4, size=corners)), layer("Material", [1, 0], "ByPolygon")],
+            [layer("Color", rng.integers(4, size=(len(points), 4)) / 4, "ByVertex")],
+        ][number % 4]
+        change(number, part := {"points": points, "faces": faces, "records": layers})
+        model, _ = file.mesh(f"part{number}", **part, Lcl_Translation=(20.0 * number, 0.0, 0.0))
+        for paint in paints[: number % 3]:
+            file.connect(paint, model)
+    return bytes(file)
+
+
 def tube(form, knots=KNOTS, flip=0):
     file = File(**form)
     records = ("NurbsSurfaceOrder", 3, 2), ("Dimensions", 8, 2), ("Points", TUBE.ravel()), ("FlipNormals", flip)

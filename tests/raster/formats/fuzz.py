@@ -22,7 +22,7 @@ _COMPILE = """from raster.formats import ply, threemf
 from raster.formats.common import corners, table
 from raster.formats.fbx import index
 for kernel in (corners._split, table._scan, ply.body._walk, threemf.part._read_lists): kernel.address
-for kernel in (index.index_binary, index.index_text, index.read_text_array): kernel.address"""
+for kernel in (index.index_binary, index.index_text, index.read_text_arrays): kernel.address"""
 
 
 def main(kind, folder, *flags):
@@ -62,7 +62,7 @@ def main(kind, folder, *flags):
         return damaged(data, rng, (lambda part: atheris.Mutate(part or b" ", len(part) + 64)) if blind else None)[:most]
 
     warnings.simplefilter("ignore")
-    options = [f"-artifact_prefix={findings}/", "-max_len=8192", *flags]
+    options = [f"-artifact_prefix={findings}/", "-max_len=32768", *flags]
     atheris.Setup(["fuzz", str(corpus), *options], attempt, custom_mutator=mutate)
     atheris.Fuzz()
 

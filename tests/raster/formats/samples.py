@@ -129,7 +129,7 @@ _BY_SUFFIX = {
     "3mf": _threemfs(),
     "dae": _colladas(),
     "fbx": [fbx_writer.sample(w.image(zoom=1), **form) for form in fbx_writer.FORMS.values()]
-    + [bytes(fbx_writer.tube({"binary": False}))],
+    + [bytes(fbx_writer.tube({"binary": False})), fbx_writer.assembly(24), fbx_writer.assembly(24, binary=False)],
     "scene": [_SCENE],
     **scan_samples.BY_SUFFIX,
 }

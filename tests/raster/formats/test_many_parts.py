@@ -1,9 +1,11 @@
-"""A glTF or 3MF file's small parts are read in batches, which must give what reading each alone does."""
+"""A file's small parts are read in batches, which must give what reading each alone does."""
 
 import numpy as np
 import pytest
 
+from raster.formats.fbx import contents
 from raster.formats.gltf import batches
+from tests.raster.formats import fbx_writer
 from tests.raster.formats import writers as w
 
 PARTS = 120
@@ -105,3 +107,44 @@ def test_a_plates_objects_keep_their_own_shapes_colours_and_names(opened):
 def test_an_object_cannot_name_its_neighbours_vertex(refusal, corner):
     message = refusal("a.3mf", plate(lambda text: text.replace('v3="3"', f'v3="{corner}"')))
     assert f"in triangle 1, a face names vertex {corner}" in message
+
+
+def assert_drawn_alike(scene, expected):
+    """Corner by corner, since vertices may be numbered otherwise."""
+    assert w.paths(scene) == w.paths(expected)
+    assert np.array_equal(scene.flat().world, expected.flat().world)
+    for one, other in zip(w.meshes(scene), w.meshes(expected), strict=True):
+        for name in ("vertices", "normals", "uv", "uv2", "colors"):
+            ours, theirs = (None if (rows := getattr(m, name)) is None else rows[m.faces] for m in (one, other))
+            assert np.array_equal(ours, theirs), (one.name, name)
+        assert (one.name, one.crease_angle) == (other.name, other.crease_angle)
+        assert (one.material.name, one.material.color) == (other.material.name, other.material.color)
+
+
+@pytest.mark.parametrize("form", [{}, {"binary": False}, {"order": ">"}])
+def test_fbx_lots_give_the_same_meshes(opened, monkeypatch, form):
+    data, made, joined = fbx_writer.assembly(48, **form), {}, contents.small_surfaces
+    monkeypatch.setattr(contents, "small_surfaces", lambda *given: made.update(joined(*given)) or made)
+    together = opened("a.fbx", data)
+    assert len(made) == 48
+    monkeypatch.setattr(contents, "small_surfaces", lambda *_: {})
+    assert_drawn_alike(together, opened("a.fbx", data))
+
+
+def fbx_with(**changes):
+    return fbx_writer.assembly(48, lambda number, part: part.update(changes if number == 20 else {}))
+
+
+def test_an_fbx_part_cannot_name_its_neighbours_vertex(refusal):
+    assert "a face names vertex 7, but they are numbered 0 to 6" in refusal("a.fbx", fbx_with(faces=[(0, 1, 7)]))
+
+
+def test_an_fbx_part_at_fault_loses_only_its_own(opened):
+    lost = fbx_with(points=np.full((7, 3), np.nan), faces=[(0, 1, 2)])
+    assert (
+        len(w.meshes(opened("a.fbx", lost, warns=["left out 1 triangle"])))
+        == len(w.meshes(opened("a.fbx", fbx_with()))) - 1
+    )
+    opened(
+        "a.fbx", fbx_with(records=[fbx_writer.layer("Normal", [(0, 0, 1)])]), warns=["Normals of 'part20' are left out"]
+    )

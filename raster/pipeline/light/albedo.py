@@ -61,4 +61,4 @@ def ggx_albedo() -> AlbedoTable:
     weights = cos_light * (cos_view + seen) / (cos_light * seen + cos_view * lit)
     grazing = (1 - to_halfway) * np.square(np.square(1 - to_halfway))
     factors = (weights * (1 - grazing)).mean(axis=2), (weights * grazing).mean(axis=2)
-    return albedo_table(*factors, 1 / sum(factors) - 1)
+    return albedo_table(*factors, 1 / np.add(*factors) - 1)

@@ -221,3 +221,15 @@ def address_of(array: Any, index: Any) -> int:
 def take_ticket(counter: Any) -> int:
     """Adds one to counter[0], atomically, and returns what it held."""
     return Lanes(Emitter.builder.atomic_rmw("add", counter.pointer(0), counter.element(1), "monotonic"))  # type: ignore[return-value]
+
+
+@inline
+def publish(array: Any, index: Any, value: Any) -> None:
+    """A thread that reads this with `published` also sees all that was written before it."""
+    word = converted(value, array.element).value
+    Emitter.builder.store_atomic(word, array.pointer(index), "release", array.element.width // 8)
+
+
+@inline
+def published(array: Any, index: Any) -> int:
+    return Lanes(Emitter.builder.load_atomic(array.pointer(index), "acquire", array.element.width // 8))  # type: ignore[return-value]

@@ -140,8 +140,8 @@ def _fenced_bytes(words: Any) -> Any:
 @inline
 def mix_bytes(start: Ints, end: Ints, share: Ints) -> Ints:
     """Each byte of a word, by a share out of 128."""
-    builder, shares = Emitter.builder, _fenced_bytes(share.value)
-    weight = shuffled(shares, shares, [byte & -4 for byte in range(4 * LANES)]).value
+    builder, weights = Emitter.builder, _fenced_bytes(share.value)
+    weight = shuffled(weights, weights, [byte & -4 for byte in range(4 * LANES)]).value
     mixed = _SHORTS([64] * 4 * LANES)
     for pair in ((start.value, builder.sub(_BYTES([128] * 4 * LANES), weight)), (end.value, weight)):
         mixed = builder.add(mixed, builder.mul(*(builder.zext(_fenced_bytes(each), _SHORTS) for each in pair)))

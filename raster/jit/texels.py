@@ -46,7 +46,7 @@ def load_texel(words: Any, index: Any) -> Lanes:
 def fraction_of(fixed: Lanes, bits: Any = 8) -> Halves:
     """From the low bits of integers."""
     if not HAS_HALVES:
-        return floats(ints(fixed) & (1 << bits) - 1) * (1 / (1 << bits))
+        return floats(ints(fixed) & (1 << bits) - 1) * float(2.0**-bits)
     # They become the end of the mantissa of a number whose last place is worth one of them.
     words = converted(fixed, SHORT) & (1 << bits) - 1 | (25 - bits) << 10
     return Lanes(Emitter.builder.bitcast(words.value, ir.VectorType(HALF, LANES))) - float(1 << 10 - bits)

@@ -25,9 +25,8 @@ def layout_of(annotation: Any) -> Layout | None:
 LANES = 8
 """Values in a vector. LLVM splits one over as many registers as the processor needs."""
 
-_EXTENSIONS = {
-    name for key in ("baseline", "found") for name in np.show_config("dicts")["SIMD Extensions"].get(key, ())
-}
+_SIMD: Any = np.show_config("dicts")["SIMD Extensions"]
+_EXTENSIONS = {name for key in ("baseline", "found") for name in _SIMD.get(key, ())}
 HAS_HALVES = "ASIMDHP" in _EXTENSIONS
 """Whether this processor computes in float16, eight lanes to an instruction. If not, `Halves` are float32."""
 CONVERTS_HALVES = not _EXTENSIONS.isdisjoint({"F16C", "X86_V3"})

@@ -1,1 +1,1 @@
-"""The renderer, one file per stage. `renderer.py` reads as the whole frame."""
+"""The renderer, one folder for each stage. `draw.py` reads as the whole frame."""

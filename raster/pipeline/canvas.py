@@ -1,8 +1,10 @@
 """One view of a scene, transformed, culled and binned, over which passes can then be run."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from raster.arrays import Array
+from raster.jit.kernel import Kernel
 from raster.jit.struct import Struct
 from raster.jit.threads import core_count
 from raster.pipeline.cull.record import Kind
@@ -64,9 +66,8 @@ class Canvas:
         }
         """What stages can ask for by name."""
         self._partly_loaded: list[tuple[Sampler, int]] = []
-        self.scan = Step(
-            scan_bin, Scan(visible=self.culling.visible, scanners=self.workspace.per_thread(self.threads, new_scanner))
-        )
+        self._scan = Scan(visible=self.culling.visible, scanners=self.workspace.per_thread(self.threads, new_scanner))
+        self.scan = Step(scan_bin, self._scan)
         """Scans the tile's bin for the group that it is at."""
 
     def __enter__(self) -> "Canvas":
@@ -85,6 +86,11 @@ class Canvas:
     def depends_on(self, other: "Canvas") -> None:
         """This one shows what the other has drawn."""
         self._partly_loaded += other._partly_loaded
+
+    def set_up_items(self, set_up: Kernel[..., Any], record: Struct) -> None:
+        """Adds to `Scan.set_ups`."""
+        self._scan.set_ups[self._scan.set_up_count] = set_up.address, record.address
+        self._scan.set_up_count += 1
 
     def shade(self, look: Look) -> Step:
         """Shades the group that the tile is at."""

@@ -20,6 +20,7 @@ from raster.pipeline.cull.record import (
     NEAREST,
     PRIMITIVES,
     RIGHT,
+    SET_UPS,
     TOP,
     VERTICES,
     Batch,
@@ -31,7 +32,7 @@ from raster.pipeline.prepare.record import AXIS, CENTRE, CLUSTER_BITS, HALF, RAD
 from raster.pipeline.tiles.record import HALO
 from raster.pipeline.vectors import row_times
 
-_LARGE = 24
+_LARGE = 32
 """Pixels of its clusters' boxes per triangle, from which a draw's triangles are worth setting up as planes."""
 _ROUNDING = 0.05
 """Pixels by which snapping and float32 may move a vertex."""
@@ -129,6 +130,7 @@ def cull_clusters(culling: Culling, batch: Batch) -> None:
                     items[item + DRAW], items[item + GROUP], items[item + NEAREST] = index, draw.group, nearest[lane]
                     items[item + LEFT], items[item + RIGHT] = lefts[lane], rights[lane]
                     items[item + TOP], items[item + BOTTOM] = tops[lane], bottoms[lane]
+                    items[item + SET_UPS] = 0
                     count += 1
                     area += (rights[lane] - lefts[lane]) * (bottoms[lane] - tops[lane])
                     shown += items[item + PRIMITIVES]

@@ -7,8 +7,10 @@ from raster.jit.types import F32, F64, I32, I64, I32x2
 from raster.pipeline.lens import Lens
 from raster.pipeline.prepare.record import Geometry
 
-FIRST_VERTEX, FIRST_PRIMITIVE, VERTICES, PRIMITIVES, DRAW, GROUP, LEFT, TOP, RIGHT, BOTTOM, NEAREST, ITEM = range(12)
-"""The columns of an item, which is a cluster in view, and their number. A primitive's id is item × 128 + its place."""
+FIRST_VERTEX, FIRST_PRIMITIVE, VERTICES, PRIMITIVES, DRAW, GROUP, LEFT, TOP, RIGHT, BOTTOM, NEAREST = range(11)
+"""The columns of an item, which is a cluster in view. A primitive's id is item × 128 + its place."""
+SET_UPS, ITEM = 11, 12
+"""The last column, which counts the `Scan.set_ups` that it has had; and their number."""
 INSTANCE, ROW, SURFACE, GEOMETRY, DECAL, KIND, IS_LAYERED, IS_ONE_SIDED, PLACEMENT = range(9)
 """The columns of a placement, and their number."""
 CULL_MODES = ("none", "auto", "back")

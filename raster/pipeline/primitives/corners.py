@@ -14,16 +14,22 @@ from raster.pipeline.shade.stage import stage
 Corners = tuple[Triple, Triple, Triple]
 
 
+def rows_of(geometry: Geometry, primitives: Any) -> Any:
+    """For inline functions: for each corner, its vertex in each lane. Given each lane's first vertex and primitive."""
+    corners: Any = geometry.corners
+    lanes = [[first + corners.unsigned(4 * each + corner) for corner in range(3)] for first, each in primitives]
+    return tuple(zip(*lanes, strict=True))
+
+
 @inline
 def corner_rows(items: Any, geometry: Geometry, ids: Any) -> Any:
-    """For each corner, its vertex in each lane. Worked out lane by lane, which leaves the vector units free."""
-    lanes = []
-    for lane in range(LANES):
+    """Those of the primitives with these ids. Worked out lane by lane, which leaves the vector units free."""
+
+    def primitive_of(lane: int) -> Any:
         item = (ids[lane] >> CLUSTER_BITS) * ITEM
-        primitive = items[item + FIRST_PRIMITIVE] + (ids[lane] & CLUSTER_PRIMITIVES - 1)
-        corners: Any = geometry.corners
-        lanes.append([items[item + FIRST_VERTEX] + corners.unsigned(4 * primitive + corner) for corner in range(3)])
-    return tuple(zip(*lanes, strict=True))
+        return items[item + FIRST_VERTEX], items[item + FIRST_PRIMITIVE] + (ids[lane] & CLUSTER_PRIMITIVES - 1)
+
+    return rows_of(geometry, map(primitive_of, range(LANES)))
 
 
 @inline

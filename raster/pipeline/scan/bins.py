@@ -3,7 +3,7 @@
 import numpy as np
 
 from raster.jit.kernel import device, kernel
-from raster.jit.memory import load, prefetch
+from raster.jit.memory import load, prefetch, publish, published
 from raster.jit.simd import any_lane, ints, lane_numbers, minimum, paired, unpaired
 from raster.jit.struct import aligned_zeros, call_kernel
 from raster.jit.types import LANES
@@ -17,6 +17,7 @@ from raster.pipeline.cull.record import (
     NEAREST,
     PRIMITIVES,
     RIGHT,
+    SET_UPS,
     TOP,
     VERTICES,
     Visible,
@@ -66,6 +67,15 @@ def _prefetch_item(visible: Visible, item: int) -> None:
         prefetch(geometry.corner_words, items[at + FIRST_PRIMITIVE] + line)
 
 
+@device
+def _set_up(scan: Scan, scanner: Scanner, at: int) -> None:
+    """Only when an item is first found to show. Two threads may both do it, and then write the same."""
+    items = scan.visible.items
+    for number in range(published(items, at + SET_UPS), scan.set_up_count):
+        call_kernel(scan.set_ups[number, 0], scan.set_ups[number, 1], scanner)
+        publish(items, at + SET_UPS, number + 1)
+
+
 @kernel
 def scan_bin(scan: Scan, tile: Tile) -> None:
     """The bin of `tile.group`."""
@@ -86,4 +96,6 @@ def scan_bin(scan: Scan, tile: Tile) -> None:
         scanner.first_vertex, scanner.vertex_count = items[at + FIRST_VERTEX], items[at + VERTICES]
         scanner.first_primitive, scanner.primitive_count = items[at + FIRST_PRIMITIVE], items[at + PRIMITIVES]
         scanner.left, scanner.top, scanner.right, scanner.bottom = left, top, right, bottom
+        if draw.has_planes:
+            _set_up(scan, scanner, at)
         call_kernel(draw.kind.scans[1 if tile.group == LAYERED else 0], draw.kind.settings, scanner, tile)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from raster.jit.struct import Struct, Table
-from raster.jit.types import F32, F64, I32, LANES, U8
+from raster.jit.types import F32, F64, I32, I64, LANES, U8
 from raster.pipeline.cull.record import Draw, Visible
 from raster.pipeline.tiles.record import MOST_SAMPLES
 
@@ -50,3 +50,6 @@ class Scanner(Struct):
 class Scan(Struct):
     visible: Visible
     scanners: Table[Scanner]
+    set_ups: Annotated[I64, (4, 2)]
+    """Kernels `(record, scanner)` and their records, which an item that `has_planes` needs before it is shaded."""
+    set_up_count: int

@@ -140,7 +140,7 @@ def add_highlight(
     if lamp.is_local or any_lane(dot(normal, halfway) * inverse_length > length * cone.x - turn * cone.y - leeway):
         toward, light = incident(lamp, _position(lens, lamps, packet))
         strength = _highlight(toward, normal, inverse_length, toward_eye(lens, packet.x, packet.y), cone.z)
-        return color + halves(light) * halves(strength * specular * visibility)
+        return color + halves(light) * halves(strength * specular * visibility)  # type: ignore[no-any-return]
     return color
 
 

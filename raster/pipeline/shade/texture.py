@@ -51,7 +51,7 @@ def _from_mipmaps(function: str) -> FromMaterial:
 
 def map_providers(traits: Any) -> dict[str, list[Stage]]:
     """Each map is two varyings: its field's name for red, green and blue, and that with `_alpha`."""
-    providers = {}
+    providers: dict[str, list[Stage]] = {}
     for group in traits.map_groups:
         u, v = ("second_u", "second_v") if group.uv_set else ("u", "v")
         first = group.bundles[0][0].map
@@ -86,7 +86,7 @@ def _logarithm(value: Floats) -> Lanes:
 
 
 @inline
-def _tap_count(stretch: Any) -> tuple[int, int]:
+def _tap_count(stretch: Any) -> tuple[Any, Any]:
     """And the logarithm of the squared length, in texels, that so many taps can cover."""
     passed = [converted(stretch > limit, stretch.element) for limit in _STRETCHES]
     gains = (each * (more - less) for each, less, more in zip(passed, _REACHES, _REACHES[1:], strict=False))
@@ -143,7 +143,7 @@ def _wrapped(centred: Floats, wrap: int) -> Floats:
 
 
 @inline
-def level_weight(detail: Halves, number: Any) -> Halves:
+def level_weight(detail: Halves, number: Any) -> Any:
     """Two levels are blended over the middle half of the way between them, as GPUs do."""
     return clamp(1.5 - 2.0 * abs(detail - number), 0.0, 1.0)
 
@@ -173,9 +173,10 @@ def _set_tap(tap: Tap, mipmap: Mipmap, level: Level, s: Floats, t: Floats, weigh
 @inline
 def _send_for(tap: Tap, bundle: Bundle) -> None:
     """The texels of the block's corners, which are then in the cache by the time that the wave fetches them."""
+    quads: Any = tap.quads
     for lane in (0, 3, 4, LANES - 1):
         for row in (0, tap.stride + 1):
-            prefetch(bundle.words, (tap.quads.unsigned(lane) + row) * bundle.channels)
+            prefetch(bundle.words, (quads.unsigned(lane) + row) * bundle.channels)
 
 
 @inline
@@ -226,7 +227,7 @@ def _fetched(wave: Wave, bundle: Bundle, taps: Ints, channels: int) -> Any:
     words, table = bundle.words, wave.taps
 
     def add_tap(index: Any, sums: Any) -> Any:
-        tap = table[index]
+        tap: Any = table[index]
         weights = tap.upper_left, tap.upper_right, tap.lower_left, tap.lower_right
         quads = [tap.quads.unsigned(lane) for lane in range(LANES)]
         return weigh_quads(words, channels, quads, tap.stride, weights, sums)

@@ -17,8 +17,5 @@ PRIMITIVE = Primitive(
         "face_normal": face_normal,
         "edge_cover": cover_edges,
     },
-    uniforms={
-        "planes": lambda canvas: planes_of(canvas.culling, canvas.workspace),
-        "tangent_planes": lambda canvas: tangent_planes_of(canvas.culling, canvas.workspace),
-    },
+    uniforms={"planes": planes_of, "tangent_planes": tangent_planes_of},
 )

@@ -6,22 +6,25 @@ clipping, and they are linear across the image. Small triangles are evaluated at
 a frame, as a value and two slopes.
 """
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from raster.jit.kernel import kernel
 from raster.jit.lanes import Floats, Triple, inline
-from raster.jit.memory import read_rows, store, store_rows
-from raster.jit.simd import clamp, cross, dot, from_bits, lane_numbers, minimum, sqrt
+from raster.jit.memory import read_rows, store_rows
+from raster.jit.simd import clamp, cross, dot, from_bits, minimum, sqrt
 from raster.jit.struct import Struct
-from raster.jit.types import F32, I32, LANES
-from raster.pipeline.cull.record import ITEM, PRIMITIVES, Culling, Draw
+from raster.jit.types import F32, LANES
+from raster.pipeline.cull.record import Culling, Draw
 from raster.pipeline.lens import Lens
-from raster.pipeline.prepare.record import CLUSTER_BITS, CLUSTER_PRIMITIVES, Geometry
-from raster.pipeline.primitives.corners import Corners, corner_rows, corner_uv, from_pixel
+from raster.pipeline.prepare.record import Geometry
+from raster.pipeline.primitives.corners import Corners, corner_uv, from_pixel, rows_of
+from raster.pipeline.scan.record import Scanner
 from raster.pipeline.vectors import blended, rotated, row_times, unpacked_normal
-from raster.pipeline.workspace import Workspace
+
+if TYPE_CHECKING:
+    from raster.pipeline.canvas import Canvas
 
 PLANE_ROWS = 5
 """Rows of four floats that hold a large triangle's normal and texture coordinates."""
@@ -29,14 +32,34 @@ MOST_PLANES = 1 << 19
 
 
 class Planes(Struct):
+    lens: Lens
     rows: F32
-    ids: Annotated[I32, (LANES,)]
 
 
-def planes_of(culling: Culling, workspace: Workspace) -> Planes:
-    planes = Planes(rows=workspace.array("planes", 4 * PLANE_ROWS * MOST_PLANES, np.float32))
-    _set_up_planes(culling, planes)
+def planes_of(canvas: "Canvas") -> Planes:
+    rows = canvas.workspace.array("planes", 4 * PLANE_ROWS * MOST_PLANES, np.float32)
+    _number_planes(canvas.culling)
+    canvas.set_up_items(_set_up_planes, planes := Planes(lens=canvas.view.lens, rows=rows))
     return planes
+
+
+@kernel
+def _number_planes(culling: Culling) -> None:
+    """For the draws of large triangles, while there is room."""
+    count = 0
+    for index in range(culling.halo_start):
+        draw = culling.visible.draws[index]
+        draw.planes = count - draw.first_id
+        draw.has_planes &= draw.geometry.sides == 3 and draw.end_id + draw.planes <= MOST_PLANES
+        count += (draw.end_id - draw.first_id) * draw.has_planes
+
+
+@inline
+def scanned_rows(scanner: Scanner, first: Any) -> Any:
+    """As `corner_rows`, for eight triangles of the item that is being scanned. The last fills up the lanes."""
+    places = (minimum(first + lane, scanner.primitive_count - 1) for lane in range(LANES))
+    geometry = scanner.draw.geometry
+    return rows_of(geometry, [(scanner.first_vertex, scanner.first_primitive + place) for place in places])
 
 
 @inline
@@ -74,10 +97,10 @@ def area_planes(lens: Lens, draw: Draw, corners: Corners) -> tuple[Triple, Tripl
 
 
 @inline
-def _set_up_normals(culling: Culling, planes: Planes, draw: Draw, rows: Any, at: Any) -> tuple[Triple, Triple, Triple]:
+def _set_up_normals(planes: Planes, draw: Draw, rows: Any, at: Any) -> tuple[Triple, Triple, Triple]:
     """Returns the planes of the three areas."""
     corners, normals = corners_of(draw.geometry, rows)
-    areas = area_planes(culling.lens, draw, corners)
+    areas = area_planes(planes.lens, draw, corners)
     for row, plane in enumerate(areas):
         normal = rotated(draw.normal_matrix, blended(plane, *normals))
         store_rows(planes.rows, at + row, PLANE_ROWS, *normal.parts, summed(plane))
@@ -92,21 +115,10 @@ def _set_up_uv(planes: Planes, draw: Draw, rows: Any, at: Any, areas: tuple[Trip
 
 
 @kernel
-def _set_up_planes(culling: Culling, planes: Planes) -> None:
-    """For the draws of large triangles, while there is room."""
-    items, count = culling.visible.items, 0
-    for index in range(culling.halo_start):
-        draw = culling.visible.draws[index]
-        draw.planes = count - draw.first_id
-        draw.has_planes &= draw.geometry.sides == 3 and draw.end_id + draw.planes <= MOST_PLANES
-        if not draw.has_planes:
-            continue
-        count += draw.end_id - draw.first_id
-        for item_id in range(draw.first_id, draw.end_id, CLUSTER_PRIMITIVES):
-            end = item_id + items[(item_id >> CLUSTER_BITS) * ITEM + PRIMITIVES]
-            for first_id in range(item_id, end, LANES):
-                store(planes.ids, 0, minimum(lane_numbers() + first_id, end - 1))
-                rows, at = corner_rows(items, draw.geometry, planes.ids), (first_id + draw.planes) * PLANE_ROWS
-                areas = _set_up_normals(culling, planes, draw, rows, at)
-                if len(draw.geometry.uv):
-                    _set_up_uv(planes, draw, rows, at, areas)
+def _set_up_planes(planes: Planes, scanner: Scanner) -> None:
+    draw = scanner.draw
+    for first in range(0, scanner.primitive_count, LANES):
+        rows, at = scanned_rows(scanner, first), (scanner.first_id + first + draw.planes) * PLANE_ROWS
+        areas = _set_up_normals(planes, draw, rows, at)
+        if len(draw.geometry.uv):
+            _set_up_uv(planes, draw, rows, at, areas)

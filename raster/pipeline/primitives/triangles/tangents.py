@@ -1,12 +1,12 @@
 """The directions in camera space that maps are laid along. From behind they are reversed: a bump is a dent."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, HalfTriple, Triple, inline
-from raster.jit.memory import gather_planes, read_rows, store, store_rows
+from raster.jit.memory import gather_planes, read_rows, store_rows
 from raster.jit.simd import (
     bits_of,
     cross,
@@ -14,22 +14,30 @@ from raster.jit.simd import (
     floats,
     from_bits,
     halves,
-    lane_numbers,
-    minimum,
     normalized,
     triple,
     with_sign,
 )
 from raster.jit.struct import Struct
-from raster.jit.types import F32, I32, LANES
-from raster.pipeline.cull.record import ITEM, PRIMITIVES, Culling, Draw, Visible
-from raster.pipeline.prepare.record import CLUSTER_BITS, CLUSTER_PRIMITIVES
+from raster.jit.types import F32, LANES
+from raster.pipeline.cull.record import Draw, Visible
+from raster.pipeline.lens import Lens
 from raster.pipeline.primitives.corners import corner_rows, corner_uv
-from raster.pipeline.primitives.triangles.planes import MOST_PLANES, Planes, area_planes, corners_of, summed
+from raster.pipeline.primitives.triangles.planes import (
+    MOST_PLANES,
+    Planes,
+    area_planes,
+    corners_of,
+    scanned_rows,
+    summed,
+)
+from raster.pipeline.scan.record import Scanner
 from raster.pipeline.shade.record import Packet
 from raster.pipeline.shade.stage import Stage, stage
 from raster.pipeline.vectors import blended, rotated
-from raster.pipeline.workspace import Workspace
+
+if TYPE_CHECKING:
+    from raster.pipeline.canvas import Canvas
 
 _ROWS = 3
 
@@ -37,8 +45,8 @@ _ROWS = 3
 class TangentPlanes(Struct):
     """For the triangles that have `Planes`: the tangent and its handedness, times the sum of the areas."""
 
+    lens: Lens
     rows: F32
-    ids: Annotated[I32, (LANES,)]
 
 
 @inline
@@ -77,27 +85,22 @@ def _mixed(draw: Draw, corners: Any, weights: Triple) -> tuple[Floats, Floats, F
 
 
 @inline
-def _store_planes(culling: Culling, planes: TangentPlanes, draw: Draw, rows: Any, at: Any, corners: Any) -> None:
-    for row, plane in enumerate(area_planes(culling.lens, draw, corners_of(draw.geometry, rows)[0])):
+def _store_planes(planes: TangentPlanes, draw: Draw, rows: Any, at: Any, corners: Any) -> None:
+    for row, plane in enumerate(area_planes(planes.lens, draw, corners_of(draw.geometry, rows)[0])):
         store_rows(planes.rows, at * _ROWS + row, _ROWS, *_mixed(draw, corners, plane))
 
 
 @kernel
-def _set_up_tangents(culling: Culling, planes: TangentPlanes) -> None:
-    items = culling.visible.items
-    for index in range(culling.halo_start):
-        draw = culling.visible.draws[index]
-        for item_id in range(draw.first_id, draw.end_id * draw.has_planes, CLUSTER_PRIMITIVES):
-            end = item_id + items[(item_id >> CLUSTER_BITS) * ITEM + PRIMITIVES]
-            for first_id in range(item_id, end, LANES):
-                store(planes.ids, 0, minimum(lane_numbers() + first_id, end - 1))
-                rows = corner_rows(items, draw.geometry, planes.ids)
-                _store_planes(culling, planes, draw, rows, first_id + draw.planes, _corner_tangents(draw, rows, 0))
+def _set_up_tangents(planes: TangentPlanes, scanner: Scanner) -> None:
+    draw = scanner.draw
+    for first in range(0, scanner.primitive_count, LANES):
+        rows = scanned_rows(scanner, first)
+        _store_planes(planes, draw, rows, scanner.first_id + first + draw.planes, _corner_tangents(draw, rows, 0))
 
 
-def tangent_planes_of(culling: Culling, workspace: Workspace) -> TangentPlanes:
-    planes = TangentPlanes(rows=workspace.array("tangent planes", 4 * _ROWS * MOST_PLANES, np.float32))
-    _set_up_tangents(culling, planes)
+def tangent_planes_of(canvas: "Canvas") -> TangentPlanes:
+    rows = canvas.workspace.array("tangent planes", 4 * _ROWS * MOST_PLANES, np.float32)
+    canvas.set_up_items(_set_up_tangents, planes := TangentPlanes(lens=canvas.view.lens, rows=rows))
     return planes
 
 

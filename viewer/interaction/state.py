@@ -13,7 +13,6 @@ from raster.options import Options, Size
 from raster.scene.measure import enclosure
 from raster.scene.scene import Scene
 from raster.scene.snapshot import Snapshot
-from viewer import head_start
 from viewer.commands import console
 from viewer.interaction.document import Document, Request
 from viewer.interaction.dragging import Drag
@@ -218,7 +217,6 @@ class State:
         """Called from any thread as a kernel begins to compile."""
         if self.compiled_at == -math.inf:
             self.reporter.say(COMPILING.lower())
-            head_start.start()
         self.compiled_at = time.perf_counter()
 
     def report_saved(self, file: Path) -> None:

@@ -123,7 +123,9 @@ def gather(array: Any, indices: Ints) -> Lanes:
 
 
 def _columns(rows: list[Any]) -> Any:
-    """Eight vectors of two or four → two or four vectors of eight."""
+    """Eight vectors of two or four, or one that stands for all eight → two or four vectors of eight."""
+    if len(rows) == 1:
+        return tuple(shuffled(rows[0], rows[0], [column] * LANES) for column in range(rows[0].type.count))
     if rows[0].type.count == 4:
         return _transposed([_joined(rows[lane], rows[lane + _HALF]) for lane in range(_HALF)])
     pairs = ir.VectorType(DOUBLE, LANES)(ir.Undefined)
@@ -136,7 +138,7 @@ def _columns(rows: list[Any]) -> Any:
 
 
 def read_rows(array: Any, rows: Any, stride: Any = 4, column: Any = 0, count: int = 4) -> Any:
-    """For inline functions: two or four neighbouring columns of eight rows, given one by one."""
+    """For inline functions: two or four neighbouring columns of eight rows, or of one that serves every lane."""
     return _columns([array.read(row * stride + column, count) for row in rows])
 
 
@@ -164,9 +166,11 @@ def gather_named_pairs(array: Any, names: Any, first: Any) -> tuple[Lanes, Lanes
     return read_rows(array, [names.unsigned(first + 4 * lane) for lane in range(LANES)], count=2)  # type: ignore[no-any-return]
 
 
-@inline
-def gather_planes(array: Any, rows: Any, stride: Any, x: Floats, y: Floats) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Each of eight rows starts with four values, their slopes in x and their slopes in y. Returns them at (x, y)."""
+def gather_planes(array: Any, rows: Any, stride: Any, x: Floats, y: Floats) -> Any:
+    """For inline functions: the four values that start each row, at (x, y). Their slopes in x and in y follow them."""
+    if len(rows) == 1:
+        planes = zip(*(read_rows(array, rows, stride, column) for column in (0, 4, 8)), strict=True)
+        return tuple(value + across * x + down * y for value, across, down in planes)
     builder, values = Emitter.builder, []
     for lane, row in enumerate(rows):
         value = array.read(row * stride, 4)
@@ -175,7 +179,7 @@ def gather_planes(array: Any, rows: Any, stride: Any, x: Floats, y: Floats) -> t
             term = builder.fmul(array.read(row * stride + at, 4), spread, flags=["contract"])
             value = builder.fadd(value, term, flags=["contract"])
         values.append(value)
-    return _columns(values)  # type: ignore[no-any-return]
+    return _columns(values)
 
 
 @inline

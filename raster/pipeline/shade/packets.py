@@ -18,7 +18,7 @@ from raster.jit.simd import (
 )
 from raster.jit.struct import Struct, Table, aligned_zeros, call_kernel
 from raster.jit.types import I32, I64
-from raster.pipeline.cull.record import DRAW, ITEM, Visible
+from raster.pipeline.cull.record import DRAW, ITEM, Draw, Visible
 from raster.pipeline.prepare.record import CLUSTER_BITS
 from raster.pipeline.shade.record import FIRST_REGISTER, HALF_ONES, MOST_TAPS, WAVE, Packet, Tap, Wave
 from raster.pipeline.tiles.record import (
@@ -106,23 +106,55 @@ def _offered(tile: Tile, at: int, waiting: Ints, samples: int) -> Ints:
 
 
 @device
+def _block(tile: Tile, at: int, samples: int) -> tuple[Floats, Ints, Ints]:
+    """Each pixel's mean nearness, its first sample's id, and bits that are set if its samples differ in that."""
+    (nearness, ids), splits = _keys(tile, at, 0), ints(0)
+    for sample in range(1, samples):
+        own_nearness, own_ids = _keys(tile, at, sample)
+        nearness, splits = nearness + own_nearness, splits | (own_ids ^ ids)
+    return nearness * (1 / samples), ids, splits
+
+
+@device
+def _take_full_blocks(
+    wave: Wave, tile: Tile, count: int, draw: Draw, material: int, at: int, end: int, x: Floats, y: Floats, samples: int
+) -> int:
+    """Most blocks show only the draw that the last one did, with no pixel split. Returns how many do, from `at` on."""
+    first_id, end_id, most = ints(draw.first_id), ints(draw.end_id), min((end - at + 3) >> 2, WAVE - count)
+    for taken in range(most):
+        nearness, ids, splits = _block(tile, at, samples)
+        if any_lane((ids < first_id) | (ids >= end_id) | (splits != 0)):
+            return taken
+        packet = wave.packets[count + taken]
+        packet.draw, packet.material, packet.at, packet.x, packet.y = draw, material, at, x, y
+        packet.is_full, packet.is_uniform = 1, not any_lane(ids != ids[0])
+        packet.samples, packet.weight, packet.nearness = ints(-1), floats(1.0), nearness
+        store(packet.ids, 0, ids)
+        at, x = at + BLOCK_WIDTH, x + BLOCK_WIDTH
+    return most
+
+
+@device
 def _shade_layer(shading: Shading, wave: Wave, tile: Tile, layer: int, samples: int) -> None:
     plane, count, program, material, first_id, end_id = plane_of(tile, layer, 0), 0, 0, 0, 0, 0
     wave.plane = plane
     has_layers, waiting, visible, draw = tile.has_layers, ints(0), shading.visible, wave.packets[0].draw
     for band in range((tile.height + 1) >> 1):
         row, y = band * BLOCK_HEIGHT * STRIDE, floats(block_y()) + (tile.y + band * BLOCK_HEIGHT + 0.5)
-        x = floats(block_x()) + (tile.x + tile.lefts[band] + 0.5 - BLOCK_WIDTH)
-        for at in range(row + tile.lefts[band], row + tile.rights[band], BLOCK_WIDTH):
-            x += BLOCK_WIDTH
+        following, end, was_full = row + tile.lefts[band], row + tile.rights[band], False
+        while following < end:
+            at, x = following, floats(block_x()) + (tile.x + following - row + 0.5)
+            if was_full:
+                taken = _take_full_blocks(wave, tile, count, draw, material, at, end, x, y, samples)
+                following, count, was_full = at + taken * BLOCK_WIDTH, count + taken, count + taken == WAVE
+                if was_full:
+                    _run_program(shading, wave, program, count)
+                    count = 0
+                continue
+            following += BLOCK_WIDTH
             if layer and layer > tile.layer_counts[at]:
                 continue
-            # In most blocks, no pixel is split between primitives.
-            nearness, ids = _keys(tile, plane + at, 0)
-            splits = ints(0)
-            for sample in range(1, samples):
-                own_nearness, own_ids = _keys(tile, plane + at, sample)
-                nearness, splits = nearness + own_nearness, splits | (own_ids ^ ids)
+            nearness, ids, splits = _block(tile, plane + at, samples)
             is_whole = not has_layers and not (samples > 1 and any_lane(splits != 0))
             if not is_whole:
                 waiting = _waiting(tile, plane, at, samples)
@@ -138,22 +170,17 @@ def _shade_layer(shading: Shading, wave: Wave, tile: Tile, layer: int, samples: 
                         program, count = shading.starts[3 * draw.surface + draw.has_planes] + 0, 0
                 packet, is_member = wave.packets[count], ids >= first_id
                 packet.draw, packet.material, packet.at, packet.x, packet.y = draw, material, at, x, y
-                packet.is_full = is_full = is_whole and last >= first_id
-                if is_full:
-                    store(packet.ids, 0, ids)
-                    packet.samples, packet.weight, packet.nearness = ints(-1), floats(1.0), nearness * (1 / samples)
-                    leader = -1
+                packet.is_full = was_full = is_whole and last >= first_id
+                packet.is_uniform = not any_lane(is_member & (ids != leader))
+                store(packet.ids, 0, select(is_member, ids, leader))
+                if is_whole:
+                    packet.samples, packet.weight = select(is_member, -1, 0), select(is_member, 1.0, 0.0)
+                    packet.nearness, ids, last = nearness, select(is_member, -1, ids), -1
                 else:
-                    store(packet.ids, 0, select(is_member, ids, leader))
-                    if is_whole:
-                        packet.samples, packet.weight = select(is_member, -1, 0), select(is_member, 1.0, 0.0)
-                        packet.nearness, ids, last = nearness * (1 / samples), select(is_member, -1, ids), -1
-                    else:
-                        _take_samples(tile, packet, plane, select(is_member, ids, -2), waiting, samples)
-                        waiting ^= packet.samples
-                        ids = _offered(tile, plane + at, waiting, samples)
-                    leader = greatest(ids) + 0
-                count += 1
+                    _take_samples(tile, packet, plane, select(is_member, ids, -2), waiting, samples)
+                    waiting ^= packet.samples
+                    ids = _offered(tile, plane + at, waiting, samples)
+                leader, count = greatest(ids) + 0, count + 1
                 if count == WAVE:
                     _run_program(shading, wave, program, count)
                     count = 0

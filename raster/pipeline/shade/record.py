@@ -26,6 +26,8 @@ class Packet(Struct):
     """The block's index in a plane of the tile."""
     is_full: int
     """Whether it has every sample of the block."""
+    is_uniform: int
+    """Whether all its lanes hold one id."""
     ids: Annotated[I32, (LANES,)]
     samples: Ints
     """A bit for each sample that shows the primitive."""

@@ -10,10 +10,17 @@ from raster.jit.kernel import device
 from raster.jit.lanes import Floats, Triple, inline
 from raster.jit.memory import gather_planes, read_rows
 from raster.jit.simd import cross, each, floats, maximum, triple, with_sign
-from raster.jit.types import LANES
 from raster.pipeline.cull.record import Visible
 from raster.pipeline.primitives.corners import corner_rows, corner_uv, from_pixel, with_slopes
-from raster.pipeline.primitives.triangles.planes import PLANE_ROWS, Planes, area_slopes, corners_of, summed
+from raster.pipeline.primitives.triangles.planes import (
+    PLANE_ROWS,
+    Planes,
+    area_slopes,
+    corners_of,
+    plane_of_each_lane,
+    shared_plane,
+    summed,
+)
 from raster.pipeline.shade.record import Packet
 from raster.pipeline.shade.stage import stage
 from raster.pipeline.vectors import blended, rotated
@@ -50,8 +57,8 @@ def _uv_from_corners(packet: Packet, weights: Triple, dx: Triple, dy: Triple, ro
 
 
 @inline
-def _from_planes(planes: Planes, packet: Packet) -> tuple[Triple, Triple, Triple]:
-    rows, x, y = [packet.ids[lane] + packet.draw.planes for lane in range(LANES)], packet.x, packet.y
+def _from_planes(planes: Planes, packet: Packet, rows: Any) -> tuple[Triple, Triple, Triple]:
+    x, y = packet.x, packet.y
     *normal, total = gather_planes(planes.rows, rows, _PLANE_FLOATS, x, y)
     u_dx, v_dx, u_dy, v_dy = read_rows(planes.rows, rows, _PLANE_FLOATS, 12)
     u_origin, v_origin, total_dx, total_dy = read_rows(planes.rows, rows, _PLANE_FLOATS, 16)
@@ -64,14 +71,18 @@ def _from_planes(planes: Planes, packet: Packet) -> tuple[Triple, Triple, Triple
     return Triple(*normal), divided(u_origin, u_dx, u_dy), divided(v_origin, v_dx, v_dy)
 
 
-@stage("vertex_normal", in_pairs=True)
+@stage("vertex_normal", branches=True)
 def normal_from_planes(planes: Planes, packet: Packet) -> Triple:
-    return _from_planes(planes, packet)[0]
+    if packet.is_uniform:
+        return _from_planes(planes, packet, shared_plane(packet))[0]
+    return _from_planes(planes, packet, plane_of_each_lane(packet))[0]
 
 
-@stage("vertex_normal", "u", "v")
+@stage("vertex_normal", "u", "v", branches=True)
 def uv_from_planes(planes: Planes, packet: Packet) -> tuple[Triple, Triple, Triple]:
-    return _from_planes(planes, packet)
+    if packet.is_uniform:
+        return _from_planes(planes, packet, shared_plane(packet))
+    return _from_planes(planes, packet, plane_of_each_lane(packet))
 
 
 @stage("vertex_normal")

@@ -21,6 +21,7 @@ from raster.pipeline.lens import Lens
 from raster.pipeline.prepare.record import Geometry
 from raster.pipeline.primitives.corners import Corners, corner_uv, from_pixel, rows_of
 from raster.pipeline.scan.record import Scanner
+from raster.pipeline.shade.record import Packet
 from raster.pipeline.vectors import blended, rotated, row_times, unpacked_normal
 
 if TYPE_CHECKING:
@@ -52,6 +53,17 @@ def _number_planes(culling: Culling) -> None:
         draw.planes = count - draw.first_id
         draw.has_planes &= draw.geometry.sides == 3 and draw.end_id + draw.planes <= MOST_PLANES
         count += (draw.end_id - draw.first_id) * draw.has_planes
+
+
+@inline
+def shared_plane(packet: Packet) -> Any:
+    """The number of the one triangle of a packet that `is_uniform`."""
+    return (packet.ids[0] + packet.draw.planes,)
+
+
+@inline
+def plane_of_each_lane(packet: Packet) -> Any:
+    return tuple(packet.ids[lane] + packet.draw.planes for lane in range(LANES))
 
 
 @inline

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from raster.jit.kernel import device, kernel
-from raster.jit.lanes import Floats, HalfTriple, Triple, inline
+from raster.jit.lanes import Floats, HalfTriple, Halves, Triple, inline
 from raster.jit.memory import gather_planes, read_rows, store_rows
 from raster.jit.simd import (
     bits_of,
@@ -28,7 +28,9 @@ from raster.pipeline.primitives.triangles.planes import (
     Planes,
     area_planes,
     corners_of,
+    plane_of_each_lane,
     scanned_rows,
+    shared_plane,
     summed,
 )
 from raster.pipeline.scan.record import Scanner
@@ -105,22 +107,24 @@ def tangent_planes_of(canvas: "Canvas") -> TangentPlanes:
 
 
 @inline
-def _frame(mixed: Any, normal: HalfTriple) -> tuple[HalfTriple, HalfTriple]:
-    # Scaled by a power of two, to a length that half precision can square.
+def _narrowed(mixed: Any) -> tuple[HalfTriple, Halves]:
+    """Scaled by a power of two, to a length that half precision can square."""
     scale = from_bits(0x7F000000 - (bits_of(mixed[3]) & 0x7F800000))
     *parts, handedness = (halves(each * scale) for each in mixed)
-    tangent = Triple(*parts)
-    tangent = normalized(tangent - normal * dot(normal, tangent))
-    return tangent, cross(normal, tangent) * with_sign(halves(1.0), handedness)
+    return Triple(*parts), handedness
 
 
-@stage("tangent", "bitangent", in_pairs=True)
-def frame_from_planes(
-    planes: Planes, tangent_planes: TangentPlanes, packet: Packet, unit_normal: HalfTriple
-) -> tuple[HalfTriple, HalfTriple]:
+@inline
+def _at_pixels(planes: TangentPlanes, packet: Packet, rows: Any) -> Any:
+    return gather_planes(planes.rows, rows, 4 * _ROWS, packet.x, packet.y)
+
+
+@stage("scaled_tangent", "handedness", branches=True)
+def tangent_from_planes(planes: Planes, tangent_planes: TangentPlanes, packet: Packet) -> tuple[HalfTriple, Halves]:
     """It asks for `planes`, whose numbering its own share."""
-    rows = [packet.ids[lane] + packet.draw.planes for lane in range(LANES)]
-    return _frame(gather_planes(tangent_planes.rows, rows, 4 * _ROWS, packet.x, packet.y), unit_normal)
+    if packet.is_uniform:
+        return _narrowed(_at_pixels(tangent_planes, packet, shared_plane(packet)))
+    return _narrowed(_at_pixels(tangent_planes, packet, plane_of_each_lane(packet)))
 
 
 @inline
@@ -128,15 +132,25 @@ def _rows(visible: Visible, packet: Packet) -> Any:
     return corner_rows(visible.items, packet.draw.geometry, packet.ids)
 
 
-@stage("tangent", "bitangent", branches=True)
-def frame_from_corners(
-    visible: Visible, packet: Packet, uv_set: int, barycentrics: Triple, side: Floats, unit_normal: HalfTriple
-) -> tuple[HalfTriple, HalfTriple]:
+@stage("scaled_tangent", "handedness", branches=True)
+def tangent_from_corners(
+    visible: Visible, packet: Packet, uv_set: int, barycentrics: Triple, side: Floats
+) -> tuple[HalfTriple, Halves]:
     corners = _corner_tangents(packet.draw, _rows(visible, packet), uv_set)
-    return _frame(_mixed(packet.draw, corners, barycentrics * side), unit_normal)
+    return _narrowed(_mixed(packet.draw, corners, barycentrics * side))
 
 
-def tangents_of(traits: Any, has_planes: bool) -> Stage:
+@stage("tangent", "bitangent", in_pairs=True)
+def tangent_frame(
+    scaled_tangent: HalfTriple, handedness: Halves, unit_normal: HalfTriple
+) -> tuple[HalfTriple, HalfTriple]:
+    """Made square to the normal, by Gram and Schmidt's method."""
+    tangent = normalized(scaled_tangent - unit_normal * dot(unit_normal, scaled_tangent))
+    return tangent, cross(unit_normal, tangent) * with_sign(halves(1.0), handedness)
+
+
+def tangents_of(traits: Any, has_planes: bool) -> list[Stage]:
     """The mesh's own, or else those of the coordinates that its normal map reads."""
     uv_set = next((uv_set for name, uv_set in traits.maps.items() if "normal" in name and not traits.has_tangents), 0)
-    return frame_from_planes if has_planes and not uv_set else frame_from_corners.using(uv_set=uv_set)
+    first = tangent_from_planes if has_planes and not uv_set else tangent_from_corners.using(uv_set=uv_set)
+    return [first, tangent_frame]

@@ -34,6 +34,8 @@ from raster.pipeline.vectors import row_times
 
 _LARGE = 32
 """Pixels of its clusters' boxes per triangle, from which a draw's triangles are worth setting up as planes."""
+_DEEP, _BISECTIONS = 0.95, 8
+"""A box whose nearest depth is less than this share of its centre's has loose bounds at first."""
 _ROUNDING = 0.05
 """Pixels by which snapping and float32 may move a vertex."""
 
@@ -51,9 +53,28 @@ def _reach(matrix: Any, row: Any, ratio: Any, half: Triple) -> Floats:
 
 
 @inline
-def _pixels(middle: Floats, reach: Floats, size: Any, is_bounded: Mask) -> tuple[Ints, Ints]:
-    low = select(is_bounded, truncated(clamp(middle - reach, 0.0, size)), 0)
-    return low, select(is_bounded, truncated(clamp(middle + reach + 1.0, 0.0, size)), size)
+def _span(middle: Floats, reach: Floats, margin: Floats, size: Any, is_bounded: Mask) -> tuple[Floats, Floats]:
+    low = select(is_bounded, clamp(middle - reach, -margin, size + margin), -margin)
+    return low, select(is_bounded, clamp(middle + reach, -margin, size + margin), size + margin)
+
+
+@device
+def _tightened(
+    matrix: F32, row: int, centre: Triple, half: Triple, span: tuple[Floats, Floats]
+) -> tuple[Floats, Floats]:
+    """By bisection: each end moves in for as long as the box stays to one side of its plane through the eye."""
+    (low, high), middle, w = span, row_times(matrix, row, centre), row_times(matrix, 3, centre)
+    step = high - low
+    for _ in range(_BISECTIONS):
+        step *= 0.5
+        low = select(middle - (low + step) * w > 1.001 * _reach(matrix, row, low + step, half), low + step, low)
+        high = select((high - step) * w - middle > 1.001 * _reach(matrix, row, high - step, half), high - step, high)
+    return low, high
+
+
+@inline
+def _pixels(span: Any, margin: Floats, size: Any) -> tuple[Ints, Ints]:
+    return truncated(clamp(span[0] - margin, 0.0, size)), truncated(clamp(span[1] + margin + 1.0, 0.0, size))
 
 
 @device
@@ -112,8 +133,12 @@ def cull_clusters(culling: Culling, batch: Batch) -> None:
             least_w = w - _reach(matrix, 3, 0.0, half)
             is_bounded, spread = least_w > w * 1e-3, 1.001 / least_w
             x, y, q = x / w, y / w, q / w
-            lefts, rights = _pixels(x, _reach(matrix, 0, x, half) * spread + margin, lens.width, is_bounded)
-            tops, bottoms = _pixels(y, _reach(matrix, 1, y, half) * spread + margin, lens.height, is_bounded)
+            across = _span(x, _reach(matrix, 0, x, half) * spread, margin, lens.width, is_bounded)
+            down = _span(y, _reach(matrix, 1, y, half) * spread, margin, lens.height, is_bounded)
+            if any_lane(kept & (least_w < w * _DEEP)):
+                across, down = _tightened(matrix, 0, centre, half, across), _tightened(matrix, 1, centre, half, down)
+            lefts, rights = _pixels(across, margin, lens.width)
+            tops, bottoms = _pixels(down, margin, lens.height)
             nearness = lifted(lens, q + _reach(matrix, 2, q, half) * spread, draw.kind.lift)
             nearest = bits_of(select(is_bounded, nearness * 1.00001, np.inf))
             flags = ints(kept & (lefts < rights) & (tops < bottoms))

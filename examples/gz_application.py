@@ -12,8 +12,8 @@ import numpy as np
 from raster.course.gz import MODEL_MATRICES, GzRender
 from raster.course.gz_camera import GzCamera
 from raster.course.gz_shading import flat_color, normalized
-from raster.formats.common.source import Source
 from raster.formats.course.asc import parse_triangles
+from raster.formats.source import Source
 from raster.scene.primitives import torus
 
 if len(sys.argv) > 1:

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from raster.arrays import Array, finite, frozen
 from raster.camera.transforms import transform_points
 from raster.course.screen import line_pixels, scan, screen_vertices
-from raster.formats.common.source import Source
 from raster.formats.course.dat import parse_indexed
+from raster.formats.source import Source
 from raster.options import Color, parse_color, parse_size
 from raster.output.atomic import PathLike
 from raster.output.stills import save_image

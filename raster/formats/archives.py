@@ -16,7 +16,7 @@ from raster.formats.catalog import FORMATS, SCENE, ZIP, format_of
 from raster.formats.common.budget import NODE_BYTES, Budget
 from raster.formats.common.letters import folded
 from raster.formats.common.shelves import Shelf, endings
-from raster.formats.common.source import Source, decoded, quoted
+from raster.formats.source import Source, decoded, quoted
 
 _NESTED_ARCHIVES = 3
 _LONGEST_NAME = 1024

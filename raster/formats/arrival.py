@@ -7,8 +7,8 @@ from typing import Any
 from raster.formats.catalog import BY_SUFFIX, GZIP, LISTED, SCENE, SUFFIXES, ZIP, format_of
 from raster.formats.common.inputs import note_file
 from raster.formats.common.shelves import Folders, archive_of
-from raster.formats.common.source import Source
 from raster.formats.recognition import suffix_by_contents
+from raster.formats.source import Source
 
 _MOST_WRAPPINGS = 4
 

@@ -65,7 +65,7 @@ FORMATS = (
     Format("LAS", (".las", ".laz"), "scans.las", "+Z", signature=rb"LASF"),
     Format("PCD", (".pcd",), "scans.pcd", "+Z", signature=rb"# \.PCD|VERSION 0?\.\d\s+FIELDS"),
     Format("XYZ", (".xyz",), "xyz"),
-    Format("course triangles", (".asc",), "course.asc"),
+    Format("course triangles", (".asc",), "asc"),
     Format("course mesh", (".dat",), "course.dat"),
     SCENE := Format("the scene language", (".scene",), "language.reader", None),
 )

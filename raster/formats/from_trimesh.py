@@ -6,7 +6,7 @@ import numpy as np
 
 from raster import srgb
 from raster.arrays import Array
-from raster.formats.common.source import printable
+from raster.formats.source import printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh

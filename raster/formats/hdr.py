@@ -10,7 +10,7 @@ from raster import limits
 from raster.arrays import Array
 from raster.errors import FormatError
 from raster.extras import how_to_install
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.jit.kernel import device, kernel
 from raster.jit.types import U8, U8x2
 

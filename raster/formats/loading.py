@@ -16,9 +16,9 @@ from raster.formats.catalog import BY_SUFFIX, GZIP, SCENE, ZIP, format_of
 from raster.formats.catalog import SUFFIXES as SUFFIXES
 from raster.formats.common.budget import LARGEST_NUMBER
 from raster.formats.common.inputs import noting_files
-from raster.formats.common.source import Source, printable
 from raster.formats.joining import joined
 from raster.formats.recognition import mislabelled
+from raster.formats.source import Source, printable
 from raster.scene.flat import Flat
 from raster.scene.measure import enclosure
 from raster.scene.mesh import not_finite

@@ -11,7 +11,7 @@ from typing import Any
 from raster.formats.common.colors import highlight
 from raster.formats.common.images import GREY, Images, laid_like
 from raster.formats.common.side_files import SideFileError, locate, read_side_file
-from raster.formats.common.source import NUMBER, Source, decoded, printable, quoted
+from raster.formats.source import NUMBER, Source, decoded, printable, quoted
 from raster.scene.material import PLAIN, Material
 from raster.scene.picture import Picture
 from raster.scene.texture import Texture

@@ -9,8 +9,8 @@ from raster.formats.common.colors import partial_colors, unit_colors
 from raster.formats.common.columns import guessed_columns
 from raster.formats.common.corners import as_indices, bad_index, face_at
 from raster.formats.common.parts import Faces, Vertices, meshes_of, node_of
-from raster.formats.common.source import Source
 from raster.formats.common.table import Table, scan
+from raster.formats.source import Source
 from raster.scene.scene import Scene
 
 # The prefixes come in any order, and ModelNet's files have the counts straight after OFF, with no space.

@@ -4,7 +4,7 @@ import re
 
 from raster.errors import FormatError
 from raster.formats.catalog import BY_SUFFIX, FORMATS, GZIP, LISTED, SCENE, ZIP, Format, format_of
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 
 _SIGNATURE_BYTES = 4096
 _PACKINGS = {b"PK\x03\x04": ZIP, b"\x1f\x8b\x08": GZIP}

@@ -6,8 +6,8 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.formats.common.parts import distinct
-from raster.formats.common.source import Source, printable
 from raster.formats.common.table import Table, scan
+from raster.formats.source import Source, printable
 from raster.scene.graph import Node
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene

@@ -9,8 +9,8 @@ from raster.formats.common.colors import unit_colors
 from raster.formats.common.columns import guessed_columns
 from raster.formats.common.numbers import byte_classes
 from raster.formats.common.parts import Vertices, meshes_of, node_of
-from raster.formats.common.source import Source, quoted
 from raster.formats.common.table import Table, scan
+from raster.formats.source import Source, quoted
 from raster.scene.scene import Scene
 
 _DECIMAL_POINT = byte_classes(spaces=b',;|"', points=b".")

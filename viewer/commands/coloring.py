@@ -54,7 +54,7 @@ def _read(path: Path) -> tuple["Array", str]:
     """From .npy, or text with a number on each line; and the title above those, if there is one."""
     import numpy as np
 
-    from raster.formats.common.source import Source
+    from raster.formats.source import Source
 
     if path.suffix.lower() == ".npy":
         try:

@@ -68,8 +68,8 @@ def _draw(arguments: argparse.Namespace) -> "GzRender":
     from raster.course.gz import MODEL_MATRICES, GzRender
     from raster.course.gz_camera import GzCamera
     from raster.course.gz_shading import flat_color
-    from raster.formats.common.source import Source
     from raster.formats.course.asc import parse_triangles
+    from raster.formats.source import Source
 
     source = Source(arguments.file)
     try:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from raster.camera.camera import Camera
-from raster.formats.common.source import printable
+from raster.formats.source import printable
 from raster.scene.flat import Flat
 from raster.scene.material import MAPS
 from raster.scene.scene import Scene

@@ -11,7 +11,7 @@ import raster
 from raster.formats.arrival import as_source
 from raster.formats.catalog import SUFFIXES
 from raster.formats.common.shelves import Folders
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from viewer.commands.coloring import Coloring
 from viewer.commands.measuring import Asked, mark
 

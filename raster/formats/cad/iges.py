@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from raster.formats.cad.tessellation import tessellated
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.scene import Scene

@@ -15,7 +15,7 @@ from raster.formats.common.exchange import (
     unescaped,
 )
 from raster.formats.common.side_files import SideFileError, locate, read_side_file
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.scene.scene import Scene
 
 _USAGE, _DEFINITION = b"NEXT_ASSEMBLY_USAGE_OCCURRENCE", b"PRODUCT_DEFINITION"

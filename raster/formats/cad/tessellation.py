@@ -13,7 +13,7 @@ import numpy as np
 
 from raster.formats import gltf
 from raster.formats.common.guard import guarded
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from raster.scene.graph import Node
 from raster.scene.material import PLAIN, Material
 from raster.scene.mesh import Mesh

@@ -14,7 +14,7 @@ from raster.formats.collada.document import Document
 from raster.formats.common.baking import transforms
 from raster.formats.common.damage import leaving_out
 from raster.formats.common.markup import where
-from raster.formats.common.source import printable, quoted
+from raster.formats.source import printable, quoted
 from raster.scene.clips import Channel, Clip
 from raster.scene.graph import Node
 

@@ -10,8 +10,8 @@ import numpy as np
 from raster.arrays import Array
 from raster.formats.common.markup import line_of, parse_xml
 from raster.formats.common.numbers import byte_classes
-from raster.formats.common.source import NUMBER, Source, quoted
 from raster.formats.common.table import Table, scan
+from raster.formats.source import NUMBER, Source, quoted
 
 _CLASSES = byte_classes(comments=b"")
 

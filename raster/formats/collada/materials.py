@@ -13,7 +13,7 @@ from raster.formats.collada.geometry import Surface
 from raster.formats.common.colors import highlight
 from raster.formats.common.images import GREY, OPACITY, Channel, Images, laid_like
 from raster.formats.common.markup import where
-from raster.formats.common.source import printable, quoted
+from raster.formats.source import printable, quoted
 from raster.scene.material import PLAIN, Material
 from raster.scene.picture import Picture
 from raster.scene.texture import Texture

@@ -16,7 +16,7 @@ from raster.formats.collada.materials import Binding, Materials, bindings
 from raster.formats.common.lenses import lens
 from raster.formats.common.markup import where
 from raster.formats.common.parts import adopt, meshes_of, node_of
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from raster.scene.graph import Node
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene

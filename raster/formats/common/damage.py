@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from raster.errors import FormatError
 from raster.formats.common.budget import LimitError
-from raster.formats.common.source import Source, printable
+from raster.formats.source import Source, printable
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 
 STRING_OR_COMMENT = rb"'(?:[^']++|'')*+'?|/\*(?s:.*?)(?:\*/|\Z)"
 _TOKEN = re.compile(STRING_OR_COMMENT + rb"|[^\s(),;'/]++|[(),;]")

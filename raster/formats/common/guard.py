@@ -16,7 +16,7 @@ from raster.errors import ModelWarning
 from raster.formats.common.budget import UNPACKED_BYTES
 from raster.formats.common.guarded import serve
 from raster.formats.common.inputs import note_absent, note_file
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 
 P = ParamSpec("P")
 R = TypeVar("R")

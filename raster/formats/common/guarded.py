@@ -8,7 +8,7 @@ from typing import Any
 from raster.child import Channel
 from raster.errors import FormatError, ModelWarning
 from raster.formats.common.inputs import noting_absent, noting_files
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 
 _parent: Channel | None = None
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from raster import limits
 from raster.arrays import Array
 from raster.formats.common.budget import LimitError
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from raster.scene.picture import DamagedImageError, Picture, pillow_pixels
 
 if TYPE_CHECKING:

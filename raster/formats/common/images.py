@@ -12,7 +12,7 @@ from raster.arrays import Array
 from raster.formats.common.image_files import open_picture
 from raster.formats.common.shelves import Folders
 from raster.formats.common.side_files import SideFileError, locate, mention, read_side_file
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.scene.picture import Picture
 from raster.scene.texture import Texture
 

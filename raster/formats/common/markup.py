@@ -6,7 +6,7 @@ from xml.parsers import expat
 from raster import limits
 from raster.formats.common.budget import NODE_BYTES
 from raster.formats.common.letters import as_letters
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 
 LINE = " line"
 """The attribute that holds an element's line. No file can have it, because of the space."""

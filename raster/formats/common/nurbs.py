@@ -25,16 +25,16 @@ class Basis(NamedTuple):
         return self.knots[self.order - 1 : len(self.knots) - self.order + 1]
 
     def weights(self, places: Array) -> tuple[Array, Array]:
-        """For each place, (n, order) control points and their shares, by the recurrence of Cox and de Boor."""
+        """For each place, (n, order) control points and their weights, by the recurrence of Cox and de Boor."""
         last = np.searchsorted(self.knots, self.shown[-1]) - 1
         span = (np.searchsorted(self.knots, places, side="right") - 1).clip(self.order - 1, last)[:, None]
-        shares = np.ones((len(places), 1))
+        weights = np.ones((len(places), 1))
         for degree in range(1, self.order):
             right = span + 1 + np.arange(degree)
             low, high = self.knots[right - degree], self.knots[right]
-            onward = shares * (places[:, None] - low) / (high - low)
-            shares = np.pad(shares - onward, ((0, 0), (0, 1))) + np.pad(onward, ((0, 0), (1, 0)))
-        return span - self.order + 1 + np.arange(self.order), shares
+            onward = weights * (places[:, None] - low) / (high - low)
+            weights = np.pad(weights - onward, ((0, 0), (0, 1))) + np.pad(onward, ((0, 0), (1, 0)))
+        return span - self.order + 1 + np.arange(self.order), weights
 
 
 def nurbs_surface(net: Array, bases: Sequence[Basis], budget: Budget) -> tuple[Vertices, Faces]:

@@ -11,7 +11,7 @@ from raster.caching import cached
 from raster.formats.common.budget import NODE_BYTES, Budget
 from raster.formats.common.colors import is_filler
 from raster.formats.common.corners import split_seams
-from raster.formats.common.source import printable
+from raster.formats.source import printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh

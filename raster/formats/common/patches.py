@@ -37,8 +37,8 @@ def along_curves(knots: Array, points_at: Callable[[Array], Array], is_straight:
         ends, middles = points_at(places), (places[:-1] + places[1:]) / 2
         chords, bulges = ends[1:] - ends[:-1], points_at(middles) - ends[:-1]
         lengths = np.linalg.norm(chords, axis=2)
-        shares = (bulges * chords).sum(axis=2) / np.maximum(lengths**2, 1e-300)
-        sags = np.linalg.norm(bulges - shares[..., None] * chords, axis=2)
+        fractions = (bulges * chords).sum(axis=2) / np.maximum(lengths**2, 1e-300)
+        sags = np.linalg.norm(bulges - fractions[..., None] * chords, axis=2)
         bends = (sags > _SAG * lengths + _NEGLIGIBLE * np.ptp(ends, axis=(0, 1)).max()).any(axis=1)
         if not bends.any():
             break

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from raster.formats.common.shelves import Folders
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 
 
 class SideFileError(ValueError):

@@ -19,7 +19,7 @@ from raster.formats.common.numbers import (
     peek,
     read_number,
 )
-from raster.formats.common.source import Source, decoded, quoted
+from raster.formats.source import Source, decoded, quoted
 from raster.jit.kernel import device, kernel
 from raster.jit.threads import core_count, run_parallel
 from raster.jit.types import F64, I32, I64, U8, U32

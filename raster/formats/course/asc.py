@@ -7,14 +7,10 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.errors import FormatError
-from raster.formats.common.parts import Faces, Vertices, meshes_of, node_of
-from raster.formats.common.source import NUMBER, Source, quoted
-from raster.scene.scene import Scene
+from raster.formats.source import NUMBER, Source, quoted
 
 _WORDS = 25
 _FIRST_TRIANGLE = re.compile(rf"(?<!\S)\S++(?:\s++(?>{NUMBER})){{8}}(?!\S)")
-# Scanners save point clouds under this suffix too. No triangle has four lines of numbers in a row.
-_CLOUD = re.compile(rf"(?m)(?:^[ \t]*+(?:(?>{NUMBER})[ \t,;]++){{2}}[-+.\d].*\n+){{4}}")
 
 
 def parse_triangles(source: Source) -> Array:
@@ -45,14 +41,3 @@ def parse_triangles(source: Source) -> Array:
 def _error(source: Source, start: int, index: int, cause: str) -> FormatError:
     word = next(itertools.islice(re.compile(r"\S+").finditer(source.text, start), index, None))
     return source.error(cause, 1 + source.text.count("\n", 0, word.start()))
-
-
-def read(source: Source) -> Scene:
-    if _CLOUD.search(source.utf8[:2048].decode(errors="replace").replace("\r", "\n") + "\n"):
-        from raster.formats import xyz
-
-        return xyz.read(source)
-    corners = parse_triangles(source).reshape(-1, 8)
-    faces = np.arange(len(corners)).reshape(-1, 3)
-    vertices = Vertices(corners[:, :3], corners[:, 3:6], corners[:, 6:])
-    return Scene(root=node_of(source.name, meshes_of(vertices, Faces.alike(faces))))

@@ -12,7 +12,7 @@ import numpy as np
 from raster.arrays import Array
 from raster.formats.common.colors import unit_colors
 from raster.formats.common.parts import Faces, Vertices, meshes_of, node_of
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.scene import Scene

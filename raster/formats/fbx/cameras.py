@@ -9,8 +9,8 @@ import numpy as np
 
 from raster.camera.camera import Camera
 from raster.formats.common.lenses import lens
-from raster.formats.common.source import quoted
 from raster.formats.fbx.document import Object, Properties
+from raster.formats.source import quoted
 from raster.scene.graph import Node
 from raster.scene.scene import Scene
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from raster.formats.common.source import printable
 from raster.formats.fbx.document import Document
 from raster.formats.fbx.layers import Layer, Target, stack_layers, take_channels, take_layers
 from raster.formats.fbx.player import Player, read_tracks
 from raster.formats.fbx.records import Record
 from raster.formats.fbx.sheet import Cast, Sheet
+from raster.formats.source import printable
 from raster.scene.clips import Clip
 
 _CURVE_NODE = "AnimationCurveNode"

@@ -75,7 +75,7 @@ def _parameter(x1: Array, x2: Array, share: Array) -> Array:
 
 
 def _spans(times: Array, values: Array, flags: Array, tangents: Array, lasts: Array) -> Array:
-    """(keys, 7), from each key to the next: the duration, the inner control points' shares of it, and four heights."""
+    """(keys, 7), from each key to the next: the duration, the inner controls' fractions of it, and four heights."""
     duration, rise = np.roll(times, -1) - times, np.roll(values, -1) - values
     duration[lasts] = rise[lasts] = 0
     is_held = flags & keys.CONSTANT > 0

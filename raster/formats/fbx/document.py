@@ -8,9 +8,9 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.caching import cached
-from raster.formats.common.source import Source, decoded, printable
 from raster.formats.fbx.index import END_VALUE, FIRST_VALUE, NAME, NUMBER
 from raster.formats.fbx.records import Record, Tree, key_of, name_key
+from raster.formats.source import Source, decoded, printable
 
 Triple = tuple[float, float, float]
 ZEROS, ONES = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)

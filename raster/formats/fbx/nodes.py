@@ -6,7 +6,6 @@ from raster.arrays import Array
 from raster.formats.common.budget import NODE_BYTES
 from raster.formats.common.parts import hold
 from raster.formats.common.rigging import morph_weights
-from raster.formats.common.source import Source
 from raster.formats.fbx.bones import draw_bones
 from raster.formats.fbx.cameras import aim_cameras, camera_of
 from raster.formats.fbx.clips import read_clips
@@ -14,6 +13,7 @@ from raster.formats.fbx.contents import Contents, Drawing
 from raster.formats.fbx.document import Document, Object
 from raster.formats.fbx.sheet import Cast
 from raster.formats.fbx.transforms import Hierarchy
+from raster.formats.source import Source
 from raster.scene.graph import Node, Skin
 from raster.scene.scene import Scene
 

@@ -9,13 +9,13 @@ import numpy as np
 from raster.arrays import Array
 from raster.formats.common.damage import leaving_out
 from raster.formats.common.rigging import morph_weights
-from raster.formats.common.source import quoted
 from raster.formats.fbx.curves import Curves
 from raster.formats.fbx.document import Document
 from raster.formats.fbx.keys import read_keys
 from raster.formats.fbx.layers import ADDITIVE, PASSTHROUGH, Layer
 from raster.formats.fbx.sheet import MODEL_SLOTS, Sheet
 from raster.formats.fbx.transforms import ROTATION, SCALING
+from raster.formats.source import quoted
 from raster.scene.affine import composed, decomposed
 from raster.scene.clips import Driven
 

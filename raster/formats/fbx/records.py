@@ -14,9 +14,9 @@ from raster.arrays import Array
 from raster.caching import cached
 from raster.errors import FormatError
 from raster.formats.common.numbers import POWERS
-from raster.formats.common.source import Source, decoded, quoted
 from raster.formats.fbx import index
 from raster.formats.fbx.index import END_RECORD, END_VALUE, FIRST_VALUE, NAME, NUMBER, OFFSET, STRING, TEXT_ARRAY
+from raster.formats.source import Source, decoded, quoted
 from raster.jit.threads import core_count, run_parallel
 
 _MAGIC = b"Kaydara FBX Binary"

@@ -7,10 +7,10 @@ import numpy as np
 
 from raster.caching import cached
 from raster.formats.common.images import Images
-from raster.formats.common.source import quoted
 from raster.formats.fbx.document import ONES, Document, Object
 from raster.formats.fbx.geometry import by_face
 from raster.formats.fbx.records import Record
+from raster.formats.source import quoted
 from raster.scene.picture import Picture
 from raster.scene.texture import Texture
 

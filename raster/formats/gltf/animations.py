@@ -7,8 +7,8 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.formats.common.damage import leaving_out
-from raster.formats.common.source import printable, quoted
 from raster.formats.gltf.document import Document, Json, extension
+from raster.formats.source import printable, quoted
 from raster.scene.clips import Channel, Clip
 from raster.scene.graph import Node
 

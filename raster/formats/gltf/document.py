@@ -13,7 +13,7 @@ from raster.arrays import Array
 from raster.extras import how_to_install
 from raster.formats.common.corners import as_indices
 from raster.formats.common.side_files import locate, read_side_file
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 
 Json = dict[str, Any]
 

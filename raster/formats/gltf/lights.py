@@ -3,8 +3,8 @@
 import math
 
 from raster.formats.common.colors import from_linear
-from raster.formats.common.source import quoted
 from raster.formats.gltf.document import Document, Json, extension
+from raster.formats.source import quoted
 from raster.scene.light import Light
 
 _NAME = "KHR_lights_punctual"

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from raster.formats.common.colors import from_linear
-from raster.formats.common.source import printable, quoted
 from raster.formats.gltf.document import Document, Json, extension
 from raster.formats.gltf.textures import Textures
+from raster.formats.source import printable, quoted
 from raster.scene.checks import BRIGHTEST
 from raster.scene.material import Material
 

@@ -9,12 +9,12 @@ from raster.arrays import Array, Matrix, finite
 from raster.formats.common.budget import NODE_BYTES
 from raster.formats.common.lenses import lens
 from raster.formats.common.parts import adopt, node_of
-from raster.formats.common.source import Source, printable
 from raster.formats.gltf.animations import AT_REST, Targets, read_clips
 from raster.formats.gltf.document import Document, Json, extension
 from raster.formats.gltf.lights import light_of
 from raster.formats.gltf.materials import Materials
 from raster.formats.gltf.primitives import Primitive
+from raster.formats.source import Source, printable
 from raster.scene.affine import composed
 from raster.scene.graph import Node, Skin
 from raster.scene.mesh import Mesh

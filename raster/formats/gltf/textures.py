@@ -9,8 +9,8 @@ from raster.arrays import Array
 from raster.errors import FormatError
 from raster.formats.common.budget import LimitError
 from raster.formats.common.images import Images
-from raster.formats.common.source import quoted
 from raster.formats.gltf.document import Document, Json, extension, whole
+from raster.formats.source import quoted
 from raster.scene.picture import Picture
 from raster.scene.texture import Texture
 

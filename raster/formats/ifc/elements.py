@@ -7,8 +7,8 @@ import numpy as np
 
 from raster.formats.common.exchange import entities, exchange_text, metres_per_unit, unescaped
 from raster.formats.common.guard import guarded
-from raster.formats.common.source import Source, printable
 from raster.formats.ifc.glass import part_glass
+from raster.formats.source import Source, printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh

@@ -59,14 +59,14 @@ def _cue(model: ModelNode, clip: Clip, length: float) -> Cue:
 
 
 class _Driver:
-    """Works out every moving node at once. All the movements' keys are in one table, each two shares after the last."""
+    """Works out every moving node at once. All the movements' keys are in one table, each two cycles after the last."""
 
     def __init__(self, nodes: list[WrittenNode], length: float) -> None:
         movements = list(dict.fromkeys(movement for node in nodes for movement in node.movements))
         self._nodes = nodes
         self._rates = _fitted_rates(np.array([each.seconds for each in movements]), length)
         self._phases, self._starts = np.array([each.phase for each in movements]), 2.0 * np.arange(len(movements))
-        self._shares = np.concatenate([each.shares + 2 * at for at, each in enumerate(movements)])
+        self._fractions = np.concatenate([each.fractions + 2 * at for at, each in enumerate(movements)])
         self._matrices = np.concatenate([each.matrices for each in movements])
         # For each depth in the stacks: the nodes that have a step there, and those steps, movements before fixed ones.
         numbers, fixed = {each: at for at, each in enumerate(movements)}, [np.eye(4)]
@@ -80,7 +80,7 @@ class _Driver:
         self._fixed, self._depths = np.array(fixed), [np.array(pairs).T for pairs in depths.values()]
 
     def __call__(self, seconds: float) -> Driven:
-        moving = blended(self._shares, self._matrices, seconds * self._rates + self._phases, self._starts)
+        moving = blended(self._fractions, self._matrices, seconds * self._rates + self._phases, self._starts)
         steps = np.concatenate([moving, self._fixed])
         transforms = steps[self._depths[0][1]]
         for rows, numbers in self._depths[1:]:

@@ -26,24 +26,24 @@ class Movement:
     seconds: float
     written: str
     """Its clause, which is also how it is saved."""
-    shares: Array
+    fractions: Array
     """Rising from 0 to 1 through the cycle."""
     matrices: Array
-    """(shares, 4, 4), close enough together to blend entry by entry."""
+    """(fractions, 4, 4), close enough together to blend entry by entry."""
     phase: float = 0.0
 
     @property
     def first(self) -> Matrix:
-        matrix: Matrix = blended(self.shares, self.matrices, np.array([self.phase]))[0]
+        matrix: Matrix = blended(self.fractions, self.matrices, np.array([self.phase]))[0]
         return matrix
 
 
-def blended(shares: Array, matrices: Array, cycles: Array, starts: Array | float = 0.0) -> Array:
-    """(n, 4, 4) at (n,) numbers of cycles, from a table in which each one's shares are counted from its start."""
+def blended(fractions: Array, matrices: Array, cycles: Array, starts: Array | float = 0.0) -> Array:
+    """(n, 4, 4) at (n,) numbers of cycles, from a table in which each one's fractions are counted from its start."""
     # Rounded, so that a time which is worked out to fall on a jump is not just short of it.
     at = np.round(cycles, 9) % 1 + starts
-    key = np.searchsorted(shares, at, "right") - 1
-    blend = (at - shares[key]) / (shares[key + 1] - shares[key])
+    key = np.searchsorted(fractions, at, "right") - 1
+    blend = (at - fractions[key]) / (fractions[key + 1] - fractions[key])
     mixed: Array = matrices[key] + blend[:, None, None] * (matrices[key + 1] - matrices[key])
     return mixed
 
@@ -88,26 +88,26 @@ def _read_movement(words: Words) -> Movement:
         if not _SHORTEST <= seconds <= _LONGEST:
             raise ValueError(f"{kind} starts with its seconds, from {_SHORTEST} to {_LONGEST:,}, not {seconds:g}")
         if kind == "keys":
-            shares, matrices = _keys(words, seconds)
+            fractions, matrices = _keys(words, seconds)
         else:
-            shares, matrices = _path(words) if kind == "follow" else _cycle(words, kind)
+            fractions, matrices = _path(words) if kind == "follow" else _cycle(words, kind)
         words.source.budget.spend(2 * matrices.nbytes, "this movement")
         if not np.isfinite(matrices).all():
             raise ValueError(f"the numbers of this {kind} are too large to hold")
     phase = words.phase()
-    return Movement(seconds, " ".join(words.written[start : words.at]), shares, matrices, phase)
+    return Movement(seconds, " ".join(words.written[start : words.at]), fractions, matrices, phase)
 
 
 def _cycle(words: Words, kind: str) -> tuple[Array, Array]:
     numbers = words.numbers(4 if kind == "swing" else 3, f"{kind}, after its seconds,")
-    shares = np.linspace(0, 1, _CYCLE_KEYS + 1)
-    wave = np.sin(2 * np.pi * shares)
+    fractions = np.linspace(0, 1, _CYCLE_KEYS + 1)
+    wave = np.sin(2 * np.pi * fractions)
     if kind == "bob":
-        return shares, transforms("translate", wave[:, None] * numbers)
+        return fractions, transforms("translate", wave[:, None] * numbers)
     if not any(numbers[-3:]):
         raise ValueError("an axis of rotation must not be zero")
-    degrees = 360 * shares if kind == "spin" else numbers[0] * wave
-    return shares, transforms("rotate", np.column_stack([np.tile(numbers[-3:], (len(shares), 1)), degrees]))
+    degrees = 360 * fractions if kind == "spin" else numbers[0] * wave
+    return fractions, transforms("rotate", np.column_stack([np.tile(numbers[-3:], (len(fractions), 1)), degrees]))
 
 
 def _path(words: Words) -> tuple[Array, Array]:
@@ -149,8 +149,8 @@ def _keys(words: Words, seconds: float) -> tuple[Array, Array]:
     if not times:
         raise ValueError("keys needs at least one key: at SECONDS, and then the numbers")
     values = _turns(np.array(rows)) if kind == "rotate" else np.array(rows)
-    shares, mixed = _between(np.array(times) / seconds, values, manner, kind == "rotate")
-    return shares, transforms(kind, np.c_[mixed, np.linalg.norm(mixed, axis=1)] if kind == "rotate" else mixed)
+    fractions, mixed = _between(np.array(times) / seconds, values, manner, kind == "rotate")
+    return fractions, transforms(kind, np.c_[mixed, np.linalg.norm(mixed, axis=1)] if kind == "rotate" else mixed)
 
 
 def _between(knots: Array, values: Array, manner: str | None, are_turns: bool) -> tuple[Array, Array]:
@@ -160,12 +160,12 @@ def _between(knots: Array, values: Array, manner: str | None, are_turns: bool) -
     if not degrees.max() <= 360 * _MOST_TURNS:
         raise ValueError(f"two keys are more than {_MOST_TURNS} turns apart")
     parts = np.ceil(degrees / DEGREES_A_KEY).astype(int).clip(_SPAN_KEYS if manner == "ease" else 1)
-    shares = np.unique(np.r_[0, divided(knots, parts, np.full(len(parts), manner == "step")), 1].clip(0, 1))
+    fractions = np.unique(np.r_[0, divided(knots, parts, np.full(len(parts), manner == "step")), 1].clip(0, 1))
     # The cycle's end belongs to the span that arrives there.
-    key = np.searchsorted(knots, np.minimum(shares, np.nextafter(1, 0)), "right") - 1
-    blend = ((shares - knots[key]) / np.diff(knots)[key])[:, None]
+    key = np.searchsorted(knots, np.minimum(fractions, np.nextafter(1, 0)), "right") - 1
+    blend = ((fractions - knots[key]) / np.diff(knots)[key])[:, None]
     blend = np.floor(blend) if manner == "step" else blend * blend * (3 - 2 * blend) if manner == "ease" else blend
-    return shares, values[key] + blend * (values[key + 1] - values[key])
+    return fractions, values[key] + blend * (values[key + 1] - values[key])
 
 
 def _turns(rows: Array) -> Array:

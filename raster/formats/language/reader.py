@@ -8,13 +8,13 @@ import numpy as np
 from raster.camera.transforms import IDENTITY
 from raster.formats import loading
 from raster.formats.common.shelves import archive_of
-from raster.formats.common.source import Source, quoted
 from raster.formats.language.clips import clips_of
 from raster.formats.language.edits import Editor
 from raster.formats.language.includes import Includes, Reference, is_scene_file
 from raster.formats.language.statements import Group, Parser, Statements, Use
 from raster.formats.language.view import apply_window
 from raster.formats.language.words import STATEMENTS, TRANSFORMS, Words
+from raster.formats.source import Source, quoted
 from raster.options import suggestion
 from raster.scene.graph import Node
 from raster.scene.light import Light

@@ -125,8 +125,8 @@ def _whole(value: float, what: str) -> int:
 
 def _material(color: Color, given: dict[str, tuple[float, ...]]) -> Material:
     for key in _SURFACE.keys() & given.keys():
-        shares = given[key][:1] if key == "shine" else given[key]
-        if min(given[key]) < 0 or max(shares) > 1:
+        fractions = given[key][:1] if key == "shine" else given[key]
+        if min(given[key]) < 0 or max(fractions) > 1:
             raise ValueError(f"{key} runs from 0 to 1, not {spell_numbers(given[key])}")
     surface: dict[str, Any] = {"emissive": given.get("emissive", (0, 0, 0))}
     if "shine" in given:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from raster.arrays import Matrix, Vector, unit
-from raster.formats.common.source import quoted
 from raster.formats.language.edits import Edit, read_edit
 from raster.formats.language.includes import Reference
 from raster.formats.language.labels import read_label
@@ -13,6 +12,7 @@ from raster.formats.language.movements import WrittenNode, read_steps
 from raster.formats.language.shapes import read_shape
 from raster.formats.language.view import Window, read_light, read_look, read_window
 from raster.formats.language.words import FIRST_SHAPES, SHAPES, STATEMENTS, TRANSFORMS, VERSION, Words
+from raster.formats.source import quoted
 from raster.options import suggestion
 from raster.scene.graph import Node
 from raster.scene.light import Light

@@ -9,8 +9,8 @@ import numpy as np
 
 from raster.camera.camera import DEFAULT_FOV, Camera
 from raster.camera.framing import framed
-from raster.formats.common.source import note_file
 from raster.formats.language.words import Words, spell_name, spell_numbers, spell_path
+from raster.formats.source import note_file
 from raster.options import Options, Size, parse_options, parse_size
 from raster.scene.light import Light
 from raster.scene.scene import Scene

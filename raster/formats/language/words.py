@@ -15,7 +15,7 @@ from raster.arrays import Matrix
 from raster.camera.transforms import rotate, scale, translate
 from raster.errors import FormatError
 from raster.formats.common.side_files import check_reach
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.options import Color
 
 VERSION = 2

@@ -11,11 +11,11 @@ from raster.formats.common.colors import is_filler
 from raster.formats.common.corners import segments, split_seams
 from raster.formats.common.numbers import byte_classes
 from raster.formats.common.parts import Faces, Vertices, compacted, mesh_for_each, meshes_of, node_of
-from raster.formats.common.source import Source
 from raster.formats.common.table import Table, key, scan
 from raster.formats.mtl import Library
 from raster.formats.obj.indices import Indices
 from raster.formats.obj.vertices import read_vertices
+from raster.formats.source import Source
 from raster.scene.graph import Node
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh

@@ -7,9 +7,9 @@ import numpy as np
 
 from raster.arrays import Array, ranges
 from raster.errors import FormatError
-from raster.formats.common.source import Source, quoted
 from raster.formats.common.table import Table, scan
 from raster.formats.ply.header import Element, Header, contents
+from raster.formats.source import Source, quoted
 from raster.jit.kernel import kernel
 from raster.jit.types import I64, U8, I64x2
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from raster.caching import memoized
-from raster.formats.common.source import Source, decoded, quoted
+from raster.formats.source import Source, decoded, quoted
 
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPES = {

@@ -9,9 +9,9 @@ from raster.formats.common.colors import unit_colors, visible
 from raster.formats.common.corners import as_indices, bad_index, face_at, split_seams, strip_triangles
 from raster.formats.common.images import Images
 from raster.formats.common.parts import Faces, Vertices, compacted, meshes_of, node_of
-from raster.formats.common.source import Source, printable
 from raster.formats.ply.body import Records, read_body
 from raster.formats.ply.header import Element, parse_header
+from raster.formats.source import Source, printable
 from raster.formats.splats.packing import ZEROTH_HARMONIC
 from raster.scene.material import Material
 from raster.scene.mesh import Mesh

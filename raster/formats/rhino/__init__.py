@@ -1,7 +1,7 @@
 """Rhino's 3DM, through `rhino3dm`. Only the child process imports the modules of this package, and the library."""
 
 from raster.formats.common.guard import guarded
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from raster.scene.scene import Scene
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import rhino3dm
 
 from raster.formats.common.images import Images
-from raster.formats.common.source import Source, printable, quoted
+from raster.formats.source import Source, printable, quoted
 from raster.scene.material import PLAIN, Material
 from raster.scene.texture import Texture
 

@@ -10,9 +10,9 @@ from raster.arrays import Array
 from raster.formats.common.budget import NODE_BYTES
 from raster.formats.common.damage import leaving_out
 from raster.formats.common.parts import meshes_of, node_of
-from raster.formats.common.source import Source
 from raster.formats.rhino.faces import coordinates, polyline, tessellated
 from raster.formats.rhino.materials import Materials
+from raster.formats.source import Source
 from raster.scene.graph import Node
 from raster.scene.material import PLAIN, Material
 from raster.scene.mesh import Mesh

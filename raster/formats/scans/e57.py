@@ -10,7 +10,7 @@ import numpy as np
 from raster.arrays import Array, Matrix
 from raster.formats.common.clouds import cloud, shared_span, side_by_side
 from raster.formats.common.markup import parse_xml
-from raster.formats.common.source import Source, printable
+from raster.formats.source import Source, printable
 from raster.jit.kernel import kernel
 from raster.jit.types import U32x2
 from raster.scene.affine import composed

@@ -12,7 +12,7 @@ from raster.arrays import Array
 from raster.extras import how_to_install, is_installed
 from raster.formats.common.clouds import cloud, side_by_side
 from raster.formats.common.parts import node_of
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from raster.scene.scene import Scene
 
 _SIZES = (20, 28, 26, 34, 57, 63, 30, 36, 38, 59, 67)

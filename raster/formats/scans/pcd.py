@@ -9,8 +9,8 @@ from raster.arrays import Array
 from raster.formats.common.clouds import cloud, side_by_side
 from raster.formats.common.colors import unit_colors
 from raster.formats.common.parts import node_of
-from raster.formats.common.source import Source, quoted
 from raster.formats.common.table import scan
+from raster.formats.source import Source, quoted
 from raster.jit.kernel import kernel
 from raster.jit.types import U8
 from raster.scene.graph import Node

@@ -3,7 +3,7 @@
 import numpy as np
 
 from raster.formats.common.parts import node_of
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from raster.scene.scene import Scene
 from raster.scene.splats import Splats
 

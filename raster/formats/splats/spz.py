@@ -10,7 +10,7 @@ import numpy as np
 from raster.arrays import Array
 from raster.formats.common.frames import unpacked_frame
 from raster.formats.common.parts import node_of
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from raster.formats.splats.packing import SPLAT_BYTES, ZEROTH_HARMONIC, in_blocks, smallest_three
 from raster.scene.scene import Scene
 from raster.scene.splats import Splats

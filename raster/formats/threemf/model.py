@@ -9,7 +9,7 @@ from raster.arrays import Array, Matrix
 from raster.formats.common.corners import as_indices, bad_index
 from raster.formats.common.markup import where
 from raster.formats.common.parts import Faces, Vertices, adopt, compacted, distinct, node_of
-from raster.formats.common.source import Source, printable, quoted
+from raster.formats.source import Source, printable, quoted
 from raster.formats.threemf.package import Package, normal_name
 from raster.formats.threemf.paint import painted_filaments
 from raster.formats.threemf.part import MISSING, TRIANGLE, VERTEX, Part

@@ -6,7 +6,7 @@ import zlib
 from urllib.parse import unquote
 
 from raster.formats.common.markup import parse_xml
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 
 
 class Package:

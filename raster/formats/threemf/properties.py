@@ -10,7 +10,7 @@ from raster.formats.common.colors import visible
 from raster.formats.common.corners import split_seams
 from raster.formats.common.images import Images
 from raster.formats.common.parts import Faces, Vertices, compacted, meshes_of
-from raster.formats.common.source import printable, quoted
+from raster.formats.source import printable, quoted
 from raster.formats.threemf.package import Package, normal_name
 from raster.formats.threemf.part import MISSING, Part
 from raster.formats.threemf.slicers import filament_colors

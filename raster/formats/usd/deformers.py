@@ -10,7 +10,7 @@ from raster.formats.common.attributes import Piece
 from raster.formats.common.budget import NODE_BYTES
 from raster.formats.common.parts import Faces, Vertices
 from raster.formats.common.rigging import Influences, Moves, morph_weights, rig_of
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.formats.usd.timeline import Timeline, matrices
 from raster.scene.affine import composed
 from raster.scene.graph import Node, Skin

@@ -11,7 +11,7 @@ from raster.arrays import Array
 from raster.formats.common.attributes import Attribute, Piece, Rate, pieces
 from raster.formats.common.corners import as_indices, bad_index
 from raster.formats.common.parts import Faces, meshes_of
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.formats.usd.deformers import Deformers
 from raster.formats.usd.materials import Materials, Paint
 from raster.formats.usd.shapes import SHAPES, curve_lines, patch_surface, shape_key, shape_mesh

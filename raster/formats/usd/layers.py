@@ -17,7 +17,7 @@ from raster.errors import FormatError
 from raster.formats.archives import Archive
 from raster.formats.common.guarded import allow
 from raster.formats.common.side_files import SideFileError, locate, mention, read_side_file
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.formats.usd.value_clips import spell_out_templates
 
 _LAYER = re.compile(r"(?is).*\.usd[acz]?\]*")

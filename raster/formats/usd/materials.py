@@ -9,7 +9,7 @@ from pxr import UsdShade
 from raster import srgb
 from raster.formats.common.damage import leaving_out
 from raster.formats.common.images import ALPHA, RED, Channel, laid_like
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.formats.usd.surfaces import Surface, read_surface
 from raster.formats.usd.textures import Textures
 from raster.scene.material import PLAIN, Material

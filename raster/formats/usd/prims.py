@@ -11,7 +11,7 @@ from raster.formats.common.budget import NODE_BYTES
 from raster.formats.common.damage import leaving_out
 from raster.formats.common.lenses import lens
 from raster.formats.common.parts import adopt, node_of
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.formats.usd.deformers import Deformers, Skeletons, bound
 from raster.formats.usd.geometry import KINDS, Geometry
 from raster.formats.usd.instancers import add_instances

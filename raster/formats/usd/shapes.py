@@ -78,20 +78,20 @@ def curve_lines(prim: Any, points: Array, timeline: Timeline) -> tuple[Array, Ar
     if counts.sum() != len(points) or counts.min(initial=1) < 1:
         raise ValueError(f"its curves have {counts.sum():,} points between them, but it has {len(points):,}")
     kind, basis, wrap = (str(timeline.array(prim, name)) for name in ("type", "basis", "wrap"))
-    stride, weights = _BASES[basis] if kind == "cubic" else (1, np.array([[1, 0], [-1, 1]]))
-    width, steps = len(weights), _STEPS if kind == "cubic" else 1
+    stride, matrix = _BASES[basis] if kind == "cubic" else (1, np.array([[1, 0], [-1, 1]]))
+    width, steps = len(matrix), _STEPS if kind == "cubic" else 1
     # A pinned curve reaches its ends by way of a point past each, mirrored from the one before.
     pad = int(wrap == "pinned" and kind == "cubic" and stride == 1)
     spans = (counts // stride if wrap == "periodic" else (counts + 2 * pad - width) // stride + 1).clip(0)
     sides = np.where(spans > 0, spans * steps + 1, 0)
     curve, place = np.repeat(np.arange(len(counts)), sides), ranges(np.zeros_like(sides), sides)
     span = np.minimum(place // steps, spans[curve] - 1)
-    shares = (place / steps - span)[:, None] ** np.arange(width) @ weights
+    weights = (place / steps - span)[:, None] ** np.arange(width) @ matrix
     first, count = (np.cumsum(counts) - counts)[curve, None], counts[curve, None]
     wanted = span[:, None] * stride + np.arange(width) - pad
     held = wanted % count if wrap == "periodic" else wanted.clip(0, count - 1)
     controls = points[first + held]
     if pad:
         controls = 2 * controls - points[first + (2 * held - wanted).clip(0, count - 1)]
-    nearest = np.take_along_axis(first + held, shares.argmax(axis=1)[:, None], axis=1)[:, 0]
-    return np.einsum("vk,vkc->vc", shares, controls), segments(np.arange(len(curve)), sides), nearest, curve
+    nearest = np.take_along_axis(first + held, weights.argmax(axis=1)[:, None], axis=1)[:, 0]
+    return np.einsum("vk,vkc->vc", weights, controls), segments(np.arange(len(curve)), sides), nearest, curve

@@ -7,7 +7,7 @@ import numpy as np
 from raster.arrays import Array
 from raster.formats.common.images import Images
 from raster.formats.common.side_files import SideFileError, read_side_file
-from raster.formats.common.source import Source, quoted
+from raster.formats.source import Source, quoted
 from raster.formats.usd.layers import Layers
 from raster.formats.usd.surfaces import Map
 from raster.scene.picture import Picture

@@ -9,7 +9,7 @@ from raster.arrays import Array, ranges
 from raster.formats.common.colors import unit_colors, visible
 from raster.formats.common.corners import as_indices, bad_index
 from raster.formats.common.parts import Faces, Vertices, meshes_of
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from raster.formats.vtk.cells import POLYHEDRON, Cells, outer_surface
 from raster.jit.kernel import kernel
 from raster.jit.types import I64

@@ -9,8 +9,8 @@ from raster.arrays import Array
 from raster.errors import FormatError
 from raster.formats.common.budget import LimitError
 from raster.formats.common.parts import node_of
-from raster.formats.common.source import Source, printable, quoted
 from raster.formats.common.table import Table, scan
+from raster.formats.source import Source, printable, quoted
 from raster.formats.vtk.cells import LINES, POLYGONS, STRIPS, VERTICES
 from raster.formats.vtk.dataset import Attribute, Dataset, counted_lists, dataset_meshes
 from raster.formats.vtk.grids import fill_with_grid

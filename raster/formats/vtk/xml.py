@@ -12,8 +12,8 @@ from raster.arrays import Array, ranges
 from raster.formats.common.frames import unpacked_frame
 from raster.formats.common.markup import parse_xml, where
 from raster.formats.common.parts import node_of
-from raster.formats.common.source import Source, printable, quoted
 from raster.formats.common.table import scan
+from raster.formats.source import Source, printable, quoted
 from raster.formats.vtk.cells import LINES, POLYGONS, POLYHEDRON, STRIPS, VERTICES, Cells
 from raster.formats.vtk.dataset import Attribute, Dataset, dataset_meshes, polyhedra
 from raster.formats.vtk.grids import fill_with_grid

@@ -31,7 +31,7 @@ def main(kind, folder, *flags):
         from raster.errors import FormatError
         from raster.formats import loading
         from raster.formats.catalog import BY_SUFFIX
-        from raster.formats.common.source import Source
+        from raster.formats.source import Source
 
         import_module(f"raster.formats.{BY_SUFFIX.get(f'.{kind}', BY_SUFFIX['.obj']).reader}")
     model, corpus, findings = (Path(folder, name) for name in ("model", "corpus", "findings"))

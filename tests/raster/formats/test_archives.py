@@ -16,7 +16,7 @@ import raster
 from raster.formats import catalog
 from raster.formats.archives import unzipped
 from raster.formats.common.side_files import locate, read_side_file
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from tests.raster.formats import writers as w
 from tests.raster.formats.samples import SAMPLES, SIDE_FILES, damaged
 

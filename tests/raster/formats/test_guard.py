@@ -15,7 +15,7 @@ from raster.formats.common import guard
 from raster.formats.common.guard import guarded
 from raster.formats.common.guarded import allow
 from raster.formats.common.inputs import note_absent, note_file, noting_absent, noting_files
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 
 ROOT = Path(__file__).parents[3]
 

@@ -6,8 +6,8 @@ import pytest
 
 import raster
 from raster.formats import loading
-from raster.formats.common.source import Source
 from raster.formats.joining import joined
+from raster.formats.source import Source
 from tests.raster.formats import writers as w
 from tests.raster.formats.samples import SAMPLES, SIDE_FILES
 

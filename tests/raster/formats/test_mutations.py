@@ -6,7 +6,7 @@ import pytest
 
 import raster
 from raster.formats import loading
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 from tests.raster.formats.samples import SAMPLES, SIDE_FILES, damaged
 
 ROUNDS = 150

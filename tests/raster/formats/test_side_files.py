@@ -9,7 +9,7 @@ from PIL import Image
 
 import raster
 from raster.formats.common.side_files import mention
-from raster.formats.common.source import Source, noting_files
+from raster.formats.source import Source, noting_files
 from tests.raster.formats import writers as w
 
 each_format = pytest.mark.parametrize("name", w.textured(""))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from raster.formats.common import table
-from raster.formats.common.source import Source
+from raster.formats.source import Source
 
 
 def scanned(text):

@@ -1,9 +1,12 @@
 """The manual's samples run, and its links lead somewhere."""
 
 import ast
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 import tomllib
 from dataclasses import fields
 from pathlib import Path
@@ -21,6 +24,7 @@ from viewer.paths import bundled_models
 
 ROOT = Path(__file__).parents[1]
 PAGES = {file.relative_to(ROOT).as_posix(): file for file in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+NOTEBOOK = "docs/terminal-and-notebook.md"
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -53,11 +57,19 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("name", [name for name, page in PAGES.items() if samples(page, "python")])
+@pytest.mark.parametrize("name", [name for name, page in PAGES.items() if samples(page, "python") and name != NOTEBOOK])
 def test_the_python_samples_run_in_order(name, folder):
     namespace = {"__name__": "__main__"}
     for sample in samples(PAGES[name], "python"):
         exec(compile(sample, PAGES[name], "exec"), namespace)
+
+
+def test_the_notebook_samples_run_in_a_shell_that_has_a_kernel(folder):
+    """In a process of its own, since IPython's shell cannot be put away."""
+    pytest.importorskip("anywidget")
+    shell = "import IPython\nvars(IPython.InteractiveShell.instance()).update(kernel=None, get_parent=dict)\n"
+    program = shell + "".join(samples(PAGES[NOTEBOOK], "python")) + "assert view.scene is scene"
+    subprocess.run([sys.executable, "-c", program], check=True, env={**os.environ, "PYTHONPATH": str(ROOT)})
 
 
 @pytest.mark.parametrize("words", COMMAND_LINES, ids=shlex.join)
@@ -90,12 +102,9 @@ def test_the_manual_has_every_public_name():
     assert [name for name in raster.__all__ if not re.search(rf"(raster\.|`){name}\b", manual)] == []
 
 
-def test_the_library_page_has_every_options_default():
-    text = text_of(PAGES["docs/library.md"])
-    table = re.findall(
-        r"^\| `(\w+)` \| `?(.*?)`? \|", text.partition("## Options")[2].partition("\n## ")[0], re.MULTILINE
-    )
-    assert [name for name, _ in table] == [option.name for option in fields(Options)]
+def test_the_options_page_has_every_options_default():
+    table = re.findall(r"^\| `(\w+)` \| `?(.*?)`? \|", text_of(PAGES["docs/options.md"]), re.MULTILINE)
+    assert sorted(name for name, _ in table) == sorted(option.name for option in fields(Options))
     assert Options(**parse_options({name: ast.literal_eval(default) for name, default in table})) == Options()
 
 
@@ -118,10 +127,12 @@ def test_the_extras_are_those_that_pip_knows_and_all_has_every_reader():
 
 
 def test_the_manual_has_every_flag():
+    """Those of options are on their own page, by name."""
     manual = "".join(map(text_of, PAGES.values()))
     flags = set(re.findall(r"^  (?:-\w[^,\n]*, )?(--[\w-]+)", main_parser().format_help(), re.MULTILINE)) - {
         "--output",
         "--version",
+        *(f"--{option.name.replace('_', '-')}" for option in fields(Options)),
     }
     assert len(flags) > 30
     assert [flag for flag in sorted(flags) if not re.search(rf"{flag}(?![\w-])", manual)] == []

@@ -5,7 +5,6 @@ from typing import Any
 from raster.jit.lanes import Floats, Ints, Triple, inline
 from raster.jit.memory import gather_rows
 from raster.jit.simd import (
-    clamp,
     floats,
     from_bits,
     polynomial,
@@ -77,9 +76,3 @@ def channels(words: Ints) -> tuple[Triple, Floats]:
 def decoded(color: Triple) -> Triple:
     """sRGB from 0 to 255 → linear."""
     return Triple(*(select(c > 10.31, polynomial(c, _LINEAR_FROM_BYTE), c * (1 / 255 / 12.92)) for c in color.parts))
-
-
-@inline
-def smooth_step(value: Floats) -> Floats:
-    t = clamp(value, 0.0, 1.0)
-    return t * t * (3.0 - 2.0 * t)

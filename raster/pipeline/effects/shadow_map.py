@@ -1,6 +1,8 @@
 """The scene's depth as the main light sees it. It is kept until the scene or the light moves."""
 
 import math
+import weakref
+from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 from raster.arrays import Array, Matrix, unit
 from raster.caching import cached, memoized
 from raster.camera.camera import Camera
+from raster.jit.threads import run_parallel
 from raster.options import Size
 from raster.pipeline.canvas import Canvas
 from raster.pipeline.cull.run import Selection
@@ -28,6 +31,7 @@ _BLUR = 2.2
 _WIDEST_FOV = 150.0
 _CASTS_SHADOW = Solidity(least_alpha=0.5)
 """What is mostly clear casts none."""
+_spare_memory: deque[Array] = deque(maxlen=2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,7 @@ class ShadowMap:
     depths: Array
     """Square. The memory behind it holds four more rows."""
     camera: Camera
+    threads: int
 
     @cached
     def from_world(self) -> Matrix:
@@ -53,9 +58,9 @@ class ShadowMap:
     @cached
     def nearest(self) -> Array:
         padded: Any = self.depths.base
-        nearest = np.empty_like(padded)
-        find_nearest(padded, len(self.depths), nearest)
-        return nearest  # type: ignore[no-any-return]
+        side, nearest, bands = len(self.depths), _recycled(len(padded)), self.threads
+        run_parallel(lambda n: find_nearest(padded, side, nearest, n * side // bands, (n + 1) * side // bands), bands)
+        return nearest
 
     def record(self, view: View) -> Shadow:
         return Shadow(
@@ -115,8 +120,23 @@ def light_camera(box: Array, place: Array) -> Camera:
 
 
 def draw_shadow_map(flat: Flat, camera: Camera, side: int, threads: int) -> ShadowMap:
-    depths = np.full((side + 4) * side, np.inf, np.float32)[: side * side].reshape(side, side)
+    padded = _recycled((side + 4) * side)
+    padded.fill(np.inf)
+    depths = padded[: side * side].reshape(side, side)
     with Canvas(flat, view_of(flat, camera, (side, side)), Selection(without_glass=True), threads=threads) as canvas:
         canvas.uniforms["solidity"] = _CASTS_SHADOW
         canvas.run(1, [*canvas.scan_all(), *canvas.front(), *canvas.write({"depth": depths})])
-    return ShadowMap(depths, camera)
+    return ShadowMap(depths, camera, canvas.threads)
+
+
+def _recycled(length: int) -> Array:
+    """Float32. A moving scene needs a map each frame, and fresh pages are slow, so those of an old one are used."""
+    try:
+        memory = _spare_memory.pop()
+    except IndexError:
+        memory = np.empty(0, np.float32)
+    memory = memory if len(memory) == length else np.empty(length, np.float32)
+    # Through a buffer, so that every view keeps this array alive, and not just the memory.
+    array = np.frombuffer(memory.data, np.float32)
+    weakref.finalize(array, _spare_memory.append, memory)
+    return array

@@ -44,14 +44,15 @@ class Shadow(Struct):
 
 
 @kernel
-def find_nearest(depths: F32, side: int, nearest: F32) -> None:
-    """The least of the 4×4 depths from each texel on. Both arrays have four rows to spare."""
-    for at in range(0, (side + 3) * side, LANES):
-        row = minimum(load(depths, at), load(depths, at + 1), load(depths, at + 2), load(depths, at + 3))
-        store(nearest, at, row)
-    for at in range(0, side * side, LANES):
-        upper = minimum(load(nearest, at), load(nearest, at + side))
-        store(nearest, at, minimum(upper, load(nearest, at + 2 * side), load(nearest, at + 3 * side)))
+def find_nearest(depths: F32, side: int, nearest: F32, first_row: int, end_row: int) -> None:
+    """The least of the 4×4 depths from each texel on, where all are in the map. Both arrays have four rows to spare."""
+    for start in range(first_row * side, end_row * side, side):
+        for at in range(start, start + side, LANES):
+            upper = minimum(load(depths, at), load(depths, at + side))
+            store(nearest, at, minimum(upper, load(depths, at + 2 * side), load(depths, at + 3 * side)))
+        for at in range(start, start + side, LANES):
+            left = minimum(load(nearest, at), load(nearest, at + 1))
+            store(nearest, at, minimum(left, load(nearest, at + 2), load(nearest, at + 3)))
 
 
 @device
@@ -92,7 +93,7 @@ def lit_share(shadow: Shadow, place: Triple, matters: Mask) -> Floats:
 
 
 # Two short stages, so that the processor can work on several packets at once.
-@stage("in_shadow_map", "faces_light")
+@stage("in_shadow_map", "faces_light", in_pairs=True)
 def _find_in_shadow_map(lens: Lens, shadow: Shadow, packet: Packet, vertex_normal: Triple) -> tuple[Triple, Ints]:
     normal = normalized(vertex_normal)
     place = place_in_map(shadow, position_at(lens, packet.x, packet.y, depth_at(lens, packet.nearness)), normal)

@@ -121,7 +121,7 @@ def _fill_span(
     for at in range(y * STRIDE + left, y * STRIDE + right, BLOCK_WIDTH):
         here = nearness + x * slope
         worst = (first + _least(edges[0])) | (second + _least(edges[1])) | (third + _least(edges[2]))
-        if samples > 1 and not is_layered and not any_lane(worst < 0):
+        if samples > 2 and not is_layered and not any_lane(worst < 0):
             for sample in range(samples):
                 _raise(keys, sample * PLANE + at, paired(bits_of(here + scanner.nearness_offsets[sample]), ids))
         else:
@@ -204,6 +204,8 @@ def fill_triangle(scanner: Scanner, tile: Tile) -> None:
                 _fill_span(scanner, tile, edges, nearness, slope, y, start, end, samples, True)
             elif samples == 1:
                 _fill_span(scanner, tile, edges, nearness, slope, y, start, end, 1, False)
+            elif samples == 2:
+                _fill_span(scanner, tile, edges, nearness, slope, y, start, end, 2, False)
             elif samples == 4:
                 _fill_span(scanner, tile, edges, nearness, slope, y, start, end, 4, False)
             else:

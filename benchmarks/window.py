@@ -7,16 +7,18 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import trimesh
 
+from benchmarks.deforming import foxes
 from benchmarks.meshes import torus_knot
 from benchmarks.virtual_display import virtual_display
 from benchmarks.window_run import SECONDS, Run
-from viewer.interaction import events
+from raster import Scene
 from viewer.interaction.lifetime import responsive_threads
 from viewer.paths import find_model
 from viewer.window.display import display
@@ -42,27 +44,18 @@ def main() -> None:
 def _moving() -> Iterator[Sequence[str]]:
     """At full resolution. The library draws the same frames one after another, with nothing to show them on."""
     yield "in motion", "samples", "target", "window", "library alone", "input, physics, overlay and blit"
-    loads = (
-        ("the bundled scene, playing", find_model("scene"), 4, 60, False),
-        ("the bundled scene, walked", find_model("scene"), 4, None, True),
-        ("BrainStem, playing", BRAIN_STEM, 4, 60, False),
-        ("Sponza, walked", SPONZA, 1, 30, True),
-        ("1M triangles of hills, walked", _hills(1_000_000), 1, None, True),
-    )
-    for label, file, samples, target, walks in loads:
-        cells = _in_motion(file, samples, walks) if file.exists() else ["needs ../shared", "", ""]
-        yield label, str(samples), f"{target} fps" if target else "", *cells
+    for label, (model, samples, target, begin) in MOTIONS.items():
+        yield label, str(samples), f"{target} fps" if target else "", *in_motion(model, samples, begin)
 
 
-def _in_motion(file: Path, samples: int, walks: bool) -> list[str]:
-    with (run := Run(file, smooth_fps=0)).closing:
+def in_motion(model: Callable[[], Path | Scene], samples: int, begin: Callable[[Run], object]) -> list[str]:
+    try:
+        run = Run(model(), smooth_fps=0)
+    except FileNotFoundError:
+        return ["needs ../shared", "", ""]
+    with run.closing:
         run.state.looks["samples"] = samples
-        if walks:
-            run.press("v")
-            run.run_for(1)
-            if not run.state.view.walker:
-                raise RuntimeError("the walk did not begin")
-            run.session.handle(events.KeyDown("w"))
+        begin(run)
         run.run_for(0.5)
         seen, before = [], time.thread_time()
         rate = run.run_for(SECONDS, lambda: seen.append(run.state.painter.picture.shot))
@@ -137,7 +130,11 @@ def _scenes() -> Iterator[tuple[str, Path]]:
         trimesh.Trimesh(knot.vertices / size, knot.faces, process=False).export(f"{triangles}.ply")
     yield "1M triangles in one mesh, all in the halo", _grid("mesh part 1000000.ply", 1)
     yield "1M triangles in 100 parts", _grid("mesh part 10000.ply", 10)
-    yield "600k triangles under 100k nodes", _grid("cube part .8 .5 .2 scale .7 .7 .7", 224)
+    yield "600k triangles under 100k nodes", _cubes()
+
+
+def _cubes() -> Path:
+    return _grid("cube part .8 .5 .2 scale .7 .7 .7", 224)
 
 
 def _hills(triangles: int) -> Path:
@@ -157,6 +154,18 @@ def _grid(part: str, side: int) -> Path:
     lines.append("group all " + " ".join(f"z{index}" for index in range(side)))
     (file := Path(f"grid{side}.scene")).write_text("\n".join(lines))
     return file
+
+
+MOTIONS = {
+    "the bundled scene, playing": (partial(find_model, "scene"), 4, 60, Run.watch),
+    "the bundled scene, walked": (partial(find_model, "scene"), 4, None, Run.walk),
+    "BrainStem, playing": (lambda: BRAIN_STEM, 4, 60, Run.watch),
+    "100 of Fox, each at its own time": (foxes, 4, 30, Run.watch),
+    "Sponza, walked": (lambda: SPONZA, 1, 30, Run.walk),
+    "1M triangles of hills, walked": (partial(_hills, 1_000_000), 1, None, Run.walk),
+    "one of 100k nodes, dragged": (_cubes, 1, 30, Run.pick_and_drag),
+}
+"""The model, its samples, the target, and what the user does."""
 
 
 @contextlib.contextmanager

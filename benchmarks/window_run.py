@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from raster import Scene
 from viewer.interaction import events
 from viewer.interaction.bindings import Binding
 from viewer.interaction.document import Request
@@ -21,21 +22,45 @@ SECONDS = 1.5
 
 
 class Run:
-    def __init__(self, file: Path, **window: Any) -> None:
+    def __init__(self, model: Path | Scene, **window: Any) -> None:
         window = {"refine_passes": 0, "max_fps": 1000} | window
         settings = load_settings(Path(os.devnull)).with_flags({"size": (1280, 800)})
-        self.session = Session(Request((file,)), replace(settings, window=replace(settings.window, **window)))
+        request = Request((model,)) if isinstance(model, Path) else Request(scene=model)
+        self.session = Session(request, replace(settings, window=replace(settings.window, **window)))
         self.closing = contextlib.ExitStack()
         self.closing.callback(self.session.close)
         self.state, self.window = self.session.state, self.closing.enter_context(window_on(self.session))
         self.stall = 0.0
+        self._dragging_since: float | None = None
         while self.state.painter.picture is None:
             self.stall = max(self.stall, timed(self.turn))
 
     def pause(self) -> None:
         self.state.document.player.paused = True
 
+    def watch(self) -> None:
+        self.run_for(0.1)
+
+    def walk(self) -> None:
+        self.press("v")
+        self.run_for(1)
+        if not self.state.view.walker:
+            raise RuntimeError("the walk did not begin")
+        self.session.handle(events.KeyDown("w"))
+
+    def pick_and_drag(self) -> None:
+        self.pick()
+        self._grab()
+
+    def _grab(self) -> None:
+        self.answer(events.MouseDown("mouse1", (640, 400)))
+        self._dragging_since = time.perf_counter()
+
     def turn(self) -> None:
+        if self._dragging_since:
+            self.session.handle(
+                events.MouseMove((650 + round(1000 * (time.perf_counter() - self._dragging_since)), 400))
+            )
         self.window.step(time.perf_counter())
         self.window.rest()
 
@@ -86,14 +111,10 @@ class Run:
         return rate
 
     def drag(self) -> float:
-        self.answer(events.MouseDown("mouse1", (640, 400)))
-        start = time.perf_counter()
-
-        def move() -> None:
-            self.session.handle(events.MouseMove((650 + round(1000 * (time.perf_counter() - start)), 400)))
-
-        self.run_for(0.6, move)
-        rate = self.run_for(SECONDS, move)
+        self._grab()
+        self.run_for(0.6)
+        rate = self.run_for(SECONDS)
+        self._dragging_since = None
         self.press("esc")
         return rate
 

@@ -152,6 +152,7 @@ ACTIONS: dict[str, Callable[[State], object]] = {
     "frame": framing.frame,
     "reset_view": framing.reset_view,
     **LOOK_ACTIONS,
+    "dimensions": framing.switch_dimensions,
     **{f"play_{name.replace('-', '_')}": partial(framing.play, name=name) for name in MOTIONS},
     **CUTTING_ACTIONS,
     "pause": _pause,

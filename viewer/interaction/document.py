@@ -138,7 +138,8 @@ class Document:
         """How far the scene reaches in all of the present clip, as these options show it. Any thread may ask it."""
         from raster.recording.staging import support_of
 
-        scene, clip = self.scene.snapshot(), self.player.clip
+        look = self.scene.look | {"dimensions": options.dimensions}
+        scene, clip = self.scene.snapshot().having(look), self.player.clip
         shown = Renderer(isolate=options.isolate, explode=options.explode).shown
         if clip is None:
             return lambda directions: shown(scene).support(directions)

@@ -10,6 +10,7 @@ from raster.camera.framing import Support, fitted, view_direction
 from raster.camera.motions import make_motion
 from raster.options import Size
 from viewer.interaction.document import extent
+from viewer.interaction.looks import LOOK_ACTIONS
 from viewer.interaction.navigation import freed, other_projection, shows_all
 from viewer.interaction.shot import Placement
 from viewer.interaction.state import State
@@ -32,8 +33,11 @@ def _glide_to_framed(state: State, work: Callable[[], Camera]) -> None:
 
 
 def reset_view(state: State) -> None:
-    state.view.ride = None
-    _glide_to_framed(state, partial(state.home, state.document, state.size))
+    view, home = state.view, partial(state.home, state.document)
+    view.ride = None
+    _glide_to_framed(state, partial(home, state.size))
+    if state.shows_tree:
+        state.ask(partial(home, state.window), lambda wide: setattr(view, "before_tree", (wide, view.goal)))
 
 
 def frame(state: State) -> None:
@@ -65,6 +69,13 @@ def next_clip(state: State) -> None:
     """A scene that was in sight stays so, wherever the new clip takes it."""
     before = state.posed()
     state.document.player.next_clip()
+    _keep_in_sight(state, before.support, state.size, lambda _: None)
+
+
+def switch_dimensions(state: State) -> None:
+    """A scene that was in sight gets room for them."""
+    before = state.posed()
+    LOOK_ACTIONS["dimensions"](state)
     _keep_in_sight(state, before.support, state.size, lambda _: None)
 
 

@@ -12,7 +12,7 @@ _LONGEST_GAP = 0.15
 class Meter:
     def __init__(self, max_fps: float) -> None:
         self.reading = (0.0, 0)
-        """Frames a second and triangles drawn, held for long enough to be read."""
+        """Frames a second and primitives drawn, held for long enough to be read."""
         self._max_fps, self._fps, self._read_at = max_fps, 0.0, -math.inf
         self._finishes: deque[float] = deque(maxlen=30)
 
@@ -25,6 +25,6 @@ class Meter:
         rate = (len(finishes) - 1) / (now - finishes[0]) if len(finishes) > 2 else 1 / max(seconds, 1e-6)
         self._fps = min(rate, self._max_fps)
 
-    def read(self, now: float, triangles: int) -> None:
+    def read(self, now: float, primitives: int) -> None:
         if now - self._read_at >= _READING_PERIOD:
-            self.reading, self._read_at = (self._fps, triangles), now
+            self.reading, self._read_at = (self._fps, primitives), now

@@ -65,8 +65,8 @@ class Window:
         """One turn of the loop. The next picture is drawn on other threads while this one is shown."""
         batch, self._early = self._early + pygame.event.get(), []
         self._fit()
-        for event in self._inputs.translate(batch):
-            self._session.handle(event)
+        for ours in self._inputs.translate(batch):
+            self._session.handle(ours)
         for event in batch:
             self._is_seen = _SEEN_AFTER.get(event.type, self._is_seen)
         view = self._session.step(now, may_draw=self._is_seen)

@@ -53,7 +53,7 @@ def _image(mark: Mark, size: Size, scale: float) -> Surface:
         case Plate(_, color, radius):
             return _plate(size, color, round(radius * scale))
         case Polygon(_, corners, color):
-            return _polygon(size, [(x * scale, y * scale) for x, y in corners], color)
+            return _polygon(size, corners, color, scale)
     raise TypeError("strokes have a block to themselves")
 
 
@@ -80,6 +80,7 @@ def _disc(radius: int) -> Surface:
     return pygame.transform.smoothscale(large, (2 * radius, 2 * radius))
 
 
+@lru_cache(maxsize=64)
 def _plate(size: Size, color: Color, radius: int) -> Surface:
     surface = Surface(size, pygame.SRCALPHA)
     surface.fill(color)
@@ -90,9 +91,10 @@ def _plate(size: Size, color: Color, radius: int) -> Surface:
     return surface
 
 
-def _polygon(size: Size, corners: list[tuple[float, float]], color: Color) -> Surface:
+@lru_cache(maxsize=64)
+def _polygon(size: Size, corners: tuple[tuple[float, float], ...], color: Color, scale: float) -> Surface:
     zoom = _SUPERSAMPLING if max(size) <= _LARGEST_SUPERSAMPLED else 1
     large = Surface((size[0] * zoom, size[1] * zoom), pygame.SRCALPHA)
     large.fill((*color[:3], 0))
-    pygame.draw.polygon(large, color, [(x * zoom, y * zoom) for x, y in corners])
+    pygame.draw.polygon(large, color, [(x * scale * zoom, y * scale * zoom) for x, y in corners])
     return pygame.transform.smoothscale(large, size)

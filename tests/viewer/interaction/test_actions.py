@@ -98,15 +98,31 @@ def test_the_next_variant_keeps_edits_and_their_history(open_files, folder):
     assert not user.unsaved and [mesh.material.name for mesh in user.scene.flat().meshes] == ["sand"]
 
 
-def test_the_view_makes_room_for_the_tree_and_comes_back(open_files):
+@pytest.fixture
+def beam(open_files):
     scene = raster.Scene()
     scene.add(CUBE, scale(30, 1, 1))
     user = open_files(scene=scene)
     user.send(events.Resize((400, 200)))
-    eyes = []
-    for key in ("home", "tab", "tab"):
+    return user
+
+
+def eye_after(user, *keys):
+    for key in keys:
         user.press(key)
         user.wait(0.5, 0.25)
-        eyes.append(user.state.camera.eye)
-        assert shows_all(user.state.camera, scene.support, user.state.size)
-    assert np.array_equal(eyes[0], eyes[2]) and not np.allclose(eyes[0], eyes[1])
+    assert shows_all(user.state.camera, user.scene.support, user.state.size)
+    return user.state.camera.eye
+
+
+def test_the_view_makes_room_for_the_tree_and_comes_back(beam):
+    home = eye_after(beam, "home")
+    assert not np.allclose(eye_after(beam, "tab"), home)
+    assert np.array_equal(eye_after(beam, "tab"), home)
+    assert np.array_equal(eye_after(beam, "tab", "3", "home", "tab"), home)
+
+
+@pytest.mark.parametrize("keys", [("alt+n",), ("9", "alt+n")])
+def test_the_view_makes_room_for_dimensions(beam, keys):
+    eye_after(beam, "home", *keys)
+    assert shows_all(beam.state.camera, beam.scene.snapshot().having({"dimensions": True}).support, beam.state.size)

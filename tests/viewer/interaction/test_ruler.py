@@ -80,6 +80,8 @@ def test_a_click_that_measures_nothing_says_why(block):
 
 @pytest.mark.parametrize("keys", [("shift+n",), ("alt+n",)])
 def test_marks_are_in_the_overlay_and_in_screenshots_but_not_under_it(pipe, folder, keys):
+    pipe.press("alt+n", "alt+n")  # which leaves room for dimensions
+    pipe.wait(0.5, 0.25)
     plain = pipe.picture().copy()
     pipe.press(*keys)
     click(pipe, RIM)

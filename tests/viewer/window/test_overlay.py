@@ -4,6 +4,7 @@ import numpy as np
 import pygame
 import pytest
 
+import raster
 from tests.viewer.interaction.fixtures import written
 from tests.viewer.window.desktop import until
 from viewer.interaction import events
@@ -12,6 +13,9 @@ from viewer.interaction.overlay import badges, kit, layout
 from viewer.interaction.shot import Shot
 from viewer.settings import load_settings
 from viewer.window.marks import metrics_at
+
+CLOUD = raster.Mesh(np.eye(3), [[0], [1], [2]])
+SPLATS = raster.Splats(np.eye(3), np.full((3, 3), 0.1), [(0, 0, 0, 1)] * 3, np.eye(3), np.ones(3))
 
 
 def columns_of(color, pixels):
@@ -84,6 +88,29 @@ def test_the_readout_gives_the_triangles_drawn(screen):
     assert figure("fps") > 0 and 0 < (triangles := figure("triangles")) <= 48
     screen.press("]", "x")
     assert figure("triangles") < triangles
+
+
+@pytest.mark.parametrize(
+    ("models", "kind"),
+    [((CLOUD,), "points"), ((SPLATS,), "splats"), ((CLOUD, SPLATS), "primitives")],
+)
+def test_the_readout_names_what_it_counts(open_screen, models, kind):
+    scene = raster.Scene()
+    for model in models:
+        scene.add(model)
+    words = open_screen(scene=scene).words
+    assert kind in words and "triangles" not in words
+
+
+@pytest.mark.parametrize("size", [(1, 1), (17, 300), (300, 17), (90, 65)])
+def test_every_sheet_can_be_drawn_in_a_tiny_window(screen, size):
+    screen.resize(size)
+    for key in (":", "h", "/", "u"):
+        screen.press(key)
+        assert screen.pixels().shape[1::-1] == size
+        blocks = [piece.block for piece in screen.shown.pieces]
+        assert all(min(each.box[2:]) >= 0 for block in blocks for each in (*block.marks, *block.spots))
+        screen.press("esc")
 
 
 def test_the_help_shows_the_users_own_keys(open_screen, folder):

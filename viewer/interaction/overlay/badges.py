@@ -55,9 +55,9 @@ def _path_lines(kit: Kit, names: tuple[str, ...], level: int, reach: int, size: 
 
 
 @lru_cache(maxsize=4)
-def readout(kit: Kit, fps: float, triangles: int, refined: float | None, room: int) -> Block:
+def readout(kit: Kit, fps: float, count: int, kind: str, refined: float | None, room: int) -> Block:
     pace = {"refined": f"{refined:.0%}"} if refined else {"fps": f"{fps:.0f}" if fps >= 1 else f"{fps:.1f}"}
-    figures = pace | {"triangles": f"{triangles:,}"}
+    figures = pace | {kind: f"{count:,}"}
     blocks = [kit.row([kit.text(figure, WHITE, 13), kit.text(unit, SOFT, 13)], 5) for unit, figure in figures.items()]
     line = kit.row(blocks, 14, KEY_HEIGHT)
     return kit.card([line] if line.width + kit.x(22) <= room else blocks)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from viewer.commands.console import printable
 from viewer.interaction.metrics import Metrics
@@ -32,9 +33,14 @@ Placed = tuple[Block, int, int]
 def stack(width: int, height: int, parts: Iterable[Placed]) -> Block:
     """Blocks from back to front, each with its left and top."""
     parts = list(parts)
-    marks = tuple(mark._replace(box=mark.box.moved(x, y)) for block, x, y in parts for mark in block.marks)
-    spots = tuple(spot._replace(box=spot.box.moved(x, y)) for block, x, y in parts for spot in block.spots)
+    marks = tuple(mark for block, x, y in parts for mark in _moved(block.marks, x, y))
+    spots = tuple(spot for block, x, y in parts for spot in _moved(block.spots, x, y))
     return Block(width, height, marks, spots)
+
+
+def _moved(items: Sequence[Any], x: int, y: int) -> Sequence[Any]:
+    """Marks or spots. Each has its box first."""
+    return [type(item)(item[0].moved(x, y), *item[1:]) for item in items] if x or y else items
 
 
 def centred(back: Block, front: Block) -> Block:

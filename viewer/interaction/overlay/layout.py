@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from raster.arrays import Vector
+from raster.caching import memoized
 from raster.scene.graph import names
 from raster.scene.measure import enclosure
+from raster.scene.tree import Tree
 from viewer.interaction.events import Point
 from viewer.interaction.notices import COMPILING
 from viewer.interaction.overlay import axes, badges, sheets, timeline, tree_panel
@@ -78,7 +80,8 @@ class Layout:
         hidden = not all(edge.visible for edge in selection.current)
         path = badges.path(kit, names(selection.path), selection.level, hidden, free.width - self._axes_width)
         self._place(path, (free.right, free.top), (1, 0))
-        figures = badges.readout(kit, *state.painter.meter.reading, state.painter.progress, free.width)
+        kind = _kind_of_primitive(state.document.outline.tree)
+        figures = badges.readout(kit, *state.painter.meter.reading, kind, state.painter.progress, free.width)
         readout = self._place(figures, (free.left, free.bottom), (0, 1))
         room = free.right - readout.right - kit.x(_GAP)
         if room < kit.x(80):
@@ -87,7 +90,8 @@ class Layout:
         if state.view.walker:
             del offers["walk"]
         if selection.level:
-            offers = {"cancel": "back to the root", **({"ride": "ride along"} if state.document.player.clip else {})}
+            may_ride = state.document.player.clip and not state.view.ride
+            offers = {"cancel": "back to the root", **({"ride": "ride along"} if may_ride else {})}
         hints = *self._hints({"help": "help"}), *self._flight_hint(), *self._hints(offers)
         return self._place(badges.mode(kit, "", None, hints, room), (free.right, free.bottom), (1, 1)).top
 
@@ -184,6 +188,12 @@ class Layout:
         ahead = [point for point in points if camera.is_orthographic or (camera.eye - point) @ camera.axes[2] > 0]
         reach = np.clip(camera.project(np.reshape(ahead, (-1, 3)), shot.options.size), -1e6, 1e6)
         return [self._from_picture(pixel) for pixel in reach.tolist()]
+
+
+@memoized()
+def _kind_of_primitive(tree: Tree) -> str:
+    kinds = {"splats" if hasattr(mesh, "harmonics") else mesh.kind for mesh in tree.meshes} or {"triangles"}
+    return kinds.pop() if len(kinds) == 1 else "primitives"
 
 
 def _busy(state: State) -> str | None:

@@ -29,7 +29,8 @@ def timeline(kit: Kit, player: Player, room: int) -> Block:
     name = "Rest pose" if clip is None else clip.name or "Clip"
     name += f"  {player.index + 1} of {count}" * (clip is not None and count > 1)
     digits = len(length := f"{player.length:.2f}")
-    clock = kit.text(f"{player.elapsed:.2f} / {length} s", SOFT, 13)
+    # Running hundredths could not be read, and would be lettered anew for every frame.
+    clock = kit.text(f"{player.elapsed:.{1 if player.is_playing else 2}f} / {length} s", SOFT, 13)
     clock = clock._replace(width=kit.text(f"{'0' * digits} / {length} s", SOFT, 13).width)
     buttons, labels = _buttons(kit, player.is_playing), [clock, *_labels(kit, name, player.speed)]
     while True:

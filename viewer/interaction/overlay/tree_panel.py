@@ -88,7 +88,7 @@ def text_box(kit: Kit, typed: str, invitation: str, count: str, width: int) -> B
 
 @lru_cache(maxsize=1)
 def _panel(kit: Kit, heading: Block, rows: tuple[_Row, ...], size: Size, first: int, total: int) -> Block:
-    width, top = size[0] - kit.x(_SCROLLBAR_WIDTH), kit.y(_HEADING)
+    width, top = max(0, size[0] - kit.x(_SCROLLBAR_WIDTH)), kit.y(_HEADING)
     parts: list[Placed] = [(clickable(plate(*size, INK, 0), "tree"), 0, 0), (heading, 0, 0)]
     parts += [(_line(kit, row, width), 0, top + index * kit.y(_LINE)) for index, row in enumerate(rows)]
     if total > len(rows):

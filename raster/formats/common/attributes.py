@@ -8,7 +8,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.formats.common.corners import split_seams
-from raster.formats.common.parts import Faces, Vertices, renumbered
+from raster.formats.common.parts import Faces, Vertices, renumbered, rows_of
 
 Rate = Literal["vertex", "corner", "face", "all"]
 _MIXERS = np.sqrt([2, 3, 5])
@@ -27,9 +27,9 @@ class Attribute:
         needed = {"vertex": vertex_count, "corner": len(faces.corners), "face": len(faces.sides), "all": 1}[self.rate]
         return len(self.values if self.indices is None else self.indices) >= needed
 
-    def at(self, places: Array) -> Array:
-        rows = places if self.indices is None else self.indices.take(places).astype(np.intp)
-        return self.values.take(rows, axis=0, mode="clip")
+    def at(self, places: Array | slice) -> Array:
+        rows = places if self.indices is None else rows_of(self.indices, places).astype(np.intp)
+        return self.values[rows] if isinstance(rows, slice) else self.values.take(rows, axis=0, mode="clip")
 
     def labels(self, count: int) -> Array:
         """A number for each of the first `count` places, which is the same where their values are."""
@@ -66,7 +66,10 @@ def pieces(positions: Array, faces: Faces, attributes: Mapping[str, Attribute], 
     for key, part, _ in replace(faces, corners=corners).grouped(keys):
         rows, part = renumbered(part, len(origins))
         vertex, corner = origins[rows], witnesses[rows]
-        places = {"vertex": vertex, "corner": corner, "all": np.zeros_like(vertex)}
+        # Where nothing is split or left out, nothing need be copied.
+        own = slice(len(vertex)) if len(vertex) == len(origins) == len(positions) else vertex
+        places: dict[Rate, Array | slice] = {"vertex": own, "corner": corner}
+        places |= {"all": np.zeros_like(vertex)} if "all" in rates else {}
         places |= {"face": face_of[corner]} if "face" in rates else {}
         arrays = {name: each.at(places[each.rate]) for name, each in attributes.items()}
-        yield Piece(key, Vertices(positions.take(vertex, axis=0), **arrays), part, vertex)
+        yield Piece(key, Vertices(rows_of(positions, own), **arrays), part, vertex)

@@ -1,5 +1,6 @@
 """The child's side of `guard.py`: it runs one reader after another, until its parent goes."""
 
+import gc
 import os
 import warnings
 from collections.abc import Callable
@@ -23,11 +24,14 @@ def serve(parent: Channel) -> None:
     global _parent
     _parent = parent
     parent.send(os.getpid())
+    # Collecting while a scene is built finds nothing, again and again. It is done between files instead.
+    gc.disable()
     while True:
         os.chdir(parent.receive())
         parent.send(_attempt(*parent.receive()))
         # Windows cannot remove a folder that a process is in.
         os.chdir(os.sep)
+        gc.collect(0)
 
 
 def _attempt(read: Callable[..., Any], source: Source, args: Any, kwargs: Any) -> tuple[Any, ...]:

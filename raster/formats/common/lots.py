@@ -10,7 +10,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.formats.common.attributes import Attribute, Piece, Rate, pieces
-from raster.formats.common.parts import Faces, Runs, runs_of
+from raster.formats.common.parts import Faces, Runs, Vertices, runs_of
 
 MOST_CORNERS = 12_000
 """Of a mesh that counts as small."""
@@ -69,10 +69,12 @@ def as_one(
     return next(pieces(positions.rows, faces, attributes, np.zeros(1, int)))
 
 
-def cut(piece: Piece, face_counts: Array, keys: Array, crease_angle: float = 40.0) -> tuple[Runs, list[list[int]]]:
+def cut(
+    vertices: Vertices, faces: Faces, face_counts: Array, keys: Array, crease_angle: float = 40.0
+) -> tuple[Runs, list[list[int]]]:
     """A run for each key that a mesh's faces have, and for each run its mesh's place and that key."""
     owners = np.repeat(np.arange(len(face_counts)) << 32, face_counts) + (keys.astype(np.int64) + (1 << 31))
-    runs = runs_of(piece.vertices, piece.faces, owners, crease_angle)
+    runs = runs_of(vertices, faces, owners, crease_angle)
     if runs.whole.left_out:
         raise ValueError("some coordinates are not finite")
     return runs, np.column_stack([runs.owners >> 32, (runs.owners & 0xFFFFFFFF) - (1 << 31)]).tolist()

@@ -30,10 +30,10 @@ class Vertices:
     tangents: Array | None = None
 
     def take(self, rows: Array | slice) -> "Vertices":
-        return Vertices(*[None if array is None else _rows(array, rows) for array in vars(self).values()])  # type: ignore[arg-type]
+        return Vertices(*[None if array is None else rows_of(array, rows) for array in vars(self).values()])  # type: ignore[arg-type]
 
 
-def _rows(array: Array, rows: Array | slice) -> Array:
+def rows_of(array: Array, rows: Array | slice) -> Array:
     # `take` is several times as quick as indexing.
     return array[rows] if isinstance(rows, slice) else array.take(rows, axis=0)
 

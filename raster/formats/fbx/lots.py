@@ -74,7 +74,9 @@ class _Table:
         sides = Joined(np.diff(face_ends, prepend=-1), np.diff(np.searchsorted(face_ends, ends), prepend=0))
         given = {role: found for role in LAYERS if (found := self._attribute(role, lot))}
         piece = as_one(self._positions.take(lot).arrays(3), Joined(corners, stored.counts), sides, given)
-        runs, labels = cut(with_short_diagonals(piece), sides.counts, self._keys(lot, sides.counts))
+        runs, labels = cut(
+            piece.vertices, with_short_diagonals(piece).faces, sides.counts, self._keys(lot, sides.counts)
+        )
         names = [each for role, each in zip(("uv", "uv2"), self._uv_names, strict=True) if role in given]
         surfaces = [Surface([], tuple([each[place] for each in names]), is_made=True) for place in lot.tolist()]
         for (place, key), mesh in zip(labels, runs.meshes([None] * len(labels)), strict=True):

@@ -106,9 +106,11 @@ class Deformers:
         elif skeleton and skeleton.animation:
             self._read_blend_shapes(skeleton.animation)
 
+    @property
+    def moves_points(self) -> bool:
+        return bool(self._skin or self._offsets)
+
     def rig(self, piece: Piece) -> Rig | None:
-        if not (self._skin or self._offsets):
-            return None
         influences = self._influences(int(piece.origins.max(initial=0)) + 1) if self._skin else None
         return rig_of(piece, influences, self._offsets, self._turns, self._source.budget)
 

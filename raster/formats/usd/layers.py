@@ -36,6 +36,7 @@ class Layers:
         self._tickets: list[tuple[Source, str, str]] = []
         """Who named what, and why that is left out if a prim is composed from it."""
         self._packages: dict[Path, Source] = {}
+        self.has_clips = False
 
     def stage(self) -> Any:
         root = self._open(self._source)
@@ -64,7 +65,7 @@ class Layers:
                 answers[name] = self._replacement(source, name)
             return answers[name]
 
-        spell_out_templates(layer, partial(self._exists, source), source.budget)
+        self.has_clips |= spell_out_templates(layer, partial(self._exists, source), source.budget)
         UsdUtils.ModifyAssetPaths(layer, replaced)
         # It passes over an expression that it cannot evaluate, which another layer's variables might complete.
         for name in set(layer.GetCompositionAssetDependencies()) - {"", *answers.values()}:

@@ -1,6 +1,8 @@
 """A stage's prims as nodes: their transforms, visibility, instances and cameras."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,16 +12,20 @@ from raster.camera.camera import Camera
 from raster.formats.common.budget import NODE_BYTES
 from raster.formats.common.damage import leaving_out
 from raster.formats.common.lenses import lens
-from raster.formats.common.parts import adopt, node_of
+from raster.formats.common.parts import hold
 from raster.formats.source import Source, quoted
+from raster.formats.usd.authored import Authored
 from raster.formats.usd.deformers import Deformers, Skeletons, bound
+from raster.formats.usd.drafts import Draft, in_lots
 from raster.formats.usd.geometry import KINDS, Geometry
 from raster.formats.usd.instancers import add_instances
 from raster.formats.usd.layers import Layers, explained
 from raster.formats.usd.materials import Materials
+from raster.formats.usd.shapes import SHAPES
 from raster.formats.usd.textures import Textures
 from raster.formats.usd.timeline import Timeline, matrices
 from raster.scene.graph import Node
+from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene
 
 _SHOWN = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimHasDefiningSpecifier)
@@ -61,23 +67,34 @@ class _Builder:
         self._nodes: dict[Any, Node] = {}
         self._waiting: list[tuple[Any, Node, _Context]] = []
         self._prototypes: dict[tuple[Any, ...], list[Node]] = {}
+        self._authored = Authored(layers.has_clips)
+        self._drafts: list[tuple[Any, Node, Deformers, Draft]] = []
         self.has_drawn = self.has_passed_over = False
 
     def build(self) -> Scene:
         self._add_children(self._stage.GetPseudoRoot(), self._scene.root, _Context())
-        for prim, node, context in self._waiting:
-            with leaving_out(self._source, quoted(prim.GetPath().pathString[-60:])):
-                self._fill(prim, node, context)
+        for waiting in self._waiting:
+            self._attempt(self._fill, *waiting)
+        made = in_lots([draft for *_, draft in self._drafts])
+        for place, drafted in enumerate(self._drafts):
+            self._attempt(self._finish, *drafted, made.get(place))
         self._scene.clips = self._timeline.clips()
         return self._scene
 
+    def _attempt(self, step: Callable[..., None], prim: Any, *more: Any) -> None:
+        try:
+            step(prim, *more)
+        except Exception:
+            with leaving_out(self._source, quoted(prim.GetPath().pathString[-60:])):
+                raise
+
     def _node(self, prim: Any, context: _Context) -> Node:
         """It is filled later, so that no depth of prims makes a depth of calls."""
-        if (path := prim.GetPath()) not in self._nodes:
+        if (node := self._nodes.get(path := prim.GetPath())) is None:
             self._source.budget.spend(NODE_BYTES, "its prims")
-            self._nodes[path] = Node(prim.GetName())
-            self._waiting.append((prim, self._nodes[path], context))
-        return self._nodes[path]
+            node = self._nodes[path] = Node(path.name)
+            self._waiting.append((prim, node, context))
+        return node
 
     def _add_children(self, prim: Any, node: Node, context: _Context) -> list[Node]:
         added = []
@@ -90,11 +107,11 @@ class _Builder:
         return added
 
     def _fill(self, prim: Any, node: Node, context: _Context) -> None:
-        kind = prim.GetTypeName()
-        if (purpose := prim.GetAttribute("purpose")) and purpose.HasAuthoredValue():
+        kind, names = prim.GetTypeName(), self._authored.of(prim)
+        if "purpose" in names and (purpose := prim.GetAttribute("purpose")) and purpose.HasAuthoredValue():
             context = context._replace(purpose=purpose.Get())
         context = context._replace(can_skin=True) if kind == "SkelRoot" else context
-        self._place(prim, node)
+        self._place(prim, node, names)
         if kind == "PointInstancer":
             add_instances(prim, node, lambda each: self._node(each, context), self._timeline, self._source.budget)
         elif prim.IsInstance():
@@ -108,20 +125,20 @@ class _Builder:
             node.camera = _lens(UsdGeom.Camera(prim).GetCamera(self._timeline.rest))
             self._scene.viewpoints.append(node)
         elif kind in KINDS and context.purpose in self._purposes:
-            self._draw(prim, node, context)
+            self._draw(prim, node, context, kind, names)
         elif kind in KINDS:
             self.has_passed_over = True
         elif kind in _UNREAD:
             self._source.warn(f"{_UNREAD[kind]} are left out")
 
-    def _place(self, prim: Any, node: Node) -> None:
+    def _place(self, prim: Any, node: Node, names: set[str]) -> None:
         timeline = self._timeline
-        if prim.IsA(UsdGeom.Xformable) and (steps := (placed := UsdGeom.Xformable(prim)).GetOrderedXformOps()):
-            node.transform = matrices(placed.GetLocalTransformation(steps, timeline.rest))
-            if placed.TransformMightBeTimeVarying(steps) and (times := timeline.frames(placed.GetTimeSamples())):
-                keys = timeline.sampled(times, lambda time: placed.GetLocalTransformation(steps, time))
+        if "xformOpOrder" in names and (placed := UsdGeom.Xformable(prim)):
+            node.transform = matrices(placed.GetLocalTransformation(timeline.rest))
+            if placed.TransformMightBeTimeVarying() and (times := timeline.frames(placed.GetTimeSamples())):
+                keys = timeline.sampled(times, partial(placed.GetLocalTransformation, placed.GetOrderedXformOps()))
                 timeline.add(node, "matrix", times, matrices(keys))
-        if (visibility := prim.GetAttribute("visibility")) and visibility.HasAuthoredValue():
+        if "visibility" in names and (visibility := prim.GetAttribute("visibility")) and visibility.HasAuthoredValue():
             node.visible = visibility.Get(timeline.rest) != "invisible"
             if len(times := visibility.GetTimeSamples()) > 1:
                 timeline.add(node, "visible", times, [visibility.Get(time) != "invisible" for time in times])
@@ -139,13 +156,22 @@ class _Builder:
         for child in self._prototypes[key]:
             node.add(child)
 
-    def _draw(self, prim: Any, node: Node, context: _Context) -> None:
+    def _draw(self, prim: Any, node: Node, context: _Context, kind: str, names: set[str]) -> None:
         skeleton = bound(prim, "skel:skeleton") if context.can_skin else None
         deformers = Deformers(self._source, self._timeline, prim, self._skeletons.get(skeleton) if skeleton else None)
-        if meshes := self._geometry.meshes(prim, deformers):
-            adopt(node, parts := node_of(node.name, meshes), self._source.budget)
-            for holder in parts.children or (node,):
-                deformers.attach(holder)
+        if kind in SHAPES:
+            self._hold(node, deformers, [deformers.on_whole(self._geometry.shape(prim, names))])
+        elif kind == "NurbsPatch":
+            self._hold(node, deformers, self._geometry.patch(prim, names))
+        elif draft := self._geometry.draft(prim, kind, names, deformers):
+            self._drafts.append((prim, node, deformers, draft))
+
+    def _finish(self, _: Any, node: Node, deformers: Deformers, draft: Draft, made: list[Mesh] | None) -> None:
+        self._hold(node, deformers, draft.alone() if made is None else made)
+
+    def _hold(self, node: Node, deformers: Deformers, meshes: list[Mesh]) -> None:
+        for holder in hold(node, meshes, self._source.budget):
+            deformers.attach(holder)
             self.has_drawn = True
 
 

@@ -13,9 +13,9 @@ from raster.formats.common.budget import NODE_BYTES, Budget
 _HASHES = re.compile(r"(#+)(?:\.(#+))?")
 
 
-def spell_out_templates(layer: Any, exists: Callable[[str], bool], budget: Budget) -> None:
-    """Lists their files, which OpenUSD would otherwise look for by itself."""
-    paths: list[Any] = []
+def spell_out_templates(layer: Any, exists: Callable[[str], bool], budget: Budget) -> bool:
+    """Lists their files, which OpenUSD would otherwise look for by itself. Returns whether the layer has any clips."""
+    paths, has_clips = list[Any](), False
     layer.Traverse(Sdf.Path.absoluteRootPath, paths.append)
     for path in filterfalse(Sdf.Path.ContainsPropertyElements, paths):
         if (prim := layer.GetPrimAtPath(path)) and prim.HasInfo("clips"):
@@ -24,6 +24,8 @@ def spell_out_templates(layer: Any, exists: Callable[[str], bool], budget: Budge
                 if isinstance(clips, dict) and (template := clips.pop("templateAssetPath", None)) is not None:
                     clips.update({} if "assetPaths" in clips else _listed(str(template), clips, exists, budget))
             prim.SetInfo("clips", sets)
+            has_clips = True
+    return has_clips
 
 
 def _listed(template: str, clips: dict[str, Any], exists: Callable[[str], bool], budget: Budget) -> dict[str, Any]:

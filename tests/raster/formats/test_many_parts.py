@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from raster.formats import usd
 from raster.formats.fbx import contents
 from raster.formats.gltf import batches
-from tests.raster.formats import fbx_writer
+from raster.formats.source import Source
+from tests.raster.formats import fbx_writer, usd_writer
 from tests.raster.formats import writers as w
 
 PARTS = 120
@@ -148,3 +150,41 @@ def test_an_fbx_part_at_fault_loses_only_its_own(opened):
     opened(
         "a.fbx", fbx_with(records=[fbx_writer.layer("Normal", [(0, 0, 1)])]), warns=["Normals of 'part20' are left out"]
     )
+
+
+def usd_parts(fault=""):
+    """Of five forms in turn. The group hands down a material to half of them."""
+    subset = 'def GeomSubset "s" {\nint[] indices = [1]\nrel material:binding = </paint>\n}'
+    forms = [
+        'texCoord2f[] primvars:st = [(0, 0), (1, 0), (1, 1)] (interpolation = "faceVarying")\n'
+        "int[] primvars:st:indices = [0, 1, 2, 0, 2, 1, 1]",
+        f'uniform token orientation = "leftHanded"\n{subset}',
+        'int[] holeIndices = [0]\nnormal3f[] normals = [(0, 0, 1), (0, 1, 1)] (interpolation = "uniform")',
+        'color3f[] primvars:displayColor = [(1, 0, 0), (0, 1, 0)] (interpolation = "uniform")',
+        'uniform token subdivisionScheme = "none"\ncolor3f[] primvars:displayColor = [(0, 0, 1)]',
+    ]
+    lists = "[4, 3]", "[0, 1, 2, 3, 3, 2, 4]"
+    points = (f"[(0,0,{n}), (1,0,0), (1,1,0), (0,1,0), (0,{n + 2},0)]" for n in range(60))
+    prims = [usd_writer.mesh(forms[n % 5], each, *lists, name=f"part{n}") for n, each in enumerate(points)]
+    prims[20] = prims[20].replace("2, 4]", fault or "2, 4]")
+    group = "\n".join(['def Xform "group" {', "rel material:binding = </paint>", *prims[30:], "}"])
+    return usd_writer.stage(usd_writer.material("color3f inputs:diffuseColor = (1, 1, 0)"), *prims[:30], group)
+
+
+def test_usd_lots_give_the_same_meshes(monkeypatch):
+    pytest.importorskip("pxr")
+    from raster.formats.usd import prims
+
+    made, joined = {}, prims.in_lots
+    monkeypatch.setattr(prims, "in_lots", lambda drafts: made.update(joined(drafts)) or made)
+    together = usd._read(Source("a.usda", data=usd_parts()))
+    assert len(made) == 60
+    assert [mesh.material.name for mesh in w.meshes(together)].count("paint") == 6 + 36
+    monkeypatch.setattr(prims, "in_lots", lambda _: {})
+    assert_drawn_alike(together, usd._read(Source("a.usda", data=usd_parts())))
+
+
+def test_a_usd_part_cannot_name_its_neighbours_vertex(opened):
+    pytest.importorskip("pxr")
+    scene = opened("a.usda", usd_parts("2, 5]"), warns=["'/part20' is left out: a face names vertex 5"])
+    assert len(w.meshes(scene)) == 71

@@ -27,6 +27,8 @@ class Curve:
             raise ValueError("its values must be finite, and its times in order")
         kinds = np.resize(names_in(document, inputs.get("INTERPOLATION")) or ["LINEAR"], count)
         self._is_step = kinds == "STEP"
+        if {"CARDINAL", "BSPLINE"}.intersection(kinds[:-1].tolist()):
+            document.source.warn("its Cardinal or B-spline keys are joined by straight lines")
         # Exporters flag sampled matrices as curved, and give no tangents.
         has_tangents = {"IN_TANGENT", "OUT_TANGENT"} <= inputs.keys()
         self._is_curved = ((kinds == "BEZIER") | (kinds == "HERMITE")) & has_tangents

@@ -153,6 +153,8 @@ def read_look(words: Words) -> dict[str, Any]:
     """Reads an option's name and its value."""
     start, name = words.at, words.name("an option").lower().replace("-", "_")
     value: Any = words.name(f"a value for {name}")
+    if name == "view":
+        raise words.error("a scene's view is its window's lookat, and no look", start)
     if name in ("background", "color") and words.is_number(-1):
         words.at -= 1
         value = words.color()

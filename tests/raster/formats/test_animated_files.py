@@ -143,6 +143,12 @@ def test_collada_channels(opened, moves, expected):
     assert corner(opened("a.dae", w.collada(nodes=STACK, more=moves)), 0.5) == pytest.approx(expected, abs=2e-3)
 
 
+def test_collada_splines_that_are_not_followed_say_so(opened):
+    moves = animation("part/place.Y", [[0], [8]], kind="BSPLINE")
+    scene = opened("a.dae", w.collada(nodes=STACK, more=moves), warns=["joined by straight lines"])
+    assert corner(scene, 0.5) == pytest.approx([1, 3, 0])
+
+
 def test_collada_clips_choose_their_animations_and_their_times(opened):
     clips = """<library_animation_clips><animation_clip id="x" start="1" end="1.5"><instance_animation url="#a"/>
     </animation_clip><animation_clip id="c" name="up"><instance_animation url="#b"/></animation_clip>

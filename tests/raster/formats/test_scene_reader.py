@@ -189,6 +189,7 @@ def test_an_edit_that_a_changed_model_has_no_place_for_is_a_warning(load):
         ("cube c 1 0 0 window w lookat 0 0 5 0 0 0 perspective 30 0 9 c", "near plane"),
         ("cube c 1 0 0 window w c window x c", "one window"),
         ("cube c 1 0 0 look shadow on", "did you mean 'shadows'"),
+        ("cube c 1 0 0 look view top", "window's lookat"),
         ("look background #123456\ncube c 1 0 0", "in quotes"),
         ("version 3 hologram h", "version 3"),
         ("# nothing", "nothing to draw"),

@@ -64,6 +64,7 @@ def _start(module: str, function: str) -> None:
     channel = Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     if sys.platform == "linux":
         _end_with(os.dup(2))
+        _widen(1)
     for standard in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), standard)
     if sys.platform != "win32":
@@ -72,6 +73,14 @@ def _start(module: str, function: str) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(*ENDED):
         getattr(import_module(module), function)(channel)
+
+
+def _widen(pipe: int) -> None:
+    """Large arrays then pass sooner. Linux refuses once a user's pipes hold too much."""
+    import fcntl
+
+    with suppress(OSError):
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 18)
 
 
 def _end_with(pipe: int) -> None:

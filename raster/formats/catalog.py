@@ -51,7 +51,7 @@ FORMATS = (
         packing=ZIP,
     ),
     Format("STEP", (".step", ".stp"), "cad.step", "+Z", "cad", rb"\s*ISO-10303-21(?!.*FILE_SCHEMA\W*IFC)"),
-    Format("IFC", (".ifc",), "ifc", "+Z", "ifc", rb"\s*ISO-10303-21.*FILE_SCHEMA\W*IFC"),
+    Format("IFC", (".ifc",), "ifc.elements", "+Z", "ifc", rb"\s*ISO-10303-21.*FILE_SCHEMA\W*IFC"),
     Format("Rhino", (".3dm",), "rhino", "+Z", "rhino", rb"3D Geometry File Format"),
     Format("PLY", (".ply",), "ply", signature=rb"ply\s+(format|comment)"),
     Format("STL", (".stl",), "stl", "+Z", signature=rb"\s*solid.{0,200}facet"),
@@ -71,6 +71,14 @@ FORMATS = (
 )
 
 BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
+IN_CHILD = {
+    **dict.fromkeys(BY_SUFFIX[".usd"].suffixes, "usd.prims"),
+    **dict.fromkeys((".step", ".stp", ".iges", ".igs"), "cad.opencascade"),
+    ".ifc": "ifc.tessellation",
+    ".3dm": "rhino.objects",
+    ".laz": "scans.las",
+}
+"""For the files that a child process reads, the module under raster.formats that it runs."""
 _MODELS = tuple(suffix for suffix, format in BY_SUFFIX.items() if format is not SCENE)
 MODEL_SUFFIXES = (*_MODELS, ZIP, *(suffix + GZIP for suffix in _MODELS))
 """How the name of a model, or of an archive that may hold one, ends."""

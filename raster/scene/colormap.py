@@ -131,8 +131,3 @@ def span_of(values: Array, outliers: float = 0.0) -> tuple[float, float]:
             return float(sample[skip]), float(sample[-1 - skip])
     known = values[np.isfinite(values)]
     return (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
-
-
-def color_map(values: Array, span: tuple[float, float] | None = None) -> Array:
-    """(n,) → (n, 4) uint8 sRGB, on the default map."""
-    return scale_for(values, None, span).colors(values)

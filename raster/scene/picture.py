@@ -133,5 +133,10 @@ def rgba_bytes(colors: Array, what: str) -> Array:
             raise ValueError(f"{what} must hold floats from 0 to 1 or integers from 0 to 255")
         colors = np.clip(colors * np.float32(255 / top) + np.float32(0.5), 0, 255)
     result = np.full((*colors.shape[:-1], 4), 255, np.uint8)
-    result[..., : max(3, colors.shape[-1])] = colors
+    if colors.shape[-1] == 4:
+        result[...] = colors
+    else:
+        # numpy is slow along rows of three.
+        for channel in range(3):
+            result[..., channel] = colors[..., channel % colors.shape[-1]]
     return frozen(result)

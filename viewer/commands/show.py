@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from raster.camera.motion_names import DEFAULT_FPS, DEFAULT_MOTION, NO_MOTION, check_motion
+from raster.formats.catalog import IN_CHILD
 from raster.formats.common.shelves import archive_of
 from raster.options import Options, suggestion
 from raster.output.names import (
@@ -44,6 +45,10 @@ def main(argv: list[str]) -> int:
     files = [find_model(name) for name in arguments.files or [DEFAULT_MODEL]]
     is_batch = is_folder(arguments)
     check_usage(parser, arguments, files, is_batch)
+    if not is_batch and any(file.suffix.lower() in IN_CHILD for file in files):
+        from raster.formats.common.guard import start_ahead
+
+        start_ahead(files)
     recipe = _recipe(parser, arguments, is_batch, piped_format)
     for file in recipe.files:
         os.stat(file)

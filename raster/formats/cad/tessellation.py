@@ -1,17 +1,15 @@
 """From a STEP or IGES text to a graph, by way of the GLB file that `cascadio` makes of it."""
 
 import json
-import os
 import re
 import struct
-import sys
-import tempfile
 from functools import cache
 from typing import Literal
 
 import numpy as np
 
 from raster.formats import gltf
+from raster.formats.cad import convert
 from raster.formats.common.guard import guarded
 from raster.formats.source import Source
 from raster.scene.graph import Node
@@ -21,16 +19,12 @@ from raster.scene.tree import count_nodes
 
 Kind = Literal["step", "iges"]
 
-_DEFLECTION = 0.005
-"""As a fraction of each edge's size, so that a watch and a ship come out equally smooth."""
-_ANGLE = 0.35
-"""Radians, which gives a circle 36 sides or more."""
 _UNNAMED = re.compile(r"=>\[[\d:]+\]|node_\d+|NAUO\d+")
 
 
 def tessellated(source: Source, text: bytes, kind: Kind, scale: float) -> Node | None:
     """None if there are no surfaces. `scale` takes the library's unit back to the file's."""
-    glb, has_faults = guarded(_convert, source, text, kind)
+    glb, has_faults = guarded(convert, source, text, kind)
     if has_faults:
         source.warn("some of its entities are damaged, so parts or faces may be missing")
     if b'"primitives"' not in glb:
@@ -67,17 +61,3 @@ def _instanced(glb: bytes) -> bytes:
     text = json.dumps(document).encode()
     text += b" " * (-len(text) % 4)
     return struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(glb) - end, len(text), b"JSON") + text + glb[end:]
-
-
-def _convert(_: Source, text: bytes, kind: Kind) -> tuple[bytes, bool]:
-    """Also whether OpenCASCADE skipped what it could not parse, which it only prints."""
-    # cascadio would import it, for longer than most files take.
-    sys.modules.setdefault("trimesh", None)  # type: ignore[arg-type]
-    import cascadio
-
-    with tempfile.TemporaryFile() as printed, open(os.dup(1), "wb") as usual:
-        os.dup2(printed.fileno(), 1)
-        glb = cascadio.load(text, kind, _DEFLECTION, _ANGLE, tol_relative=True)
-        os.dup2(usual.fileno(), 1)
-        printed.seek(0)
-        return glb, b"ERR" in printed.read(1 << 20)

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from raster.arrays import Array
+from raster.formats.common.bulk import for_blocks
 from raster.formats.common.colors import is_filler
 from raster.scene.colormap import span_of
 from raster.scene.material import PLAIN
 from raster.scene.mesh import Mesh
 from raster.scene.scene import Scene
 
-_BLOCK = 1 << 13
+_BLOCK = 1 << 15
 _OUTLIERS = 0.01
 """A bird or a reflection would otherwise take most of the colour map."""
 
@@ -39,12 +40,13 @@ def side_by_side(columns: Sequence[Array], kind: DTypeLike | None = None, scalin
     `scaling` has a factor for each column, and under it an offset.
     """
     rows = np.empty((len(columns[0]), len(columns)), kind or np.result_type(*columns))
-    for start in range(0, len(rows), _BLOCK):
+
+    def fill(block: slice) -> None:
         for index, column in enumerate(columns):
-            part = column[start : start + _BLOCK]
-            rows[start : start + _BLOCK, index] = (
-                part if scaling is None else part * scaling[0, index] + scaling[1, index]
-            )
+            part = column[block]
+            rows[block, index] = part if scaling is None else part * scaling[0, index] + scaling[1, index]
+
+    for_blocks(len(rows), fill, _BLOCK)
     return rows
 
 

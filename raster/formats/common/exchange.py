@@ -8,6 +8,7 @@ from raster.formats.source import Source
 
 STRING_OR_COMMENT = rb"'(?:[^']++|'')*+'?|/\*(?s:.*?)(?:\*/|\Z)"
 _TOKEN = re.compile(STRING_OR_COMMENT + rb"|[^\s(),;'/]++|[(),;]")
+_REFERENCE = re.compile(rb"#\d{1,18}")
 _NUMBERED = re.compile(rb"#(\d{1,18})\s*+=")
 _ESCAPE = re.compile(r"\\X([24])\\((?:[0-9A-F]{4})*)\\X0\\|\\X\\([0-9A-F]{2})|\\S\\(.)|\\(\\)")
 _PREFIXES = {b".KILO.": 1e3, b".HECTO.": 1e2, b".DECA.": 1e1, b".DECI.": 1e-1, b".CENTI.": 1e-2, b".MILLI.": 1e-3}
@@ -25,7 +26,7 @@ class Entity:
 
     def references(self, index: int | None = None) -> list[int]:
         """In one argument, or in all."""
-        return [int(token[1:]) for token in self.tokens(index) if re.fullmatch(rb"#\d{1,18}", token)]
+        return [int(token[1:]) for token in self.tokens(index) if _REFERENCE.fullmatch(token)]
 
     def reference(self, index: int) -> int:
         return next(iter(self.references(index)), -1)

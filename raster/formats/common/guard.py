@@ -7,12 +7,14 @@ import atexit
 import os
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from raster.child import ENDED, Child
 from raster.errors import ModelWarning
+from raster.formats.catalog import IN_CHILD
 from raster.formats.common.budget import UNPACKED_BYTES
 from raster.formats.common.guarded import serve
 from raster.formats.common.inputs import note_absent, note_file
@@ -64,9 +66,17 @@ def guarded(read: Callable[Concatenate[Source, P], R], source: Source, *args: P.
     return cast(R, result)
 
 
+def start_ahead(paths: Iterable[Path]) -> None:
+    """If one of these will need a child, it starts now, and imports its library while the caller does its own."""
+    if not _idle and (module := next(filter(None, (IN_CHILD.get(path.suffix.lower()) for path in paths)), None)):
+        _idle.append(_Child(module))
+
+
 class _Child(Child):
-    def __init__(self) -> None:
+    def __init__(self, module: str = "") -> None:
         super().__init__(serve)
+        with suppress(*ENDED):
+            self.send(module)
         self.offence = ""
         self.is_spent = False
         self._pid = self._size = 0

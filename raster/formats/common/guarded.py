@@ -4,6 +4,8 @@ import gc
 import os
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from raster.child import Channel
@@ -26,6 +28,9 @@ def serve(parent: Channel) -> None:
     parent.send(os.getpid())
     # Collecting while a scene is built finds nothing, again and again. It is done between files instead.
     gc.disable()
+    if module := parent.receive():
+        with suppress(ImportError):
+            import_module(f"raster.formats.{module}")
     while True:
         os.chdir(parent.receive())
         parent.send(_attempt(*parent.receive()))

@@ -1,3 +1,1 @@
-from raster.formats.ifc.elements import read
-
-__all__ = ["read"]
+"""IFC buildings."""

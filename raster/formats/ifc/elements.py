@@ -7,7 +7,7 @@ import numpy as np
 
 from raster.formats.common.exchange import entities, exchange_text, metres_per_unit, unescaped
 from raster.formats.common.guard import guarded
-from raster.formats.ifc.glass import part_glass
+from raster.formats.ifc.tessellation import tessellated
 from raster.formats.source import Source, printable
 from raster.scene.graph import Node
 from raster.scene.material import Material
@@ -15,15 +15,12 @@ from raster.scene.mesh import Mesh
 from raster.scene.packs import unpacked
 from raster.scene.scene import Scene
 
-_NOT_MATTER = {"IfcOpeningElement", "IfcOpeningStandardCase", "IfcVoidingFeature", "IfcVirtualElement"}
-_NOT_MATTER |= {"IfcSpace", "IfcSpatialZone", "IfcExternalSpatialElement"}
-"""Holes and rooms have shapes, which would fill the windows and hide the floors."""
 _GROUPS = rb"IFC(?:PROJECT|SITE|BUILDING(?:STOREY)?|SPACE|ROOF|STAIR|RAMP|CURTAINWALL|ELEMENTASSEMBLY|BRIDGE|ROAD)\s*\("
 
 
 def read(source: Source) -> Scene:
     text = exchange_text(source)
-    elements, panes = guarded(_tessellated, source)
+    elements, panes = guarded(tessellated, source)
     unit = metres_per_unit(text)
     meshes = _meshes(source, [*elements.values(), *panes.values()], unit or 1) if elements else []
     nodes = {number: Node(mesh.name, mesh) for number, mesh in zip(elements, meshes, strict=False)}
@@ -50,19 +47,6 @@ def _meshes(source: Source, elements: list[Any], unit: float) -> list[Mesh]:
     for mesh, part in zip(meshes, elements, strict=True):
         mesh.name = printable(part["name"] or part["ifc_type"])
     return meshes
-
-
-def _tessellated(source: Source) -> tuple[dict[int, Any], dict[int, Any]]:
-    """The elements that have faces, and the glass of some of them."""
-    import ifclite_geom
-
-    def tessellate(text: bytes, ids: set[int] | None = None) -> dict[int, Any]:
-        found = ifclite_geom.geometry_data_buffers(text, ids=ids)["elements"]
-        return {number: part for number, part in sorted(found.items()) if part["faces"]}
-
-    elements = tessellate(text := exchange_text(source))
-    elements = {number: part for number, part in elements.items() if part["ifc_type"] not in _NOT_MATTER} or elements
-    return elements, part_glass(text, elements, tessellate)
 
 
 def _tree(name: str, text: bytes, nodes: dict[int, Node]) -> Node:

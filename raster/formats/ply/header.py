@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from raster.caching import memoized
+from raster.formats.common.bulk import bytes_of
 from raster.formats.source import Source, decoded, quoted
 
 _ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -59,12 +58,7 @@ class Header:
 
 @memoized()
 def contents(source: Source) -> bytes | memoryview:
-    """A large binary file is read into numpy's memory, whose large pages fill three times as fast."""
-    if source.size < 1 << 22 or not source.is_on_disk or not re.match(rb"ply\s+format binary", source.head(32)):
-        return source.utf8
-    data = np.empty(source.size, np.uint8).data
-    with source.open() as file:
-        return data[: file.readinto(data)].toreadonly()  # type: ignore[attr-defined]
+    return bytes_of(source) if re.match(rb"ply\s+format binary", source.head(32)) else source.utf8
 
 
 def parse_header(source: Source) -> Header:

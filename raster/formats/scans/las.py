@@ -10,6 +10,7 @@ import numpy as np
 
 from raster.arrays import Array
 from raster.extras import how_to_install, is_installed
+from raster.formats.common.bulk import bytes_of
 from raster.formats.common.clouds import cloud, side_by_side
 from raster.formats.common.parts import node_of
 from raster.formats.source import Source
@@ -34,9 +35,9 @@ class _Layout:
 
 
 def read(source: Source) -> Scene:
-    data = source.data
-    if not data.startswith(b"LASF"):
+    if source.head(4) != b"LASF":
         raise source.error("a LAS or LAZ file starts with 'LASF'")
+    data = bytes_of(source)
     header_size = int.from_bytes(data[94:96], "little")
     if len(data) < max(header_size, 227):
         raise source.error("the file is cut short, in its header")
@@ -64,15 +65,15 @@ def read(source: Source) -> Scene:
     return scene
 
 
-def _variable_records(data: bytes, at: int) -> Iterator[tuple[tuple[bytes, int], bytes]]:
+def _variable_records(data: bytes | memoryview, at: int) -> Iterator[tuple[tuple[bytes, int], bytes]]:
     start, count = struct.unpack_from("<II", data, 96)
     while count and at + 54 <= min(start, len(data)):
         user, number, size = struct.unpack_from("<2x16sHH", data, at)
-        yield (user.partition(b"\0")[0], number), data[at + 54 : at + 54 + size]
+        yield (user.partition(b"\0")[0], number), bytes(data[at + 54 : at + 54 + size])
         at, count = at + 54 + size, count - 1
 
 
-def _columns(records: memoryview | bytearray, layout: _Layout, count: int) -> tuple[Array, Array, Array]:
+def _columns(records: memoryview, layout: _Layout, count: int) -> tuple[Array, Array, Array]:
     """Views of the positions (n, 3), the intensities (n,) and the colours (n, 3 or 0)."""
     rows = np.frombuffer(records, np.uint8, count * layout.size).reshape(count, layout.size)
     at = _COLORS_AT.get(layout.form, 0)
@@ -81,9 +82,9 @@ def _columns(records: memoryview | bytearray, layout: _Layout, count: int) -> tu
 
 def _color_bytes(colors: Array) -> Array:
     """The standard asks for 16 bits, and many writers use only the low 8."""
-    halves = colors.view(np.uint8)
-    high = int(any(halves[:, channel].any() for channel in (1, 3, 5)))
-    return side_by_side([halves[:, channel + high] for channel in (0, 2, 4)])
+    halves = [channel[:, None].view(np.uint8) for channel in colors.T]
+    high = int(any(pairs[::step, 1].any() for step in (1024, 1) for pairs in halves))
+    return side_by_side([pairs[:, high] for pairs in halves])
 
 
 def _unpacked(source: Source, layout: _Layout, recipe: bytes) -> tuple[Array, ...]:
@@ -97,10 +98,11 @@ def _unpacked(source: Source, layout: _Layout, recipe: bytes) -> tuple[Array, ..
     # The oldest compressor, number 1, writes no chunks to share among the cores.
     kind = lazrs.LasZipDecompressor if recipe[0] == 1 else lazrs.ParLasZipDecompressor
     decompressor = kind(stream, recipe, lazrs.DecompressionSelection(wanted))
-    columns = [np.empty((layout.count, *part.shape[1:]), part.dtype) for part in _columns(bytearray(), layout, 0)]
+    records = np.empty(min(layout.count * layout.size, _BATCH_BYTES), np.uint8).data
+    columns = [np.empty((layout.count, *part.shape[1:]), part.dtype, "F") for part in _columns(records, layout, 0)]
     for first in range(0, layout.count, step := _BATCH_BYTES // layout.size):
         count = min(step, layout.count - first)
-        decompressor.decompress_many(records := bytearray(count * layout.size))
+        decompressor.decompress_many(records[: count * layout.size])
         for column, part in zip(columns, _columns(records, layout, count), strict=True):
             column[first : first + count] = part
     return tuple(columns)

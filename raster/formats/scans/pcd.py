@@ -6,6 +6,7 @@ from itertools import accumulate
 import numpy as np
 
 from raster.arrays import Array
+from raster.formats.common.bulk import bytes_of
 from raster.formats.common.clouds import cloud, side_by_side
 from raster.formats.common.colors import unit_colors
 from raster.formats.common.parts import node_of
@@ -19,12 +20,15 @@ from raster.scene.scene import Scene
 Field = tuple[str, "np.dtype[np.generic]", int]
 """A name, a type, and how many values a point has."""
 
+_USUAL_HEADER, _LONGEST_HEADER = 1 << 12, 1 << 20
 _DATA_LINE = re.compile(rb"(?i)(?<![^\r\n])[ \t]*+DATA[ \t]++(\w++)[ \t]*+")
 
 
 def read(source: Source) -> Scene:
-    text = source.utf8
-    last = _DATA_LINE.search(text, 0, 1 << 20)
+    # A binary file is not read as text.
+    text = source.head(_USUAL_HEADER)
+    text = text if re.search(rb"\A[#A-Z][ -~\t\r\n]*\nDATA binary\w*\r?\n", text) else source.utf8
+    last = _DATA_LINE.search(text, 0, _LONGEST_HEADER)
     if not last:
         raise source.error("the file is cut short, or is no PCD file: its header has no DATA line")
     with source.place("the header"):
@@ -73,7 +77,7 @@ def _node(name: str, columns: dict[str, Array]) -> Node:
     colors = stacked("r", "g", "b")
     colors = None if colors is None else unit_colors(colors)
     if (packed := columns.get("rgb", columns.get("rgba"))) is not None and packed.itemsize == 4:
-        colors = np.ascontiguousarray(packed[rows]).view(np.uint8).reshape(-1, 4)[:, 2::-1]
+        colors = side_by_side(list(packed[rows, None].view(np.uint8).T[2::-1]))
     intensities = columns["intensity"][rows] if "intensity" in columns else None
     return node_of(name, [cloud(positions[rows], colors, intensities, stacked("normal_x", "normal_y", "normal_z"))])
 
@@ -103,10 +107,10 @@ def _typed(values: Array, name: str, kind: "np.dtype[np.generic]") -> Array:
 
 def _binary_columns(source: Source, fields: list[Field], count: int, start: int) -> list[Array]:
     *places, size = _places(fields)
-    if (room := len(source.data) - start) < size * count:
+    if (room := len(data := bytes_of(source)) - start) < size * count:
         raise source.error(f"the file is cut short: it holds {max(room, 0) // size:,} of {count:,} points")
     return [
-        np.ndarray(count, kind, source.data, start + place, (size,))
+        np.ndarray(count, kind, data, start + place, (size,))
         for place, (_, kind, _) in zip(places, fields, strict=True)
     ]
 

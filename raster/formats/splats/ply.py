@@ -5,11 +5,12 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike
 
 from raster.arrays import Array
+from raster.formats.common.bulk import in_blocks
 from raster.formats.common.colors import unit_colors
 from raster.formats.common.parts import node_of
 from raster.formats.ply.body import Records
 from raster.formats.source import Source
-from raster.formats.splats.packing import ZEROTH_HARMONIC, in_blocks, smallest_three
+from raster.formats.splats.packing import ZEROTH_HARMONIC, smallest_three
 from raster.scene.scene import Scene
 from raster.scene.splats import Splats
 

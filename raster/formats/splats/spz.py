@@ -3,15 +3,17 @@
 import gzip
 import struct
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from raster.arrays import Array
+from raster.formats.common.bulk import in_blocks
 from raster.formats.common.frames import unpacked_frame
 from raster.formats.common.parts import node_of
 from raster.formats.source import Source
-from raster.formats.splats.packing import SPLAT_BYTES, ZEROTH_HARMONIC, in_blocks, smallest_three
+from raster.formats.splats.packing import SPLAT_BYTES, ZEROTH_HARMONIC, smallest_three
 from raster.scene.scene import Scene
 from raster.scene.splats import Splats
 
@@ -25,7 +27,7 @@ _BYTES = np.arange(256, dtype=np.float32)
 def read(source: Source) -> Scene:
     try:
         with source.open() as file:
-            splats = _splats(source, (gzip.GzipFile(fileobj=file) if source.head(2) == b"\x1f\x8b" else file).read)
+            splats = _splats(source, (gzip.GzipFile(fileobj=file) if source.head(2) == b"\x1f\x8b" else file))
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise source.error(
             "the file is cut short" if isinstance(error, EOFError) else "its compressed data is damaged"
@@ -33,9 +35,9 @@ def read(source: Source) -> Scene:
     return Scene(root=node_of(source.name, [splats]))
 
 
-def _splats(source: Source, read: Callable[[int], bytes]) -> Splats:
-    def take(size: int) -> bytes:
-        if len(data := read(size)) < size:
+def _splats(source: Source, stream: Any) -> Splats:
+    def take(size: int) -> memoryview:
+        if stream.readinto(data := np.empty(size, np.uint8).data) < size:
             raise EOFError
         return data
 
@@ -48,9 +50,9 @@ def _splats(source: Source, read: Callable[[int], bytes]) -> Splats:
     source.budget.spend(count * (SPLAT_BYTES + 12 * terms), f"{count:,} splats")
     widths = [6 if version == 1 else 9, 1, 3, 3, 3 if version < 3 else 4, 3 * terms]
     sizes = [count * width for width in widths]
-    streams = _frames(source, take, frames, sizes) if version >= 4 else [take(size) for size in sizes]
+    streams: Sequence[Any] = _frames(source, take, frames, sizes) if version >= 4 else [take(size) for size in sizes]
     # gzip checks its sum only at the end.
-    read(1)
+    stream.read(1)
     records = [np.frombuffer(data, np.uint8).reshape(count, width) for data, width in zip(streams, widths, strict=True)]
     arrays = in_blocks(count, lambda block: _decoded(fraction_bits, *(rows[block] for rows in records)))
     return Splats(*arrays, antialiased=bool(flags & _ANTIALIASED), copy=False, quiet=True)
@@ -69,7 +71,7 @@ def _decoded(fraction_bits: int, *records: Array) -> list[Array]:
     ]
 
 
-def _frames(source: Source, take: Callable[[int], bytes], count: int, sizes: list[int]) -> list[bytes]:
+def _frames(source: Source, take: Callable[[int], memoryview], count: int, sizes: list[int]) -> list[bytes]:
     """A table gives each frame's size. An empty stream has none."""
     table_start = int.from_bytes(take(16)[:4], "little")
     if count < sum(map(bool, sizes)) or not 32 <= table_start <= source.size:

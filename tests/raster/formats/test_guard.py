@@ -140,3 +140,16 @@ def test_a_script_needs_no_main_guard_and_its_hung_child_dies_with_it(tmp_path):
                 raise psutil.NoSuchProcess(child.pid)
             time.sleep(0.02)
         child.kill()
+
+
+def imported(source):
+    return "raster.formats.ifc.tessellation" in sys.modules
+
+
+def test_a_child_that_is_started_ahead_has_its_reader_imported():
+    guard._stop_idle()
+    guard.start_ahead([Path("a.obj")])
+    assert not guard._idle
+    guard.start_ahead([Path("a.obj"), Path("b.IFC")])
+    (child,) = guard._idle
+    assert guarded(imported, Source("a.ifc", data=b"ab")) and guard._idle == [child]

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import raster
-from raster.scene.colormap import color_map
+from raster.formats.common import bulk, clouds
+from tests.raster.formats import scan_samples
 from tests.raster.formats import scan_writers as s
 from tests.raster.formats import writers as w
 
@@ -29,12 +30,12 @@ def test_las_points_and_colours_of_either_depth(opened, form, scale, compressed)
 
 def test_a_cloud_with_no_colour_takes_its_intensities_or_else_its_heights(opened):
     assert only(opened("a.las", s.las(intensities=[9, 3, 7, 5]))).values.tolist() == [9, 3, 7, 5]
-    assert (only(opened("a.las", s.las(intensities=7))).colors == color_map(s.POINTS[:, 2])).all()
-    assert (only(opened("a.xyz", "0 1 9\n0 3 0\n1 2 5\n")).colors == color_map(np.array([1, 3, 2]))).all()
+    assert (only(opened("a.las", s.las(intensities=7))).colors == w.color_map(s.POINTS[:, 2])).all()
+    assert (only(opened("a.xyz", "0 1 9\n0 3 0\n1 2 5\n")).colors == w.color_map(np.array([1, 3, 2]))).all()
 
 
 def test_the_colour_map_grows_lighter_and_leaves_nan_grey():
-    colors = color_map(np.array([*np.linspace(-1, 1, 20), np.inf, np.nan]))
+    colors = w.color_map(np.array([*np.linspace(-1, 1, 20), np.inf, np.nan]))
     assert (np.diff(colors[:20, :3] @ (0.3, 0.6, 0.1)) > 0).all() and (colors[20] == colors[19]).all()
     assert colors[21].tolist() == [150, 150, 150, 255]
 
@@ -108,3 +109,13 @@ def test_damage_and_false_counts_are_refused(refusal):
     data = s.las(compressed=True)
     assert "past the limit" in refusal("a.laz", data[:247] + struct.pack("<Q", 10**8) + data[255:])
     assert "damaged" in refusal("a.laz", data[:-30])
+
+
+@pytest.mark.parametrize("kind", ["las", "pcd"])
+def test_a_large_file_is_read_in_stretches_and_blocks(opened, monkeypatch, kind):
+    whole = [only(opened(f"a.{kind}", data)) for data in scan_samples.BY_SUFFIX[kind]]
+    monkeypatch.setattr(bulk, "_STRETCH", 7)
+    monkeypatch.setattr(clouds, "_BLOCK", 1)
+    for data, expected in zip(scan_samples.BY_SUFFIX[kind], whole, strict=True):
+        mesh = only(opened(f"a.{kind}", data))
+        assert np.array_equal(mesh.vertices, expected.vertices) and np.array_equal(mesh.colors, expected.colors)

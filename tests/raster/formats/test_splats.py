@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import raster
-from raster.formats.splats import packing
+from raster.formats.common import bulk
 from tests.raster.formats import splat_writers as s
 from tests.raster.formats.samples import damaged
 
@@ -18,7 +18,7 @@ WRITERS |= {f"{version}.spz": partial(s.spz, version=version) for version in (1,
 @pytest.mark.parametrize("terms", [0, 8])
 @pytest.mark.parametrize("name", WRITERS)
 def test_each_format_gives_the_splats_back(opened, refusal, monkeypatch, name, terms):
-    monkeypatch.setattr(packing, "_BLOCK", 256 if terms else 512)
+    monkeypatch.setattr(bulk, "_BLOCK", 256 if terms else 512)
     if name == "4.spz":
         pytest.importorskip("cramjam")
     given = s.random_splats(300, terms)

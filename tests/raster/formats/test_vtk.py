@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from raster.scene.colormap import color_map
 from tests.raster.formats import scan_writers as s
 from tests.raster.formats import writers as w
 
@@ -17,7 +16,7 @@ ENCODINGS = [
 def check(scene):
     (mesh,) = w.meshes(scene)
     assert scene.summary().area == pytest.approx(AREA)
-    assert (mesh.colors == color_map(mesh.vertices[:, 0])).all()
+    assert (mesh.colors == w.color_map(mesh.vertices[:, 0])).all()
 
 
 @pytest.mark.parametrize("how", [("ascii",), *ENCODINGS], ids=str)
@@ -97,7 +96,7 @@ def test_xml_grids(opened, kind):
     scene = opened(f"a.vt{kind[0].lower()}", s.xml_grid(kind))
     (mesh,) = w.meshes(scene)
     assert np.allclose(scene.bounds(), [(5, 0, 1), (7, 3, 3)]) and scene.summary().area == pytest.approx(32)
-    assert (mesh.colors == color_map(mesh.vertices[:, 2])).all()
+    assert (mesh.colors == w.color_map(mesh.vertices[:, 2])).all()
 
 
 def test_line_ends_of_two_kinds(opened):

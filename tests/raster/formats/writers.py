@@ -9,6 +9,8 @@ import zipfile
 import numpy as np
 from PIL import Image
 
+from raster.scene.colormap import scale_for
+
 SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], np.float32)
 HALVES = np.array([[0, 1, 2], [0, 2, 3]], np.uint16)
 RED, GREEN, BLUE, WHITE = [255, 0, 0], [0, 255, 0], [0, 0, 255], [255, 255, 255]
@@ -277,3 +279,7 @@ def paths(scene):
     """The names below the root of everything drawn, joined by slashes."""
     tree = scene.flat().tree
     return ["/".join(edge.node.name for edge in tree.path(row)[1:]) for row in tree.instances]
+
+
+def color_map(values):
+    return scale_for(values, None, None).colors(values)

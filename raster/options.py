@@ -36,6 +36,8 @@ SHADINGS = (
     "print",
 )
 OUTPUTS = ("color", "depth", "ids", "normals", "triangles")
+EXPOSURES = (-15, 12)
+"""In stops. Light in half precision would clip short of white below these, and show bands above."""
 DEFAULT_VIEW = "three-quarter"
 VIEWS = {
     DEFAULT_VIEW: (35.0, 22.0),
@@ -265,7 +267,7 @@ class Options:
     environment_rotation: float = _option(0.0, _number(-360, 360), "DEGREES", "turn the environment about the up axis")
     skybox: bool = _switch("show the environment as the background")
     tone_map: str | None = _choice(None, ("neutral", "aces", "none"), "how light past white is shown")
-    exposure: float = _option(0.0, _number(-30, 30), "STOPS", "brighten the light; each stop doubles it")
+    exposure: float = _option(0.0, _number(*EXPOSURES), "STOPS", "brighten the light; each stop doubles it")
     refine: int = _option(0, _number(0, 65536, int), "N", "passes to accumulate, for true soft shadows; try 64")
     shadows: bool = _switch("soft shadows from the main light")
     ground: bool = _switch("a floor that catches the shadow")

@@ -39,8 +39,8 @@ class Film(Struct):
     """The factor by which deep shade is brightened."""
     least_light: float
     """The share of the light that reaches even a closed room."""
-    shares: F32
-    """For each tile, in lanes: the share of their light that its pixels were left with, and their number."""
+    visibilities: F32
+    """For each tile, in lanes: the sum over its pixels of the unshadowed fraction of their light, and their number."""
     glare: float
     """Where light is tone-mapped, its gain."""
 
@@ -51,7 +51,7 @@ def new_film(size: Size) -> Film:
     return Film(
         sums=np.zeros(tiles * _PLANES * PLANE, np.float32),
         spans=np.zeros(tiles * 2 * BANDS, np.int32),
-        shares=np.zeros(tiles * 2 * LANES, np.float32),
+        visibilities=np.zeros(tiles * 2 * LANES, np.float32),
         adaptation=1,
     )
 
@@ -72,7 +72,7 @@ def _adapted(film: Film, shadowed: Floats, unshadowed: Floats) -> Floats:
 
 @inline
 def _develop(film: Film, light: F32, at: int, start: int) -> tuple[Floats, Floats]:
-    """Eight pixels, whose place in the film is `start`. Returns what they add to `shares`."""
+    """Eight pixels, whose place in the film is `start`. Returns what they add to `visibilities`."""
     color, alpha, untoned = load_planes(light, at), load(light, at + ALPHA * PLANE), load(light, at + UNTONED * PLANE)
     # A glaring sample counts for less, as it would once tone-mapped, or highlights would stay jagged (Karis, 2014).
     per_alpha = 1.0 / maximum(alpha, 1e-9)
@@ -97,7 +97,7 @@ def _develop(film: Film, light: F32, at: int, start: int) -> tuple[Floats, Float
 @kernel
 def develop(film: Film, tile: Tile) -> None:
     spans, start = film.spans, tile.index * _PLANES * PLANE
-    shares = count = floats(0.0)
+    visibilities = count = floats(0.0)
     for band in range((tile.height + 1) >> 1):
         span = 2 * (tile.index * BANDS + band)
         if spans[span + 1]:
@@ -108,7 +108,7 @@ def develop(film: Film, tile: Tile) -> None:
         spans[span], spans[span + 1] = tile.lefts[band], tile.rights[band]
         for row in range(2 * band * STRIDE, 2 * (band + 1) * STRIDE, STRIDE):
             for at in range(row + tile.lefts[band], row + tile.rights[band], LANES):
-                share, cover = _develop(film, tile.light, at, start + at)
-                shares, count = shares + share, count + cover
-    store(film.shares, 2 * LANES * tile.index, shares)
-    store(film.shares, (2 * tile.index + 1) * LANES, count)
+                visibility, cover = _develop(film, tile.light, at, start + at)
+                visibilities, count = visibilities + visibility, count + cover
+    store(film.visibilities, 2 * LANES * tile.index, visibilities)
+    store(film.visibilities, (2 * tile.index + 1) * LANES, count)

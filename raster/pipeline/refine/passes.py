@@ -90,8 +90,8 @@ def passes(setup: Setup) -> Iterator[Pass | None]:
 
 def _adapted(adaptation: float, film: Film) -> float:
     """As an eye does indoors, so that a room does not go black when the view comes to rest."""
-    share, count = film.shares.reshape(-1, 2, LANES).sum(axis=(0, 2), dtype=float)
-    return min(max(adaptation * (_DIMMEST * count / share if share else 1), 1), 2 / _LEAST_LIGHT)
+    visibility, count = film.visibilities.reshape(-1, 2, LANES).sum(axis=(0, 2), dtype=float)
+    return min(max(adaptation * (_DIMMEST * count / visibility if visibility else 1), 1), 2 / _LEAST_LIGHT)
 
 
 def _seen_box(setup: Setup) -> Array:

@@ -11,7 +11,7 @@ from PIL import Image
 from benchmarks.with_llvmpipe import projection
 from raster.options import Options
 from raster.pipeline.bilinear import FIXED
-from raster.pipeline.light.albedo import SIDE, ggx_albedo
+from raster.pipeline.light.albedo import GRAZING, LOST
 from raster.pipeline.light.environment import STUDIO, environment_named
 from raster.pipeline.light.prefilter import LEVEL_OF_ROUGHNESS
 from raster.srgb import to_linear
@@ -40,7 +40,7 @@ void main() {
 }"""
 
 _FRAGMENT = """
-uniform sampler2D texture_, metallic_roughness_map_, normal_map_, occlusion_map_, emissive_map_, irradiance, split_sum;
+uniform sampler2D texture_, metallic_roughness_map_, normal_map_, occlusion_map_, emissive_map_;
 uniform sampler3D radiance;
 uniform vec4 base;
 uniform vec3 emissive;
@@ -84,12 +84,14 @@ void main() {
     n = gl_FrontFacing ? n : -n;
 #endif
     float facing = clamp(dot(n, v), 0.001, 1), alpha = rough * rough;
-    vec2 ab = textureLod(split_sum, (vec2(sqrt(facing), rough) * (SIDE - 1) + 0.5) / (SIDE + 1), 0).xy;
+    float cut = alpha / (alpha + 0.5 * facing), x = cut - 0.5, y = rough - 0.5, rest = 1 - facing;
+    float grazing = (1 + cut * GRAZING) * rest * rest * rest * rest * rest;
+    vec2 ab = vec2(1 - cut * LOST - grazing, grazing);
     float bounced = 1 / (ab.x + ab.y) - 1, coating = (0.04 * ab.x + ab.y) * (0.04 * bounced + 1);
     vec3 specular = mix(vec3(coating), (color.rgb * ab.x + ab.y) * (color.rgb * bounced + 1), metal);
     vec3 r = mix(n, 2 * facing * n - v, (1 - alpha) * (sqrt(1 - alpha) + alpha));
     vec3 light = specular * textureLod(radiance, vec3(unfolded(r), (LEVEL + 0.5) / LEVELS), 0).rgb;
-    light += color.rgb * ((1 - metal) * (1 - coating)) * textureLod(irradiance, unfolded(n), 0).rgb;
+    light += color.rgb * ((1 - metal) * (1 - coating)) * max(IRRADIANCE, 0);
 #ifdef OCCLUSION_MAP
     light *= texture(occlusion_map_, at).r;
 #endif
@@ -109,8 +111,29 @@ def _floats(words):
     return words.view(np.float16).astype(np.float32)
 
 
-def _light_textures(context):
-    """The environment for each roughness, for a matte surface, and the split sum."""
+def _horner(variable, coefficients):
+    return functools.reduce(lambda total, each: f"({total} * {variable} + {each})", coefficients)
+
+
+def _formulas():
+    """Ours, in GLSL."""
+    fit, parts = environment_named(STUDIO).irradiance, ["n.x", "n.y", "n.z", "1"]
+    # The studio is grey.
+    terms = [
+        f"{fit.quadrics[0, row, column] * (1 + (row < column))} * {parts[row]} * {parts[column]}"
+        for row, column in zip(*np.triu_indices(4), strict=True)
+    ]
+    sun = f"{fit.sun_light[0]} * max(dot(n, vec3{tuple(fit.sun_direction.tolist())}), 0)"
+    return {
+        "LOST": _horner("x", [_horner("y", row) for row in LOST]),
+        "GRAZING": _horner("x", [_horner("y", row) for row in GRAZING]),
+        "IRRADIANCE": " + ".join([*terms, sun]),
+        "LEVEL": _horner("rough", LEVEL_OF_ROUGHNESS),
+    }
+
+
+def _radiance_texture(context):
+    """The environment for each roughness."""
     octahedra, levels = environment_named(STUDIO).radiance, []
     texels = _floats(octahedra.words).reshape(-1, octahedra.stride, 8)
     for half_side, middle in octahedra.places[: octahedra.last_level + 1]:
@@ -119,29 +142,22 @@ def _light_textures(context):
     size = levels[0].shape[:2]
     # The studio is grey.
     stack = np.array([Image.fromarray(each[..., 0]).resize(size, Image.Resampling.BILINEAR) for each in levels])
-    textures = [
-        context.texture3d((*size, len(levels)), 4, np.repeat(stack, 4).tobytes(), dtype="f4"),
-        context.texture(levels[-1].shape[:2], 4, levels[-1].tobytes(), dtype="f4"),
-        context.texture((SIDE + 1, SIDE + 1), 4, _floats(ggx_albedo().words).tobytes(), dtype="f4"),
-    ]
-    for texture in textures:
-        texture.repeat_x = texture.repeat_y = False
-    textures[0].repeat_z = False
-    return textures
+    texture = context.texture3d((*size, len(levels)), 4, np.repeat(stack, 4).tobytes(), dtype="f4")
+    texture.repeat_x = texture.repeat_y = texture.repeat_z = False
+    return texture
 
 
 def gltf_painter(llvmpipe, scene, size):
     """A function from a camera to (h, w, 4) pixels. Everything is uploaded once."""
     gl, context = llvmpipe.gl, llvmpipe.context
-    lights = _light_textures(context)
+    radiance = _radiance_texture(context)
 
     @functools.cache
     def program_for(switches):
-        level = "rough * (rough * {} + {})".format(*LEVEL_OF_ROUGHNESS)
-        names = dict.fromkeys(switches, 1) | {"SIDE": SIDE, "LEVELS": lights[0].depth, "LEVEL": level}
+        names = dict.fromkeys(switches, 1) | _formulas() | {"LEVELS": radiance.depth}
         header = "#version 330\n" + "".join(f"#define {name} {value}\n" for name, value in names.items())
         program = context.program(header + _VERTEX, header + _FRAGMENT)
-        for unit, name in enumerate(["radiance", "irradiance", "split_sum", *(f"{name}_" for name in _MAPS)]):
+        for unit, name in enumerate(["radiance", *(f"{name}_" for name in _MAPS)]):
             if name in program:
                 program[name] = unit
         return program
@@ -176,7 +192,7 @@ def gltf_painter(llvmpipe, scene, size):
         return (
             context.vertex_array(program, buffers, context.buffer(mesh.faces.tobytes())),
             {name: value for name, value in uniforms.items() if name in program},
-            {3 + _MAPS.index(name): texture_for(maps[name].picture, name in _MAPS[::4]) for name in maps},
+            {1 + _MAPS.index(name): texture_for(maps[name].picture, name in _MAPS[::4]) for name in maps},
             gl.DEPTH_TEST | (0 if material.double_sided else gl.CULL_FACE),
         )
 
@@ -187,8 +203,7 @@ def gltf_painter(llvmpipe, scene, size):
         target.use()
         target.clear(*Options.background[0], 1)
         view, lens = camera.view_matrix, projection(camera, size)
-        for unit, texture in enumerate(lights):
-            texture.use(unit)
+        radiance.use(0)
         for world, shape, uniforms, textures, flags in parts:
             context.enable_only(flags)
             shape.program["to_camera"].write(np.float32(view @ world).T.tobytes())

@@ -10,11 +10,11 @@ from raster.pipeline.canvas import Canvas
 from raster.pipeline.cull.run import Selection
 from raster.pipeline.effects.backdrop_lookup import Backdrop, LightImage, keep_light
 from raster.pipeline.prepare.mipmaps import Pyramid
+from raster.pipeline.resolve.background import background_rows
 from raster.pipeline.resolve.tone import CURVES, FRESNEL
 from raster.pipeline.setup import Setup
 from raster.pipeline.shade.look import Look
 from raster.pipeline.tiles.step import Step
-from raster.srgb import to_linear
 
 if TYPE_CHECKING:
     from raster.pipeline.refine.passes import Pass
@@ -47,7 +47,7 @@ def draw_backdrop(
     levels = range(1 if is_smooth else len(pyramid.sizes))
     pyramid.fill(words, 0, levels, 1)
     pyramid.publish([words], 0)
-    background = to_linear([(options.background or [(0, 0, 0)])[end] for end in (0, -1)])
+    background = background_rows(options.background, options.size[1])[0].reshape(-1, 4)
     return Backdrop(
         mipmap=pyramid.mipmap,
         bundle=pyramid.bundles[0],
@@ -59,7 +59,7 @@ def draw_backdrop(
 def _before_tone(colors: Array, tone: Any) -> Array:
     """The background is not tone-mapped, but glass is. This light comes through it looking much the same."""
     if tone.curve == CURVES.index("neutral"):
-        least = np.minimum(colors.min(axis=1, keepdims=True), FRESNEL)
+        least = np.minimum(colors[:, :3].min(axis=1, keepdims=True), FRESNEL)
         colors = colors + np.sqrt(4 * FRESNEL * least) - least
-    exposed: Array = colors / tone.gain
+    exposed: Array = (colors / tone.gain).astype(np.float32)
     return exposed

@@ -1,6 +1,6 @@
 """The picture of what is behind glass: keeping a tile's light, and looking it up."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from raster.jit.kernel import kernel
 from raster.jit.lanes import LONG, Floats, HalfTriple, Halves, Triple, converted, fold, inline
@@ -24,8 +24,8 @@ class Backdrop(Struct):
     mipmap: Mipmap
     bundle: Bundle
     last_level: int
-    background: Annotated[F32, (6,)]
-    """The light at the top and at the bottom, where there is nothing."""
+    background: F32
+    """Four numbers for each row of the picture, which start with the light where there is nothing."""
 
 
 class LightImage(Struct):

@@ -1,64 +1,32 @@
-"""Directional albedo: how much of an even light a lobe reflects, by the view's cosine and the roughness."""
+"""Directional albedo: how much of an even light GGX's lobe reflects, by the view's cosine and the roughness."""
 
 import functools
+from collections.abc import Iterable
+from typing import Any
 
-import numpy as np
+from raster.jit.lanes import HalfTriple, Halves, Triple, inline
+from raster.jit.simd import clamp
 
-from raster.arrays import Array
-from raster.jit.lanes import HalfTriple, Lanes, Triple, inline
-from raster.jit.simd import clamp, floats, sqrt
-from raster.jit.struct import Struct
-from raster.jit.types import U16
-from raster.pipeline.bilinear import FIXED, look_up
-from raster.pipeline.light.sampling import hammersley
-
-SIDE = 24
-COSINES = np.maximum(np.linspace(0, 1, SIDE) ** 2, 1e-3)[None, :, None]
-"""Of the columns, which are closer toward grazing."""
-ROUGHNESSES = np.maximum(np.linspace(0, 1, SIDE), 0.02)[:, None, None]
-_SAMPLES = 256
+# Polynomials in x, whose coefficients are polynomials in y, highest powers first. They are fitted by least squares to
+# the integrals of the specification's BRDF, and within 80° of the normal are off by less than 0.025.
+LOST = ((-0.7602,), (1.9499, -0.634), (-5.324, -2.6953, -0.1359), (-0.2282, 2.9447, 1.0754, 0.2746))
+GRAZING = ((2.8251,), (-0.4409, -1.2001), (0.9201, -0.6661, -0.8357))
 
 
-class AlbedoTable(Struct):
-    words: U16
-    """Four channels of float16."""
-
-
-def albedo_table(*channels: Array) -> AlbedoTable:
-    """From up to three (roughnesses, cosines) arrays."""
-    texels = np.zeros((SIDE + 1, SIDE + 1, 4), np.float16)
-    texels[:SIDE, :SIDE, : len(channels)] = np.stack(channels, axis=-1)
-    return AlbedoTable(words=texels.view(np.uint16).ravel())
+def _horner(x: Halves, coefficients: Iterable[Any]) -> Any:
+    return functools.reduce(lambda total, each: x * total + each, coefficients)
 
 
 @inline
-def albedo_at(table: AlbedoTable, cosine: Lanes, roughness: Lanes) -> HalfTriple:
-    x, y = (floats(each) * (SIDE - 1) + FIXED for each in (sqrt(clamp(cosine, 0.0, 1.0)), clamp(roughness, 0.0, 1.0)))
-    return Triple(*look_up(table.words, 4, SIDE + 1, x, y)[:3])
-
-
-@functools.cache
-def ggx_albedo() -> AlbedoTable:
+def ggx_albedo(cosine: Halves, roughness: Halves) -> HalfTriple:
     """The split sum (Karis, 2013): the factors on the reflectance head on, and on that at grazing. Third, the share
     of the light that one bounce loses, over what it keeps.
-
-    Microfacets are drawn from those that the eye sees (Dupuy and Benyoub, 2023).
     """
-    alpha, cos_view = (each.astype(np.float32) for each in (ROUGHNESSES**2, COSINES))
-    heights, turns = (each.astype(np.float32) for each in hammersley(_SAMPLES))
-    sin_view = np.sqrt(1 - cos_view**2)
-    # Stretched so that the microfacets make a hemisphere, the view's reflections fill a spherical cap.
-    length = np.hypot(alpha * sin_view, cos_view)
-    z = (1 - heights) * (1 + cos_view / length) - cos_view / length
-    radius = np.sqrt(np.maximum(1 - z * z, 0))
-    x = alpha * (radius * np.cos(2 * np.pi * turns) + alpha * sin_view / length)
-    y, z = alpha * radius * np.sin(2 * np.pi * turns), z + cos_view / length
-    scale = 1 / np.sqrt(x * x + y * y + z * z)
-    to_halfway = (x * sin_view + z * cos_view) * scale
-    cos_light = np.maximum(2 * to_halfway * z * scale - cos_view, 0)
-    # Smith's height-correlated masking, over the masking of the view alone.
-    seen, lit = (np.sqrt(alpha**2 + (1 - alpha**2) * cosine**2) for cosine in (cos_view, cos_light))
-    weights = cos_light * (cos_view + seen) / (cos_light * seen + cos_view * lit)
-    grazing = (1 - to_halfway) * np.square(np.square(1 - to_halfway))
-    factors = (weights * (1 - grazing)).mean(axis=2), (weights * grazing).mean(axis=2)
-    return albedo_table(*factors, 1 / np.add(*factors) - 1)
+    cosine, alpha = clamp(cosine, 1e-3, 1.0), roughness * roughness
+    # From 0, where a lobe is narrow beside its height over the horizon, to 1, where the horizon cuts it.
+    cut = alpha / (alpha + 0.5 * cosine)
+    x, y = cut - 0.5, roughness - 0.5
+    lost, grazing = (cut * _horner(x, [_horner(y, row) for row in rows]) for rows in (LOST, GRAZING))
+    rest, kept = 1.0 - cosine, 1.0 - lost
+    grazing = (rest * grazing + rest) * (rest * rest * (rest * rest))
+    return Triple(kept - grazing, grazing, lost / kept)

@@ -88,15 +88,15 @@ def _resampled(images: list[Array], jobs: list[tuple[int, Array]]) -> list[Array
     return results
 
 
-def prefiltered(chain: list[Array]) -> Octahedra:
-    """From an octahedral image and its halvings to a level for each roughness."""
+def prefiltered(sharpest: Array, chain: list[Array]) -> Octahedra:
+    """A level for each roughness, from an octahedral image for mirrors, and one with its halvings to blur."""
     (a, b, _), side, jobs = LEVEL_OF_ROUGHNESS, len(chain[0]), []
     for level, (most, count) in enumerate(_LEVELS, 1):
         roughness = (math.sqrt(b * b + 4 * a * level) - b) / (2 * a)
         jobs.append((min(most, side), _samples(roughness**2, count, side)))
     blurred = _resampled(chain, jobs)
     # Each level is joined by the next, enlarged.
-    levels = [np.pad(chain[0], [(0, 0), (0, 0), (0, 1)]), *blurred]
+    levels = [np.pad(sharpest, [(0, 0), (0, 0), (0, 1)]), *blurred]
     enlarged = _resampled(
         blurred, [(len(levels[level]), np.array([[0, 0, 1, 1, level]])) for level in range(len(blurred))]
     )
@@ -110,7 +110,8 @@ def _samples(alpha: float, count: int, side: int) -> Array:
     directions = 2 * cosines[:, None] * halfways - (0, 0, 1)
     density = (alpha / (cosines**2 * (alpha**2 - 1) + 1)) ** 2 / (4 * math.pi)
     levels = 0.5 * np.log2(side**2 / (4 * math.pi * count * density)) + 0.25
-    weights = np.maximum(directions[:, 2], 0)
+    # Smith's masking at its greatest: that of the roughest surface, or of any that is seen from aside.
+    weights = 1 - 1 / (1 + np.maximum(directions[:, 2], 0))
     rows: Array = np.column_stack([directions, weights / weights.sum(), levels])[weights > 0]
     return rows
 

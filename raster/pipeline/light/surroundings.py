@@ -8,7 +8,6 @@ from raster.camera.framing import upright_axes
 from raster.camera.key_light import KEY_DIRECTION
 from raster.camera.transforms import rotate
 from raster.jit.struct import Struct
-from raster.pipeline.light.albedo import ggx_albedo
 from raster.pipeline.light.environment import STUDIO, Environment, environment_named
 from raster.pipeline.setup import Setup
 from raster.pipeline.shade.ambient import Sky, Skybox, draw_skybox
@@ -34,14 +33,17 @@ class Surroundings:
         return Light(tuple(self.key_direction))
 
     def uniforms(self, view: View) -> dict[str, Struct]:
+        rotation = self.from_world @ view.camera.axes.T
+        irradiance = self.environment.irradiance.seen(rotation, self.gain)
         sky = Sky(
+            **vars(irradiance),
             radiance=self.environment.radiance,
             gain=self.gain,
             key_direction=view.camera.axes @ self.key_direction,
             key_light=self.environment.key_light * self.gain,
         )
-        sky.rotation[:, :3] = self.from_world @ view.camera.axes.T
-        return {"sky": sky, "ggx_albedo": ggx_albedo()}
+        sky.rotation[:, :3] = rotation
+        return {"sky": sky}
 
     @staticmethod
     def skybox(uniforms: dict[str, Struct]) -> list[Step]:

@@ -51,7 +51,7 @@ _UNSURE = 0.03
 def refining_stages(look: Look, providers: dict[str, Any], lobes: list[Lobe] | None) -> list[Stage]:
     """A plain material has no lobes of its own, and is taken for Lambert's."""
     if lobes is None:
-        providers["irradiance"] = ambient.look_up_irradiance.using(normal="unit_normal")
+        providers["irradiance"] = ambient.find_irradiance.using(normal="unit_normal")
         lobes = [Lobe("base_color", "irradiance", "unit_normal")]
     stages = [_begin_sums, *(_take_out.using(albedo=lobe.albedo, light=lobe.light) for lobe in lobes)]
     for number in range(look.lighting.probes or 0):

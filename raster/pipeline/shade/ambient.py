@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from raster.jit.kernel import kernel
 from raster.jit.lanes import Floats, HalfTriple, Halves, Triple, inline
 from raster.jit.memory import load_triple
-from raster.jit.simd import clamp, dot, floats, halves, lane_numbers, widened
+from raster.jit.simd import clamp, dot, each, floats, halves, lane_numbers, maximum, widened
 from raster.jit.struct import Struct
 from raster.jit.types import F32, LANES
 from raster.pipeline.lens import toward_eye
@@ -27,6 +27,10 @@ class Sky(Struct):
     rotation: Annotated[F32, (3, 4)]
     """To the environment's own space."""
     gain: float
+    quadrics: Annotated[F32, (3, 4, 4)]
+    sun_direction: Annotated[F32, (3,)]
+    sun_light: Annotated[F32, (3,)]
+    """These three are as in `Irradiance`."""
     key_direction: Annotated[F32, (3,)]
     key_light: Annotated[F32, (3,)]
 
@@ -45,18 +49,35 @@ _Turning = Annotated[Any, Once(_turning)]
 
 
 @stage("radiance", in_pairs=True)
-def look_up_radiance(sky: Sky, turning: _Turning, reflection: HalfTriple, roughness: Halves) -> HalfTriple:
+def look_up_radiance(sky: Sky, turning: _Turning, reflection: HalfTriple, lobe_roughness: Halves) -> HalfTriple:
     """The mean over GGX's lobe about a direction."""
     *axes, gain = turning
-    level = roughness * (roughness * LEVEL_OF_ROUGHNESS[0] + LEVEL_OF_ROUGHNESS[1])
-    return light_between_levels(sky.radiance, Triple(*(dot(axis, reflection) for axis in axes)), level) * gain
+    level = lobe_roughness * (lobe_roughness * LEVEL_OF_ROUGHNESS[0] + LEVEL_OF_ROUGHNESS[1])
+    light: HalfTriple = light_between_levels(sky.radiance, Triple(*(dot(axis, reflection) for axis in axes)), level)
+    return light * gain
 
 
-@stage("irradiance", in_pairs=True)
-def look_up_irradiance(sky: Sky, turning: _Turning, normal: HalfTriple) -> HalfTriple:
-    """Over π, so that it is the light that a white surface gives back. The roughest level's lobe is Lambert's."""
-    *axes, gain = turning
-    return light_on_level(sky.radiance, Triple(*(dot(axis, normal) for axis in axes)), sky.radiance.last_level) * gain
+@inline
+def _irradiance_terms(sky: Sky) -> Any:
+    """Each channel's coefficients, as the upper triangle of its matrix; and the sun's direction and light."""
+    quadrics = (
+        halves(sky.quadrics[16 * channel + 4 * row + column] * (1.0 + (row < column)))
+        for channel in range(3)
+        for row in range(4)
+        for column in range(row, 4)
+    )
+    return *quadrics, halves(load_triple(sky.sun_direction)), halves(load_triple(sky.sun_light))
+
+
+@stage("irradiance")
+def find_irradiance(sky: Sky, terms: Annotated[Any, Once(_irradiance_terms)], normal: HalfTriple) -> HalfTriple:
+    """Over π, so that it is the light that a white surface gives back."""
+    *quadrics, sun_direction, sun_light = terms
+    xx, xy, xz, xw, yy, yz, yw, zz, zw, ww = (Triple(*quadrics[term::10]) for term in range(10))
+    x, y, z = normal.parts
+    light = sun_light * maximum(dot(normal, sun_direction), 0.0) + ww + (zz * z + zw) * z
+    light = light + (yy * y + (yz * z + yw)) * y + (xx * x + (xy * y + (xz * z + xw))) * x
+    return each(lambda part: maximum(part, 0.0), light)
 
 
 @stage("occlusion")

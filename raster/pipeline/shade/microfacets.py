@@ -6,8 +6,8 @@ A lamp's colour is what it makes of a white surface, so it holds the factor π t
 from typing import Any
 
 from raster.jit.lanes import Floats, HalfTriple, Halves, Triple, inline
-from raster.jit.simd import clamp, dot, maximum, mix, normalized, sqrt, triple
-from raster.pipeline.light.albedo import AlbedoTable, albedo_at
+from raster.jit.simd import clamp, dot, maximum, minimum, mix, normalized, sqrt, triple
+from raster.pipeline.light.albedo import ggx_albedo
 from raster.pipeline.light.record import Lamps, incident
 from raster.pipeline.shade.stage import ONE, stage
 
@@ -43,9 +43,8 @@ def facing(normal: Triple, view: Triple) -> Floats:
 
 
 @stage("split_sum", in_pairs=True)
-def look_up_split_sum(ggx_albedo: AlbedoTable, normal: HalfTriple, view: HalfTriple, roughness: Halves) -> HalfTriple:
-    """The factors on the reflectance head on and at grazing, and the share that one bounce loses over what it keeps."""
-    return albedo_at(ggx_albedo, dot(normal, view), roughness)
+def find_split_sum(normal: HalfTriple, view: HalfTriple, roughness: Halves) -> HalfTriple:
+    return ggx_albedo(dot(normal, view), roughness)
 
 
 @inline
@@ -54,12 +53,23 @@ def lobe_albedo(split_sum: Triple, head_on: Triple, grazing: Any) -> Triple:
     return (head_on * split_sum.x + grazing * split_sum.y) * (head_on * split_sum.z + 1.0)  # type: ignore[no-any-return]
 
 
+@stage("reflection", "lobe_roughness")
+def reflect_view(normal: HalfTriple, view: HalfTriple, roughness: Halves) -> tuple[HalfTriple, Halves]:
+    """The round lobe that stands for GGX's, by its axis and the roughness that would give it head on.
+
+    A rough lobe leans toward the normal (Lagarde and de Rousiers, 2014). A smooth one narrows as the view grazes,
+    since across the plane of incidence its width goes with the cosine.
+    """
+    alpha, cosine = roughness * roughness, facing(normal, view)
+    mirrored = normal * (2.0 * cosine) - view
+    axis = mix(normal, mirrored, (1.0 - alpha) * (sqrt(maximum(1.0 - alpha, 0.0)) + alpha))
+    return axis, roughness - (roughness - alpha) * (0.5 - 0.5 * cosine)
+
+
 @stage("reflection")
-def reflect_view(normal: HalfTriple, view: HalfTriple, roughness: Halves) -> HalfTriple:
-    """A rough lobe leans toward the normal (Lagarde and de Rousiers, 2014)."""
-    alpha = roughness * roughness
-    mirrored = normal * (2.0 * facing(normal, view)) - view
-    return mix(normal, mirrored, (1.0 - alpha) * (sqrt(maximum(1.0 - alpha, 0.0)) + alpha))  # type: ignore[no-any-return]
+def lift_reflection(reflection: HalfTriple, unit_normal: HalfTriple) -> HalfTriple:
+    """A mapped normal can send it into the surface, but no light comes from behind that."""
+    return reflection - unit_normal * minimum(dot(reflection, unit_normal), 0.0)
 
 
 @stage("lamp_irradiance", branches=True)

@@ -24,19 +24,19 @@ def physical_recipe(traits: Traits, lighting: Lighting, providers: dict[str, Sta
         "unit_normal": surface.half_unit_normal,
         "f0": dielectric,
         "f90": dielectric,
-        "split_sum": microfacets.look_up_split_sum,
+        "split_sum": microfacets.find_split_sum,
         "head_on": mix_fresnel,
         "grazing": mix_fresnel,
         "reflection": microfacets.reflect_view,
         "radiance": ambient.look_up_radiance,
-        "irradiance": ambient.look_up_irradiance,
+        "irradiance": ambient.find_irradiance,
         "lamp_irradiance": recipe.for_lamps(microfacets.gather_lamps),
         "highlights": recipe.for_lamps(microfacets.reflect_lamps),
     }
     if lighting.probes is not None:
         # What a map of occlusion stands in for is then worked out.
         providers["occlusion"] = "unoccluded"
-    recipe.add(Phase.ALBEDO, split_albedo)
+    recipe.add(Phase.ALBEDO, split_albedo, *[microfacets.lift_reflection] * traits.has_map("normal_map"))
     recipe.add(Phase.LIGHT, *[ambient.shadow_key] * (lighting.shadow_of == "key"), reflect_environment)
     recipe.add_for_lamps(Phase.LIGHT, add_lamps)
     recipe.add(Phase.EMISSION, *[surface.add_emission] * traits.glows)
@@ -67,9 +67,9 @@ def split_albedo(
 def mix_fresnel(
     base_color: Triple, metallic: Floats, f0: Triple, f90: Floats, split_sum: Triple
 ) -> tuple[Triple, Triple]:
-    head_on = mix(f0, base_color, metallic)
-    bounced = head_on * split_sum.z + 1.0
-    return head_on * bounced, bounced * mix(f90, 1.0, metallic)
+    """For lamps, with the light that bounces more than once."""
+    on_dielectric, on_metal = f0 * split_sum.z + 1.0, base_color * split_sum.z + 1.0
+    return mix(f0 * on_dielectric, base_color * on_metal, metallic), mix(on_dielectric * f90, on_metal, metallic)
 
 
 @stage("color")

@@ -35,6 +35,9 @@ def providers(traits: Any) -> dict[str, Stage | list[Stage] | str]:
     if tints:
         tints[0] = tints[0].using(earlier="texture", earlier_alpha="texture_alpha")
         tints[1:] = [each.using(earlier="tint", earlier_alpha="tint_alpha") for each in tints[1:]]
+    finish = metallic_roughness
+    if "glossiness" in traits.features:
+        from raster.pipeline.shade.layers.glossiness import specular_glossiness as finish
     return {
         "depth": depth_from_nearness,
         "position": position_from_depth,
@@ -45,7 +48,7 @@ def providers(traits: Any) -> dict[str, Stage | list[Stage] | str]:
         "tint_alpha": tints or "texture_alpha",
         "base_color": base_color,
         "alpha": opacity,
-        **dict.fromkeys(("metallic", "roughness"), metallic_roughness),
+        **dict.fromkeys(("metallic", "roughness"), finish),
         "occlusion": occlusion_from_map if traits.has_map("occlusion_map") else "unoccluded",
     }
 
@@ -122,8 +125,6 @@ def _roughness(material: Any, _: str) -> float:
     """A plain material has that whose highlight is as wide as its own (Walter and others, 2007)."""
     if material.roughness is not None:
         return float(material.roughness)
-    if material.glossiness is not None:
-        return float(1 - material.glossiness)
     return 0.5 if material.is_physical else float(2 / (max(material.shininess, 0) + 2)) ** 0.25
 
 

@@ -108,19 +108,10 @@ def brdf(view, light, base, metallic=0.0, roughness=0.5, f0=0.04, f90=1.0, **gra
 
 
 def charlie(view, light, roughness):
-    """KHR_materials_sheen's lobe, with the visibility of Estevez and Kulla."""
+    """KHR_materials_sheen's lobe, with the simpler of its two visibilities."""
     alpha = roughness**2
-    fit = np.array([[21.5473, 3.82987, 0.19823, -1.9776, -4.32054], [25.3245, 3.32435, 0.16801, -1.27393, -4.85967]])
-    a, b, c, d, e = fit[0] + (fit[1] - fit[0]) * (1 - alpha) ** 2
-
-    def curve(x):
-        return a / (1 + b * x**c) + d * x + e
-
-    def hidden(cosine):
-        return np.exp(np.where(cosine < 0.5, curve(cosine), 2 * curve(0.5) - curve(1 - cosine)))
-
     density = (2 + 1 / alpha) * np.maximum(1 - unit(view + light)[..., 2] ** 2, 0) ** (0.5 / alpha) / (2 * np.pi)
-    return density / ((1 + hidden(view[2]) + hidden(light[..., 2])) * 4 * view[2] * light[..., 2])
+    return density / (4 * (view[2] + light[..., 2] - view[2] * light[..., 2]))
 
 
 def thin_film(nanometres, film_ior, base_ior):

@@ -73,6 +73,11 @@ def test_a_map_turns_with_its_transform(compass, layout):
     assert_normal(scene_of(mesh), BUMP @ [u, v, Z], compass)
 
 
+def test_a_steep_map_does_not_reflect_what_is_behind_the_surface(compass):
+    mesh = sheet(1, {"normal_map": [[(0.93, 0.5, 0.75)]]}, uv=along(X, Y))
+    assert_normal(scene_of(mesh), X + Z, compass)
+
+
 @pytest.mark.parametrize("factor", [0, 0.4, -1])
 def test_the_scale_applies_to_x_and_y(compass, factor):
     mesh = sheet(1, {"normal_scale": factor}, uv=along(X, Y))

@@ -11,6 +11,8 @@ from raster.pipeline.shade.recipe import Recipe
 from raster.pipeline.shade.stage import ONE, FromMaterial, stage
 
 FIELDS = {"anisotropy"}
+_BEND, _BLUR = 0.8, 0.15
+"""With these, one look-up of the environment comes nearest to the integral of the BRDF."""
 
 
 def extend(recipe: Recipe) -> None:
@@ -20,7 +22,7 @@ def extend(recipe: Recipe) -> None:
             "grain": grain,
             "grain_strength": grain,
             "bent_normal": bend_normal,
-            "reflection": reflect_view.using(normal="bent_normal"),
+            "reflection": reflect_view.using(normal="bent_normal", roughness="mean_roughness"),
             "highlights": recipe.for_lamps(reflect_lamps_along_grain),
         }
 
@@ -44,12 +46,15 @@ def find_grain(
     return normalized(grain), setting.z * anisotropy_map.z
 
 
-@stage("bent_normal")
-def bend_normal(normal: Triple, view: Triple, grain: Triple, grain_strength: Floats, roughness: Floats) -> Triple:
-    """Toward that of a cylinder which lies across the grain (McAuley, 2015)."""
-    axis = cross(normal, grain)
-    kept = 1.0 - grain_strength * (1.0 - roughness)
-    return normalized(mix(cross(cross(axis, view), axis), normal, kept * kept * (kept * kept)))
+@stage("bent_normal", "mean_roughness")
+def bend_normal(
+    normal: Triple, view: Triple, grain: Triple, grain_strength: Floats, roughness: Floats
+) -> tuple[Triple, Floats]:
+    """Toward that of a cylinder which lies across the grain (McAuley, 2015), as far as the lobe is widened."""
+    axis, across = cross(normal, grain), roughness * roughness
+    widening = (1.0 - across) * grain_strength * grain_strength
+    bent = normalized(mix(normal, cross(cross(axis, view), axis), _BEND * widening))
+    return bent, mix(roughness, sqrt(across + widening), _BLUR)
 
 
 @inline

@@ -13,16 +13,18 @@ FIELDS = {"clearcoat"}
 
 def extend(recipe: Recipe) -> None:
     own = {"normal": "coat_normal", "roughness": "coat_roughness"}
+    lobe = {"reflection": "coat_reflection", "lobe_roughness": "coat_lobe_roughness"}
     lamps = microfacets.reflect_lamps.using(**own, head_on="coat_f0", grazing="coat_f90", highlights="coat_highlights")
     is_mapped = recipe.traits.has_map("clearcoat_normal_map") and recipe.traits.kind == "triangles"
     recipe.providers |= {
         **dict.fromkeys(("coat_roughness", "coat_f0", "coat_f90"), describe_coat),
         "coat_normal": _MAPPED_NORMAL if is_mapped else "unit_normal",
-        "coat_split_sum": microfacets.look_up_split_sum.using(**own, split_sum="coat_split_sum"),
-        "coat_reflection": microfacets.reflect_view.using(**own, reflection="coat_reflection"),
-        "coat_radiance": ambient.look_up_radiance.using(
-            reflection="coat_reflection", roughness="coat_roughness", radiance="coat_radiance"
-        ),
+        "coat_split_sum": microfacets.find_split_sum.using(**own, split_sum="coat_split_sum"),
+        "coat_reflection": [
+            microfacets.reflect_view.using(**own, **lobe),
+            *[microfacets.lift_reflection.using(reflection="coat_reflection")] * is_mapped,
+        ],
+        "coat_radiance": ambient.look_up_radiance.using(**lobe, radiance="coat_radiance"),
         "coat_highlights": recipe.for_lamps(lamps),
     }
     recipe.add(Phase.COAT, add_coat)

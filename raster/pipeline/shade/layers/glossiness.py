@@ -9,7 +9,7 @@ FIELDS = {"glossiness"}
 
 
 def extend(recipe: Recipe) -> None:
-    recipe.providers |= dict.fromkeys(("metallic", "roughness", "f0", "f90"), specular_glossiness)
+    recipe.providers |= dict.fromkeys(("f0", "f90"), specular_glossiness)
 
 
 @stage("metallic", "roughness", "f0", "f90")

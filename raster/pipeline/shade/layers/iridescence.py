@@ -76,7 +76,7 @@ def reflect_film(iridescence_ior: Factor, base: Triple, film_thickness: Floats, 
     # Off the base, whose index follows from its reflectance. Light turns half a wave at a denser medium.
     base_ior = each(lambda root: (1.0 + root) / (1.0 - root), each(sqrt, clamp(base, 0.0, 0.9999)))
     bottom = each(lambda index: schlick(_fresnel(index, ior), 1.0, cos_inside), base_ior)
-    sign = each(lambda index: select(index < ior, -1.0, 1.0), base_ior)
+    sign = each(lambda index: select(index < ior, 1.0, -1.0), base_ior)
     # What does not interfere, and then the fringes.
     round_trip = clamp(bottom * top, 1e-5, 0.9999)
     beneath = each(lambda part, trip: (1.0 - top) * (1.0 - top) * part / (1.0 - trip), bottom, round_trip)

@@ -9,8 +9,10 @@ from typing import Annotated
 import numpy as np
 
 from raster.jit.lanes import Floats, Triple
-from raster.jit.simd import dot, exp2, log2, maximum, normalized
-from raster.pipeline.light.albedo import COSINES, ROUGHNESSES, AlbedoTable, albedo_at, albedo_table
+from raster.jit.simd import clamp, dot, exp2, log2, maximum, normalized, sqrt
+from raster.jit.struct import Struct
+from raster.jit.types import U16
+from raster.pipeline.bilinear import FIXED, look_up
 from raster.pipeline.light.record import Lamps, incident
 from raster.pipeline.light.sampling import about_z, hammersley
 from raster.pipeline.shade.microfacets import facing
@@ -19,6 +21,14 @@ from raster.pipeline.shade.stage import ONE, Color, Factor, FromMaterial, stage
 
 FIELDS = {"sheen_color"}
 _SMOOTHEST = 0.07
+_SIDE = 24
+
+
+class AlbedoTable(Struct):
+    """How much of an even light the lobe reflects: down by roughness, and across by the root of the view's cosine."""
+
+    words: U16
+    """Four channels of float16, of which the first is used."""
 
 
 def extend(recipe: Recipe) -> None:
@@ -29,12 +39,15 @@ def extend(recipe: Recipe) -> None:
 
 @functools.cache
 def _sheen_albedo() -> AlbedoTable:
+    cos_view = np.maximum(np.linspace(0, 1, _SIDE) ** 2, 1e-3)[:, None]
+    power = 1 / np.maximum(np.linspace(0, 1, _SIDE), _SMOOTHEST)[:, None, None] ** 2
     x, _, cos_light = about_z(*hammersley(512)).T
-    cos_apart = x * np.sqrt(1 - COSINES**2) + cos_light * COSINES
-    sine_squared = np.maximum(1 - (cos_light + COSINES) ** 2 / (2 + 2 * cos_apart), 0)
-    power = 1 / np.maximum(ROUGHNESSES, _SMOOTHEST) ** 2
-    lobe = (2 + power) * sine_squared ** (power / 2) / (4 * (cos_light + COSINES - cos_light * COSINES))
-    return albedo_table(np.minimum((lobe * cos_light).mean(axis=2), 1))
+    cos_apart = x * np.sqrt(1 - cos_view**2) + cos_light * cos_view
+    sine_squared = np.maximum(1 - (cos_light + cos_view) ** 2 / (2 + 2 * cos_apart), 0)
+    lobe = (2 + power) * sine_squared ** (power / 2) / (4 * (cos_light + cos_view - cos_light * cos_view))
+    texels = np.zeros((_SIDE + 1, _SIDE + 1, 4), np.float16)
+    texels[:_SIDE, :_SIDE, 0] = np.minimum((lobe * cos_light).mean(axis=2), 1)
+    return AlbedoTable(words=texels.view(np.uint16).ravel())
 
 
 @stage("color", "sheen_albedo", "sheen", "sheen_alpha")
@@ -52,7 +65,8 @@ def add_sheen(
 ) -> tuple[Triple, Triple, Triple, Floats]:
     """The lobe is wide, so it gathers nearly the light that Lambert's does. What it reflects, the base does not get."""
     sheen, roughness = sheen_color * sheen_color_map, maximum(sheen_roughness * sheen_roughness_map_alpha, _SMOOTHEST)
-    albedo = sheen * albedo_at(table, dot(normal, view), roughness).x
+    x, y = (clamp(each, 0.0, 1.0) * (_SIDE - 1) + FIXED for each in (sqrt(facing(normal, view)), roughness))
+    albedo = sheen * look_up(table.words, 4, _SIDE + 1, x, y)[0]
     return (
         color * (1.0 - maximum(*albedo.parts)) + albedo * irradiance * occlusion,
         albedo,

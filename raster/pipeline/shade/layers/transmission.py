@@ -4,8 +4,8 @@ import math
 from typing import Annotated, Any
 
 from raster.jit.lanes import Floats, Triple
-from raster.jit.memory import load_triple
-from raster.jit.simd import clamp, dot, each, exp2, floats, log2, maximum, mix, sqrt
+from raster.jit.memory import gather_rows, load_triple
+from raster.jit.simd import clamp, dot, each, exp2, floats, log2, maximum, minimum, mix, sqrt, whole_number
 from raster.pipeline.effects.backdrop_lookup import Backdrop, look_behind
 from raster.pipeline.lens import Lens, image_position
 from raster.pipeline.shade import ambient
@@ -21,7 +21,7 @@ FIELDS = {"transmission"}
 def extend(recipe: Recipe) -> None:
     if not recipe.lighting.refracts:
         return
-    sky = ambient.look_up_radiance.using(reflection="refraction", roughness="blur", radiance="beyond")
+    sky = ambient.look_up_radiance.using(reflection="refraction", lobe_roughness="blur", radiance="beyond")
     recipe.providers["beyond"] = sky if recipe.lighting.sees_environment else background_color
     recipe.add(Phase.SUBSTRATE, refract)
     recipe.add(Phase.LIGHT, add_backdrop)
@@ -53,21 +53,22 @@ def refract(
     share, cosine, ratio = transmission * transmission_map.x, facing(normal, view), 1.0 / index
     bent = normal * (ratio * cosine - sqrt(maximum(1.0 - ratio * ratio * (1.0 - cosine * cosine), 0.0))) - view * ratio
     # The thickness is in the mesh's own units.
-    rows = [load_triple(packet.draw.to_camera, at) for at in (0, 4, 8)]
-    scale = sqrt(sum((dot(row, row) for row in rows), floats(0.0)) * (1 / 3)) / floats(
-        packet.draw.geometry.placement[3]
-    )
-    length = thickness * thickness_map.y * scale
+    geometry, rows = packet.draw.geometry, [load_triple(packet.draw.to_camera, at) for at in (0, 4, 8)]
+    own_length = thickness * thickness_map.y / floats(geometry.placement[3])
+    length = own_length * sqrt(sum((dot(row, row) for row in rows), floats(0.0)) * (1 / 3))
     transmitted = diffuse_albedo * share * each(exp2, absorption * (length * lens.unit))
-    # A thin wall bends nothing, and nor does roughness blur anything where the index is that of air.
-    direction = mix(-view, bent, floats(length > 0.0))
+    # Out of a pane the ray goes on as it came. The nearer that the glass is to solid, the more of its turn it keeps.
+    radius = maximum(*load_triple(geometry.box, 3).parts)
+    direction = mix(-view, bent, minimum(own_length / radius, 1.0))
+    # Roughness blurs nothing where the index is that of air.
     blur = roughness * clamp(2.0 * index - 2.0, 0.0, 1.0)
     return diffuse_albedo * (1.0 - share), transmitted, direction, position + bent * length, blur
 
 
 @stage("beyond")
 def background_color(backdrop: Backdrop, packet: Packet, lens: Lens) -> Triple:
-    return mix(load_triple(backdrop.background), load_triple(backdrop.background, 3), packet.y / lens.height)  # type: ignore[no-any-return]
+    row = whole_number(clamp(packet.y - 0.5, 0.0, lens.height - 1))
+    return Triple(*gather_rows(backdrop.background, row)[:3])
 
 
 @stage("color")

@@ -1,5 +1,4 @@
-"""How a picture looks. Each option is declared here once, for the library, the flags, the settings and the help."""
-# ruff: noqa: RUF009
+"""Sizes, colours, views and the like, from the forms that people write them in."""
 
 import contextlib
 import difflib
@@ -8,8 +7,8 @@ import math
 import numbers
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from raster import limits
@@ -19,25 +18,6 @@ Size = tuple[int, int]
 Background = tuple[Color, ...]
 """No colours for a transparent background, one for a flat one, or the top and bottom of a gradient."""
 
-SHADINGS = (
-    "smooth",
-    "gouraud",
-    "flat",
-    "unlit",
-    "wireframe",
-    "depth",
-    "normals",
-    "ids",
-    "metallic",
-    "roughness",
-    "occlusion",
-    "uv",
-    "xray",
-    "print",
-)
-OUTPUTS = ("color", "depth", "ids", "normals", "triangles")
-EXPOSURES = (-15, 12)
-"""In stops. Light in half precision would clip short of white below these, and show bands above."""
 DEFAULT_VIEW = "three-quarter"
 VIEWS = {
     DEFAULT_VIEW: (35.0, 22.0),
@@ -53,13 +33,6 @@ VIEWS = {
 ViewName = str | tuple[float, float]
 """One of `VIEWS`, or such a pair of angles."""
 _STEEPEST = 89.999
-_MEANT = {
-    "size": "resolution width height window_size",
-    "view=(azimuth, elevation)": "azimuth elevation azim elev",
-    "a camera, such as scene.framed(size, view, fov, orthographic)": "ortho orthographic fov zoom eye",
-    "mesh.with_values": "colormap cmap scalars values",
-}
-"""What people type for what is not an option of that name."""
 _MOST_SUGGESTED_FROM = 2000
 """Comparing a word with every name of a large scene would take seconds."""
 
@@ -133,7 +106,7 @@ class GivenImage:
     image: Any
 
 
-def _parse_image(value: Any) -> str | GivenImage:
+def parse_image(value: Any) -> str | GivenImage:
     if isinstance(value, str | os.PathLike | GivenImage):
         return value if isinstance(value, GivenImage) else os.fsdecode(value)
     import numpy as np
@@ -173,7 +146,7 @@ def section_terms(section: str) -> tuple[tuple[float, ...], float, bool, int]:
     raise ValueError(f"expected x, z=12.5, -y=3, z=30% or a plane such as 1,1,0=2, not {section!r}")
 
 
-def _parse_section(value: Any) -> str:
+def parse_section(value: Any) -> str:
     """From text, or a point and the normal of the side to remove. "" is none."""
     if not isinstance(value, str):
         try:
@@ -187,7 +160,7 @@ def _parse_section(value: Any) -> str:
     return text
 
 
-def _parse_names(value: Any) -> str:
+def parse_names(value: Any) -> str:
     names = [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
     if not all(isinstance(name, str) for name in names):
         raise ValueError(f"expected a node's name, or several, not {value!r}")
@@ -197,24 +170,20 @@ def _parse_names(value: Any) -> str:
     return ",".join(names)
 
 
-def _parse_switch(value: Any) -> bool:
+def parse_switch(value: Any) -> bool:
     if value not in (True, False):
         raise ValueError(f"expected true or false, not {value!r}")
     return bool(value)
 
 
-def _parse_outputs(value: Any) -> tuple[str, ...]:
-    return tuple(map(_one_of(OUTPUTS), [value] if isinstance(value, str) else value))
-
-
-def _parse_environment(value: Any) -> str:
+def parse_environment(value: Any) -> str:
     name = os.fsdecode(value)
     if name.lower() != "studio" and not name.lower().endswith((".hdr", ".exr")):
         raise ValueError(f"expected studio, or a .hdr or .exr file, not {name!r}")
     return "studio" if name.lower() == "studio" else name
 
 
-def _number(least: int, most: int, kind: type = float) -> Callable[[Any], Any]:
+def between(least: int, most: int, kind: type = float) -> Callable[[Any], Any]:
     def parse(value: Any) -> Any:
         with contextlib.suppress(TypeError, ValueError):
             if least <= (number := float(value)) <= most and kind(number) == number:
@@ -224,7 +193,7 @@ def _number(least: int, most: int, kind: type = float) -> Callable[[Any], Any]:
     return parse
 
 
-def _one_of(choices: tuple[Any, ...]) -> Callable[[Any], Any]:
+def one_of(choices: tuple[Any, ...]) -> Callable[[Any], Any]:
     def parse(value: Any) -> Any:
         for choice in choices:
             if str(value).lower() == str(choice):
@@ -232,74 +201,3 @@ def _one_of(choices: tuple[Any, ...]) -> Callable[[Any], Any]:
         raise ValueError(f"expected one of {', '.join(map(str, choices))}, not {value!r}")
 
     return parse
-
-
-def _option(default: Any, parse: Callable[[Any], Any], metavar: str | None, text: str, flag: bool = True) -> Any:
-    return field(default=default, metadata={"parse": parse, "metavar": metavar, "help": text, "flag": flag})
-
-
-def _choice(default: Any, choices: tuple[Any, ...], text: str) -> Any:
-    return _option(default, _one_of(choices), "|".join(map(str, choices)), text)
-
-
-def _switch(text: str) -> Any:
-    return _option(False, _parse_switch, None, text)
-
-
-@dataclass(frozen=True)
-class Options:
-    """A field's metadata holds `parse`, `help`, `metavar` (None for a switch) and `flag` (False: library only)."""
-
-    size: tuple[int, int] = _option((800, 600), parse_size, "WxH", "the picture's size in pixels, or N for a square")
-    shading: str = _choice("smooth", SHADINGS, "how surfaces are coloured")
-    samples: int = _choice(4, (1, 4, 16), "samples per pixel; 1 turns anti-aliasing off")
-    cull: str = _choice("auto", ("auto", "back", "none"), "which back faces are dropped")
-    background: tuple[Color, ...] = _option(
-        ((30 / 255, 33 / 255, 40 / 255),), parse_background, "COLOUR", "a colour, TOP:BOTTOM, or transparent"
-    )
-    background_image: str | GivenImage | None = _option(
-        None, _parse_image, "FILE", "a picture that fills the background"
-    )
-    color: tuple[float, ...] | None = _option(None, parse_rgba, "COLOUR", "paint the whole model this colour")
-    color_bar: bool | None = _option(None, _parse_switch, None, "a scale for colours that stand for numbers")
-    ambient: float | None = _option(None, _number(0, 10), "LEVEL", "even light from all round; 1 is full")
-    environment: str | None = _option(None, _parse_environment, "FILE", "light from a .hdr or .exr panorama, or studio")
-    environment_rotation: float = _option(0.0, _number(-360, 360), "DEGREES", "turn the environment about the up axis")
-    skybox: bool = _switch("show the environment as the background")
-    tone_map: str | None = _choice(None, ("neutral", "aces", "none"), "how light past white is shown")
-    exposure: float = _option(0.0, _number(*EXPOSURES), "STOPS", "brighten the light; each stop doubles it")
-    refine: int = _option(0, _number(0, 65536, int), "N", "passes to accumulate, for true soft shadows; try 64")
-    shadows: bool = _switch("soft shadows from the main light")
-    ground: bool = _switch("a floor that catches the shadow")
-    ao: bool = _switch("ambient occlusion: darken creases and corners")
-    edges: bool = _switch("draw the faces' edges over the shading")
-    outlines: bool = _switch("draw creases and silhouettes, as CAD programs do")
-    section: str = _option("", _parse_section, "PLANE", "cut it open: x, z=12.5 (keeps what is below), -y=3")
-    explode: float = _option(0.0, _number(0, 100), "AMOUNT", "move the parts apart; 1 doubles their distances")
-    isolate: str = _option("", _parse_names, "NAMES", "show only these nodes, as in 'piston*,rod'")
-    overhang: float = _option(45.0, _number(0, 90), "DEGREES", "the lean past which --shading print marks a face")
-    grid: bool = _switch("a grid on the floor, with axes")
-    dimensions: bool = _switch("draw the overall sizes, as on an engineering drawing")
-    units: str | None = _choice(None, ("mm", "cm", "m", "in", "ft", "none"), "what the file's numbers are in")
-    point_size: float = _option(0.0, _number(0, 64), "PIXELS", "the width of points; 0 suits each cloud")
-    line_width: float | None = _option(None, _number(0, 64), "PIXELS", "the width of lines (default 1.5)")
-    view: ViewName | None = _option(None, parse_view, "NAME", "frame it whole from here", flag=False)
-    draft: bool = _switch("thin out Gaussian splats that crowd a pixel, for speed")
-    threads: int = _option(0, _number(0, 1024, int), "N", "threads that draw; 0 uses every core")
-    outputs: tuple[str, ...] = _option((), _parse_outputs, "NAMES", "the arrays to draw at once", flag=False)
-
-
-def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Checks options as people write them and returns the values that `Options` holds. None means not given."""
-    parsers = {option.name: option.metadata["parse"] for option in fields(Options)}
-    parsed = {}
-    for name, value in given.items():
-        if name not in parsers:
-            meant = next((f"; use {form}" for form, names in _MEANT.items() if name in names.split()), "")
-            raise ValueError(f"there is no option {name!r}{meant or suggestion(name, parsers)}")
-        if value is not None:
-            try:
-                parsed[name] = parsers[name](value)
-            except (TypeError, ValueError, OverflowError) as error:
-                raise ValueError(f"{name}: {error}") from None
-    return parsed

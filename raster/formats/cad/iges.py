@@ -19,6 +19,7 @@ _COLOR, _GROUP, _DRAWING = 314, 402, 404
 _SURFACES = {108, 114, 118, 120, 122, 128, 140, 143, 144, 186, 190, 192, 194, 196, 198, _GROUP, 408, 510, 514}
 # The fields of a directory entry.
 _KIND, _START, _MATRIX, _STATUS, _PEN, _LINES, _FORM = 0, 1, 6, 8, 12, 13, 14
+_NUMBERING = re.compile(rb"[SGDPT] *\d+\s*")
 _MOST_COLORS = 16
 """Each pass parses the whole file. Rarer colours are left plain."""
 
@@ -26,10 +27,13 @@ _MOST_COLORS = 16
 def read(source: Source) -> Scene:
     with source.place("its directory"):
         file = _File(source)
-        unit, colors = file.unit(), file.colors()
+        unit, (colors, groups) = file.unit(), file.colors()
     kept = [color for color, _ in Counter(colors.values()).most_common(_MOST_COLORS)] or [None]
     colors = {entry: color if color in kept else None for entry, color in colors.items()}
     root = Node(source.name)
+    # Faces that stand alone are sewn together, which takes longer than tessellating them.
+    for group in groups if len(kept) > 1 else ():
+        file.empty(group)
     for index, color in enumerate(passes := dict.fromkeys([*kept, *colors.values()])):
         # What is not known to be a surface goes with the first colour.
         others = [entry for entry in file.entries if (colors[entry] != color if entry in colors else index)]
@@ -52,7 +56,7 @@ class _File:
             lines = re.findall(rb"(?s).{80}", lines[0])
         for line in lines:
             # A stray line may come before the first section or after the last.
-            if re.fullmatch(rb"[SGDPT] *\d+\s*", line[72:]):
+            if _NUMBERING.fullmatch(line, 72):
                 self.sections[line[72:73]].append(line[:72])
         if not self.sections[b"G"]:
             raise source.error("an IGES file has lines of 80 columns, with S, G, D, P or T in column 73", 1)
@@ -82,22 +86,23 @@ class _File:
         flag = int(values[13]) if values[13].isdigit() else 1
         return _UNITS.get(flag) or _UNITS[_UNIT_NAMES.get(values[14].upper(), 2)]
 
-    def colors(self) -> dict[int, Color]:
-        """Of the surfaces that stand alone. Groups are emptied, so that their members do."""
+    def colors(self) -> tuple[dict[int, Color], list[int]]:
+        """Of the surfaces that stand alone, or will once some groups are emptied; and those groups."""
         alone = (entry for entry in self.entries if self.field(entry, _STATUS) // 10_000 % 100 == 0)
         waiting: list[tuple[int, Color]] = [(entry, None) for entry in alone]
         colors: dict[int, Color] = {}
+        groups: dict[int, None] = {}
         for entry, inherited in waiting:
             if entry not in self.entries or (kind := self.field(entry, _KIND)) not in _SURFACES:
                 continue
             color = self._color(self.field(entry, _PEN)) or inherited
             if kind != _GROUP or self.field(entry, _MATRIX):
                 colors[entry] = color
-            elif self.field(entry, _FORM) in (1, 7, 14, 15):
+            elif self.field(entry, _FORM) in (1, 7, 14, 15) and entry not in groups:
                 count, *members = self.parameters(entry)
                 waiting += [(int(member), color) for member in members[: int(count)]]
-                self._empty(entry)
-        return colors
+                groups[entry] = None
+        return colors, list(groups)
 
     def _color(self, pen: int) -> Color:
         if -pen in self.entries and self.field(-pen, _KIND) == _COLOR:
@@ -105,9 +110,9 @@ class _File:
             return tuple(min(max(0, level / 100), 1) for level in (red, green, blue))
         return _NUMBERED_COLORS[pen] if 0 <= pen < len(_NUMBERED_COLORS) else None
 
-    def _empty(self, group: int) -> None:
+    def empty(self, group: int) -> None:
         lines, start = self.sections[b"P"], self.field(group, _START) - 1
-        for index in range(start, start + self.field(group, _LINES)):
+        for index in range(len(lines))[start : start + self.field(group, _LINES)]:
             text = b"%d%b0%b" % (_GROUP, self.comma, self.stop) if index == start else b""
             lines[index] = text.ljust(64) + lines[index][64:]
 

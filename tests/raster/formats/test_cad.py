@@ -70,3 +70,8 @@ def test_iges_keeps_its_unit_and_its_colours(opened, seen, line_end):
     assert scene.metres_per_unit == 0.0254 and scene.summary().area == pytest.approx(4)
     *colored, plain = seen(scene, (0.5, 0.5), (2.5, 0.5), (4.5, 0.5), (6.5, 0.5))
     assert colored == [[255, 0, 0], [0, 255, 51], [0, 0, 255]] and min(plain) > 100
+
+
+def test_an_iges_group_of_one_colour_stays_whole(opened, seen):
+    scene = opened("a.iges", c.iges(c.iges_square(0), c.iges_square(2), ("402,2,1,3", 4, 7)))
+    assert scene.summary().area == pytest.approx(2) and seen(scene, (0.5, 0.5), (2.5, 0.5)) == [[0, 0, 255]] * 2

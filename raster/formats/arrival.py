@@ -32,6 +32,8 @@ def as_source(
     else:
         name = f"model{suffix}"
     data = data.encode(errors="surrogateescape") if isinstance(data, str) else bytes(data)
+    if (named := BY_SUFFIX.get(suffix)) and named.packing != GZIP and data.startswith(b"\x1f\x8b\x08"):
+        name += GZIP
     folder = None if assets is None else Path(assets)
     return Source(Path(folder or "", name), assets, data, shelf=Folders(None, folder), label=label, variant=variant)
 

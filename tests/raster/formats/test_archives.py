@@ -230,6 +230,10 @@ def test_a_gzip_file_that_packs_very_well_is_read_whole():
     assert raster.load(data, format="obj.gz").summary().triangles == 1
 
 
+def test_gzipped_bytes_may_be_named_for_what_they_hold():
+    assert raster.load(gzip.compress(b"0 0 0\n1 2 3\n"), format="xyz").summary().points == 2
+
+
 @quietly
 def test_a_damaged_archive_is_a_scene_or_a_format_error():
     rng, opened = random.Random(0), 0

@@ -1,16 +1,14 @@
-"""Loading scans, VTK and CAD files, each beside the best other way in Python to the same arrays."""
+"""Loading scans, splats, VTK and CAD files, each beside the best other way in Python to the same arrays."""
 
-import io
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-import raster
 from benchmarks.meshes import torus_knot
 from benchmarks.side_by_side import print_row
-from tests.raster.formats import cad_writers, scan_writers
+from tests.raster.formats import cad_writers, scan_writers, splat_writers
 
 
 def _cloud(count):
@@ -71,65 +69,19 @@ def _write_3dm(path, count):
         mesh.Vertices.Add(*vertex)
     for face in knot.faces.tolist():
         mesh.Faces.AddFace(*face)
+    mesh.Normals.ComputeNormals()
     file.Objects.AddMesh(mesh)
     path.write_bytes(file.ToByteArray())
 
 
-def _laspy(path):
-    import laspy
-
-    file = laspy.read(path)
-    return file.xyz, np.column_stack([file.red, file.green, file.blue])
+def _write_splats(writer):
+    return lambda path, count: path.write_bytes(writer(splat_writers.random_splats(count)))
 
 
-def _pypcd4(path):
-    from pypcd4 import PointCloud
-
-    cloud = PointCloud.from_path(path)
-    return cloud.numpy(("x", "y", "z")), PointCloud.decode_rgb(cloud.pc_data["rgb"])
-
-
-def _e57(path):
-    import e57
-
-    return e57.read_points(path).points
-
-
-def _pyvista(path):
-    import pyvista
-
-    data = pyvista.read(path)
-    return data if isinstance(data, pyvista.PolyData) else data.extract_surface(algorithm="geometry")
-
-
-def _cascadio(path):
-    """At our tolerances, and on to arrays through trimesh, as its authors intend."""
-    import cascadio
-    import trimesh
-
-    glb = cascadio.load(Path(path).read_bytes(), Path(path).suffix[1:], 0.005, 0.35, tol_relative=True)
-    return trimesh.load_scene(io.BytesIO(glb), "glb", process=False)
-
-
-def _ifclite(path):
-    """The library that we call, in this process and with no tree."""
-    import ifclite_geom
-
-    return ifclite_geom.geometry_data_buffers(Path(path).read_bytes())
-
-
-def _rhino3dm(path):
-    """Likewise."""
-    import rhino3dm
-
-    meshes = (item.Geometry for item in rhino3dm.File3dm.Read(path).Objects)
-    return [(np.array(mesh.Vertices.ToFloatArray()), np.array(mesh.Faces.ToIntArray(True))) for mesh in meshes]
-
-
-LOADERS = {"Zoetrope": raster.load} | {
-    load.__name__[1:]: load for load in (_laspy, _pypcd4, _e57, _pyvista, _cascadio, _ifclite, _rhino3dm)
-}
 FILES = {
+    "splats.ply": (_write_splats(splat_writers.ply), "splats", 10_000, 1_000_000, "gsply"),
+    "compressed.ply": (_write_splats(splat_writers.compressed_ply), "splats", 10_000, 1_000_000, "gsply"),
+    "a.spz": (_write_splats(splat_writers.spz), "splats", 10_000, 1_000_000, "gsply"),
     "a.las": (_write_las, "points", 10_000, 3_000_000, "laspy"),
     "a.laz": (_write_las, "points", 10_000, 1_000_000, "laspy"),
     "ascii.pcd": (_write_pcd, "points", 10_000, 300_000, "pypcd4"),
@@ -153,7 +105,8 @@ def main(suffixes=""):
             for count in counts if name.endswith(suffixes) else ():
                 write(path := Path(folder, name), count)
                 label = f"{name.removeprefix('a.')}, {count:,} {unit}, beside {other}"
-                print_row(__spec__.name, label, path, ("Zoetrope", other))
+                print_row(label, path, ("zoetrope", other))
+                path.unlink()
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-import raster
 from benchmarks.meshes import torus_knot
 from benchmarks.side_by_side import print_row
 from tests.raster.formats.fbx_writer import File, bind, layer
@@ -16,7 +15,6 @@ SIZES = {
     "1,000,000": (1_000_000, 1),
     "1,000 parts": (200, 1_000),
 }
-_held = []
 
 
 def _fbx(path, triangles, parts, binary=True):
@@ -56,46 +54,19 @@ def _usd(path, triangles, parts):
     stage.Save()
 
 
-def _ufbx(path):
-    """It only parses: its bindings have no arrays. They crash on freeing a scene, so none is freed."""
-    import ufbx
-
-    _held.append(ufbx.load_file(path))
-
-
-def _assimp(path):
-    import assimp_py
-
-    assimp_py.import_file(path, assimp_py.Process_Triangulate)
-
-
-def _openusd(path):
-    """In this process and unconfined: each mesh's arrays, place and material."""
-    from pxr import Usd, UsdGeom, UsdShade
-
-    stage, places = Usd.Stage.Open(path), UsdGeom.XformCache()
-    for prim in stage.Traverse():
-        for name in ("points", "normals", "faceVertexCounts", "faceVertexIndices", "primvars:st"):
-            np.array(prim.GetAttribute(name).Get())
-        np.array(places.GetLocalToWorldTransform(prim))
-        UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial()
-
-
-LOADERS = {"Zoetrope": raster.load, "ufbx": _ufbx, "assimp": _assimp, "OpenUSD": _openusd}
-
-
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        path, loaders = Path(folder, "a.fbx"), ("Zoetrope", "ufbx", "assimp")
-        print(f"| FBX | size | {' | '.join(loaders)} |\n|---|--:|--:|--:|--:|")
+        path, loaders = Path(folder, "a.fbx"), ("zoetrope", "assimp", "ufbx")
+        print("| FBX | size | Zoetrope | assimp | ufbx, parsing only |\n|---|--:|--:|--:|--:|")
         for form in ("binary", "text"):
             for label, size in SIZES.items():
                 _fbx(path, *size, binary=form == "binary")
-                print_row(__spec__.name, f"{form}, {label}", path, loaders)
+                print_row(f"{form}, {label}", path, loaders)
         _character(path)
-        print_row(__spec__.name, "binary, a character with 20 clips", path, loaders)
+        print_row("binary, a character with 20 clips", path, loaders)
         print("\n| USD | size | Zoetrope | OpenUSD |\n|---|--:|--:|--:|")
         for suffix in ("usdc", "usda"):
             for label, size in SIZES.items():
                 _usd(path := Path(folder, f"a.{suffix}"), *size)
-                print_row(__spec__.name, f"{suffix}, {label}", path, ("Zoetrope", "OpenUSD"))
+                print_row(f"{suffix}, {label}", path, ("zoetrope", "openusd"))
+                path.unlink()

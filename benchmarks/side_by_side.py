@@ -1,30 +1,34 @@
-"""A row of a table in which several readers load one file, each in a process of its own."""
+"""A row of a table in which several readers load one file, each in processes of its own."""
 
 import os
 import subprocess
 import sys
 import time
-from importlib import import_module
 
-ROUNDS = 3
+import numpy as np
+
+from benchmarks import other_readers
+
+PROCESSES, LOADS = 3, 4
 
 
-def print_row(module, label, path, readers):
-    """`readers` are keys of the module's LOADERS. Each cell has the best load, and the first with its imports."""
-    commands = ([sys.executable, "-m", __spec__.name, module, name, path] for name in readers)
-    printed = (subprocess.run(command, capture_output=True, text=True).stdout for command in commands)
-    cells = [text.splitlines()[-1] if " ms " in text else "fails" for text in printed]
+def print_row(label, path, readers):
+    """`readers` are functions of other_readers.py, and take turns. Each cell has the best load, and the best first."""
+    times = {name: [] for name in readers}
+    for name in [*readers] * PROCESSES:
+        printed = subprocess.run([sys.executable, "-m", __spec__.name, name, path], capture_output=True, text=True)
+        times[name] += [] if printed.returncode else [list(map(float, printed.stdout.split()[-LOADS:]))]
+    cells = [f"{np.min(ms):,.1f} ms (first {np.min(ms, axis=0)[0]:,.0f})" if ms else "fails" for ms in times.values()]
     print(f"| {label} | {path.stat().st_size / 1e6:.2f} MB | {' | '.join(cells)} |", flush=True)
-    path.unlink()
 
 
-def _print_times(module, name, path):
-    load, times = import_module(module).LOADERS[name], []
-    for _ in range(1 + ROUNDS):
+def _print_times(name, path):
+    times = []
+    for _ in range(LOADS):
         start = time.perf_counter()
-        load(path)
+        getattr(other_readers, name)(path)
         times.append(1000 * (time.perf_counter() - start))
-    print(f"{min(times):,.1f} ms (first {times[0]:,.0f})", flush=True)
+    print("", *times, flush=True)
     # ufbx's bindings crash on freeing a scene.
     os._exit(0)
 

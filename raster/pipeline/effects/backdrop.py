@@ -13,11 +13,15 @@ from raster.pipeline.prepare.mipmaps import Pyramid
 from raster.pipeline.resolve.background import background_rows
 from raster.pipeline.resolve.tone import CURVES, FRESNEL
 from raster.pipeline.setup import Setup
+from raster.pipeline.shade.blend import BRIGHTEST
 from raster.pipeline.shade.look import Look
 from raster.pipeline.tiles.step import Step
 
 if TYPE_CHECKING:
     from raster.pipeline.refine.passes import Pass
+
+_BRIGHTEST_SPECK = 8.0
+"""Once exposed. A brighter one would flicker through rough glass."""
 
 
 def draw_backdrop(
@@ -26,7 +30,8 @@ def draw_backdrop(
     options, surfaces = setup.options, front.surfaces
     pyramid = Pyramid(options.size, [4], ("clamp", "clamp"))
     (words,) = pyramid.new_words(0)
-    image = LightImage(words=pyramid.level(words, 0, 0))
+    tone: Any = uniforms["tone"]
+    image = LightImage(words=pyramid.level(words, 0, 0), brightest=min(_BRIGHTEST_SPECK / tone.gain, BRIGHTEST))
     with Canvas(
         setup.flat, front.view, Selection(options.cull, without_glass=True), options.point_size, options.threads
     ) as canvas:
@@ -52,7 +57,7 @@ def draw_backdrop(
         mipmap=pyramid.mipmap,
         bundle=pyramid.bundles[0],
         last_level=levels[-1],
-        background=_before_tone(background, uniforms["tone"]).ravel(),
+        background=_before_tone(background, tone).ravel(),
     )
 
 

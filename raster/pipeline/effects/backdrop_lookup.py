@@ -15,8 +15,6 @@ from raster.pipeline.shade.texture_record import Bundle, Mipmap
 from raster.pipeline.tiles.light import take_light
 from raster.pipeline.tiles.record import ALPHA, PLANE, STRIDE, Tile
 
-_BRIGHTEST = 8.0
-"""A brighter speck would flicker through rough glass."""
 _CORNERS = 4
 
 
@@ -31,6 +29,7 @@ class Backdrop(Struct):
 class LightImage(Struct):
     words: U16
     """Level 0 of a mipmap, with its top row first."""
+    brightest: float
 
 
 @kernel
@@ -40,9 +39,9 @@ def keep_light(image: LightImage, tile: Tile) -> None:
         start = (tile.y + y + 1) * (tile.lens.width + 2) + tile.x + 1
         for x in range(tile.lefts[y >> 1], tile.rights[y >> 1], LANES):
             alpha = load(tile.light, y * STRIDE + x + ALPHA * PLANE)
-            light = take_light(tile.light, y * STRIDE + x)
+            light = clamp(take_light(tile.light, y * STRIDE + x), 0.0, image.brightest)
             for channel, part in enumerate((light.x, light.y, light.z, alpha)):
-                values = half_words(clamp(part, 0.0, _BRIGHTEST))
+                values = half_words(part)
                 for lane in range(min(LANES, tile.width - x) * (y < tile.height)):
                     words[4 * (start + x + lane) + channel] = values[lane]
 

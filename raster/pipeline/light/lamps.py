@@ -24,7 +24,7 @@ AMBIENT = 0.13
 SKY_CONTRAST = 0.45
 _FARTHEST_LAMP = 1e9
 """In camera space. One farther off lights the scene just the same, and would overflow."""
-_HUGE = 1e30
+_BRIGHTEST_WHITE, _HUGE = 1e4, 1e30
 
 
 def by_importance(lights: Iterable[Light]) -> tuple[Light, ...]:
@@ -36,8 +36,10 @@ def by_importance(lights: Iterable[Light]) -> tuple[Light, ...]:
 
 @functools.lru_cache(16)
 def are_white(lights: tuple[Light, ...]) -> bool:
-    """Whether they are few, white and distant."""
-    return len(lights) <= WHITE_LAMPS and all(light.direction and len(set(light.color)) == 1 for light in lights)
+    """Whether they are few, white, distant, and dim enough for half precision."""
+    return len(lights) <= WHITE_LAMPS and all(
+        light.direction and len(set(light.color)) == 1 and light.intensity < _BRIGHTEST_WHITE for light in lights
+    )
 
 
 @functools.lru_cache(16)

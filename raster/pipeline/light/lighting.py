@@ -50,13 +50,15 @@ def lighting_for(setup: Setup, view: View, surfaces: Surfaces, probes: int | Non
     if view.camera is not setup.camera:
         own, lights = (_in_world(each, setup.camera) for each in (own, lights))
     # Probes find the environment's shadows, so only a lamp needs a map of its own then.
-    casts = is_lit and (options.shadows if probes is None else bool(setup.lights))
+    has_sun = bool(own and own[0].direction) and not (has_rig and _any_plain(setup, surfaces))
+    is_lamp = bool(setup.lights) or (probes is not None and has_sun)
+    casts = is_lit and (options.shadows if probes is None else is_lamp)
     lighting = Lighting(
         has_white_lamps=are_white(lights),
         highlights=tuple(number for number, light in enumerate(lights) if light.highlights),
         has_own_lamps=bool(own),
         is_all_physical=options.environment is not None,
-        shadow_of=None if not casts else "lamp" if setup.lights else "key" if setup.lights is None else None,
+        shadow_of=None if not casts else "lamp" if is_lamp else "key" if setup.lights is None else None,
         sees_environment=options.skybox or not options.background,
         probes=probes,
     )
@@ -68,7 +70,7 @@ def lighting_for(setup: Setup, view: View, surfaces: Surfaces, probes: int | Non
     any_physical = any(is_physical(traits, lit.look) for traits in surfaces.traits)
     _choose_tone(lit, setup, surfaces, any_physical)
     # The environment, and the light that casts the shadow.
-    caster = lights[0] if has_rig or setup.lights else None
+    caster = own[0] if is_lamp else lights[0] if has_rig else None
     if any_physical or options.skybox or options.environment or probes is not None:
         from raster.pipeline.light.surroundings import surroundings_of
 
@@ -102,6 +104,11 @@ def light_canvas(canvas: Canvas, setup: Setup, lit: Lit, samples: int, refining:
         look = look._replace(lighting=look.lighting._replace(refracts=True))
     canvas.uniforms |= lit.uniforms
     return look
+
+
+def _any_plain(setup: Setup, surfaces: Surfaces) -> bool:
+    """Whether the rig would light anything."""
+    return any(traits.is_lit and not is_physical(traits, Look(setup.options.shading)) for traits in surfaces.traits)
 
 
 def _in_world(lights: tuple[Light, ...], camera: Camera) -> tuple[Light, ...]:

@@ -53,8 +53,8 @@ def look_up_radiance(sky: Sky, turning: _Turning, reflection: HalfTriple, lobe_r
     """The mean over GGX's lobe about a direction."""
     *axes, gain = turning
     level = lobe_roughness * (lobe_roughness * LEVEL_OF_ROUGHNESS[0] + LEVEL_OF_ROUGHNESS[1])
-    light: HalfTriple = light_between_levels(sky.radiance, Triple(*(dot(axis, reflection) for axis in axes)), level)
-    return light * gain
+    light = light_between_levels(sky.radiance, Triple(*(dot(axis, reflection) for axis in axes)), level)
+    return light * gain  # type: ignore[no-any-return]
 
 
 @inline

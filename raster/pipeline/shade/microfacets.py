@@ -9,6 +9,7 @@ from raster.jit.lanes import Floats, HalfTriple, Halves, Triple, inline
 from raster.jit.simd import clamp, dot, maximum, minimum, mix, normalized, sqrt, triple
 from raster.pipeline.light.albedo import ggx_albedo
 from raster.pipeline.light.record import Lamps, incident
+from raster.pipeline.shade.blend import BRIGHTEST
 from raster.pipeline.shade.stage import ONE, stage
 
 SMOOTHEST = 0.07
@@ -79,7 +80,8 @@ def gather_lamps(own_lamps: Lamps, position: Triple, normal: Triple, visibility:
         toward, light = incident(own_lamps.table[number], position)
         cosine = maximum(dot(normal, toward), 0.0)
         total += light * (cosine if number else cosine * visibility)
-    return total
+    # Infinite in half precision, it would make NaN of a metal's colour.
+    return clamp(total, 0.0, BRIGHTEST)
 
 
 @stage("highlights", branches=True)

@@ -134,9 +134,10 @@ def thin_film(nanometres, film_ior, base_ior):
 
 
 def ball(sides=96, **material):
-    """Of radius 1."""
+    """Of radius 1, with u along x."""
     mesh = sphere(sides)
-    return raster.Mesh(mesh.vertices * 2, mesh.faces, mesh.vertices, mesh.uv, material=raster.Material(**material))
+    uv = mesh.vertices[:, :2] + 0.5
+    return raster.Mesh(mesh.vertices * 2, mesh.faces, mesh.vertices, uv, material=raster.Material(**material))
 
 
 def ball_normals(side):

@@ -1,4 +1,4 @@
-"""Processors with no half-precision arithmetic, such as x86's, run other code."""
+"""Shading in half precision, and in single precision, as on processors such as x86's."""
 
 import os
 import subprocess
@@ -10,8 +10,9 @@ import pytest
 
 import raster
 from raster.jit.types import HAS_HALVES
-from tests.raster.pipeline.optics import ball
-from tests.raster.pipeline.scenes import scene_of, square
+from raster.options import EXPOSURES
+from tests.raster.pipeline.optics import ball, seen
+from tests.raster.pipeline.scenes import FRONT, scene_of, square
 
 
 def picture():
@@ -34,3 +35,20 @@ def test_single_precision_draws_the_same_picture():
     difference = np.abs(np.frombuffer(done.stdout, np.uint8).astype(int) - picture().ravel())
     assert difference.mean() < 0.3
     assert np.percentile(difference, 99.9) <= 3
+
+
+@pytest.mark.parametrize("samples", [1, 4])
+@pytest.mark.parametrize("material", [{}, {"roughness": 0.5}, {"metallic": 1, "roughness": 0.5}])
+def test_light_past_half_precision_is_white(material, samples):
+    scene = scene_of(square(**material), lights=[raster.Light((1, -1, 1), intensity=1e7)])
+    assert seen(scene, samples=samples).tolist() == [255] * 3
+
+
+@pytest.mark.parametrize("exposure", EXPOSURES)
+def test_the_ends_of_exposure_show_a_smooth_ramp_even_through_glass(exposure):
+    ramp = raster.Texture(np.arange(256, dtype=np.uint8)[None], "clamp")
+    glow = {"emissive": "white", "emissive_map": ramp, "emissive_strength": 2.0**-exposure}
+    glass = square(0.5, transmission=1, roughness=0, specular_factor=0)
+    scene = scene_of(square(color="black", specular_factor=0, **glow), glass)
+    row = raster.render(scene, FRONT, size=256, exposure=exposure, tone_map="none").color[99, :, 0]
+    assert np.abs(row - np.arange(256)).max() <= 1

@@ -88,6 +88,14 @@ def test_a_lamp_casts_its_shadow():
     assert middle(scene, refine=16, ambient=0).max() < 0.01
 
 
+def test_a_files_sun_casts_its_shadow(furnace):
+    scene = scene_of(square(**MATTE), square(1, 0.15, **BLACK))
+    scene.add(None).light = raster.Light((0, 0, 1), intensity=0.3)
+    assert [middle(scene, refine=passes, environment=furnace)[0] for passes in (0, 16)] == pytest.approx(
+        [0.8, 0.5], abs=0.03
+    )
+
+
 @pytest.mark.parametrize("material", [{}, {"roughness": 1}], ids=["plain", "physical"])
 def test_under_the_default_light_a_closed_room_does_not_go_black(material):
     scene, camera = (

@@ -197,6 +197,12 @@ def store_rows(array: Any, first: Any, step: Any, *columns: Lanes) -> None:
 
 
 @inline
+def scatter(array: Any, indices: Ints, offset: Any, values: Lanes) -> None:
+    for lane, index in enumerate(unsigned_lanes(indices)):
+        array.write(index + offset, values[lane].value)
+
+
+@inline
 def scatter_maximum(array: Any, indices: Ints, offset: Any, values: Doubles) -> None:
     """Raises the 64-bit integer at each lane's index plus `offset` to its value's bits. Lanes may name the same one."""
     words = Lanes(Emitter.builder.bitcast(values.value, ir.VectorType(LONG, LANES)))

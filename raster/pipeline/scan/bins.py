@@ -25,6 +25,7 @@ from raster.pipeline.cull.record import (
 from raster.pipeline.prepare.record import CLUSTER_BITS
 from raster.pipeline.scan.clip import clip_triangle
 from raster.pipeline.scan.fill import fill_triangle
+from raster.pipeline.scan.layers import longest_list
 from raster.pipeline.scan.record import Scan, Scanner
 from raster.pipeline.scan.vertices import SCREEN_ROWS, SNAPPER
 from raster.pipeline.tiles.record import GROUPS, LAYERED, PLANE, STRIDE, Tile
@@ -82,6 +83,7 @@ def scan_bin(scan: Scan, tile: Tile) -> None:
     visible, scanner = scan.visible, scan.scanners[tile.thread]
     items, bins, start = visible.items, visible.bins, visible.bin_starts[tile.index * GROUPS + tile.group]
     scanner.snapped_corner[0], scanner.snapped_corner[1] = tile.x + SNAPPER, tile.y + SNAPPER
+    scanner.longest_list = longest_list(tile)
     end = start + tile.item_counts[tile.group]
     for entry in range(start, end):
         at = bins[entry] * ITEM

@@ -25,7 +25,7 @@ from raster.jit.simd import (
 )
 from raster.jit.types import LANES
 from raster.pipeline.cull.record import Draw
-from raster.pipeline.scan.layers import insert_layer
+from raster.pipeline.scan.layers import add_block
 from raster.pipeline.scan.record import Scanner
 from raster.pipeline.scan.vertices import touch
 from raster.pipeline.tiles.record import (
@@ -135,7 +135,7 @@ def _fill_span(
                 # A set sign bit makes the key negative, and so it loses.
                 key = paired(bits_of(with_sign(own, from_bits(outside))), ids)
                 if is_layered:
-                    insert_layer(tile, at, sample, key)
+                    add_block(scanner, tile, sample * PLANE + at, key)
                 else:
                     _raise(keys, sample * PLANE + at, key)
         first += edges[0][0] * BLOCK_WIDTH

@@ -1,4 +1,4 @@
-"""See-through surfaces: each sample keeps a sorted list of them, which is shaded front to back.
+"""See-through surfaces: each sample keeps a list of them, which is sorted and shaded front to back.
 
 This is a k-buffer (Bavoil and others, 2007). If a list overflows, the tile is scanned again for the layers beyond,
 as in depth peeling (Everitt, 2001).
@@ -8,24 +8,39 @@ import numpy as np
 
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Doubles, Ints, Mask
-from raster.jit.memory import load, load_block, store, store_block
-from raster.jit.simd import any_lane, ints, lane_numbers, lowest_bit, maximum, minimum, select, total
-from raster.jit.types import LANES
+from raster.jit.memory import load, load_block, scatter, store, store_block
+from raster.jit.simd import (
+    any_lane,
+    greatest,
+    ints,
+    lane_numbers,
+    lowest_bit,
+    maximum,
+    minimum,
+    paired,
+    select,
+    total,
+    unpaired,
+)
+from raster.jit.types import I64, LANES
 from raster.pipeline.scan.record import Scanner
 from raster.pipeline.tiles.record import (
     BLOCK_HEIGHT,
     BLOCK_WIDTH,
     CEILINGS,
     DARK,
+    FIRST_LAYER,
     FRONT,
     LAYER_PLANES,
     LAYERED,
+    LENGTHS,
     OPAQUE,
     PLANE,
     STRIDE,
     Tile,
+    block_x,
+    block_y,
     empty_key,
-    pixel_of,
     plane_of,
 )
 from raster.pipeline.tiles.step import Step
@@ -33,62 +48,87 @@ from raster.pipeline.tiles.step import Step
 
 def layer_steps(scan: Step, shade: Step, are_cut_outs: bool) -> list[Step]:
     """They follow the opaque scan, and come before the opaque surfaces are shaded."""
-    return [Step(_begin_layers), scan, shade, Step(_peel), *[Step(_forget_layers)] * are_cut_outs]
+    return [Step(_begin_layers), scan, Step(_sort_layers), shade, Step(_peel), *[Step(_forget_layers)] * are_cut_outs]
 
 
 @device
-def _add_layer(tile: Tile, at: int) -> bool:
-    """An empty one, to a block. Returns whether there was room."""
-    layer = tile.layer_counts[at] + 1
-    if layer * tile.samples > LAYER_PLANES:
-        tile.overflowed = 1
-        return False
-    tile.layer_counts[at], tile.layer_count = layer, max(tile.layer_count, layer)
-    for sample in range(tile.samples):
-        store_block(tile.keys, plane_of(tile, layer, sample) + at, STRIDE, empty_key(0.0))
-    return True
+def longest_list(tile: Tile) -> int:
+    """One layer is spare."""
+    return LAYER_PLANES // tile.samples - 1
 
 
 @device
-def insert_layer(tile: Tile, at: int, sample: int, key: Doubles) -> None:
-    """Into the lists of a block's pixels."""
-    keys, nothing, step = tile.keys, empty_key(0.0), tile.samples * PLANE
-    shows = key > load_block(keys, sample * PLANE + at, STRIDE)
-    shows &= key < load_block(keys, CEILINGS + sample * PLANE + at, STRIDE)
-    if not any_lane(shows):
-        return
-    # Items come nearest first, so the place is looked for from the back.
-    key, first = select(shows, key, nothing), plane_of(tile, 1, sample) + at
-    place = end = first + tile.layer_counts[at] * step
-    while place > first and any_lane(key > load_block(keys, place - step, STRIDE)):
-        place -= step
-    while place < end:
-        held = load_block(keys, place, STRIDE)
-        store_block(keys, place, STRIDE, maximum(held, key))
-        key, place = minimum(held, key), place + step
-    if any_lane(key > nothing) and _add_layer(tile, at):
-        store_block(keys, end, STRIDE, key)
+def _sink(words: I64, first: int, place: int, step: int) -> None:
+    """Moves a key toward the front of its list, past those that are farther."""
+    key = words[place]
+    while place > first and key > words[place - step]:
+        words[place], place = words[place - step], place - step
+    words[place] = key
 
 
 @device
-def insert_samples(scanner: Scanner, tile: Tile, places: Ints, sample: int, keys: Doubles, is_inside: Mask) -> None:
-    """The same for keys that each have a pixel of their own, one by one."""
+def add_samples(scanner: Scanner, tile: Tile, places: Ints, keys: Doubles, is_inside: Mask) -> None:
+    """Keys that each have a place of their own, counted from the first sample's plane, one by one."""
     words, step, waiting = tile.key_words, tile.samples * PLANE, total(select(is_inside, ints(1) << lane_numbers(), 0))
-    store(scanner.spans, 0, places)
+    longest = scanner.longest_list
+    store(scanner.key_places, 0, places)
     store(scanner.key_lanes, 0, keys)
     while waiting:
         lane, waiting = lowest_bit(waiting), waiting & waiting - 1
-        (x, y), at = pixel_of(scanner.spans[lane], 0), sample * PLANE + scanner.spans[lane]
-        key = np.float64(scanner.key_lanes[lane]).view(np.int64)
-        if x < tile.width and words[at] < key < words[CEILINGS + at]:
-            block, first = (y & -BLOCK_HEIGHT) * STRIDE + (x & -BLOCK_WIDTH), plane_of(tile, 1, 0) + at
-            place = end = first + tile.layer_counts[block] * step
-            while place > first and key > words[place - step]:
-                place -= step
-            while place < end and key >> 32:
-                words[place], key, place = key, words[place], place + step
-            if key >> 32 and _add_layer(tile, block):
-                words[end] = key
+        at, key = scanner.key_places[lane] + 0, np.float64(scanner.key_lanes[lane]).view(np.int64)
+        first, length = FIRST_LAYER + at, words[LENGTHS + at]
+        shows = (words[at] < key) & (key < words[CEILINGS + at])
+        words[first + min(length, longest) * step], words[LENGTHS + at] = key, length + shows
+        if length >= longest and shows:
+            # A full list is kept in order from then on, so that it is the farthest key that falls off its end.
+            for layer in range(1 if length == longest else longest, longest + 1):
+                _sink(words, first, first + layer * step, step)
+            tile.overflowed = 1
+
+
+@device
+def add_block(scanner: Scanner, tile: Tile, at: int, key: Doubles) -> None:
+    """One sample of each of a block's pixels. A key that does not show is written too, but is not counted."""
+    keys, places = tile.keys, block_y() * STRIDE + block_x() + at
+    shows = (key > load_block(keys, at, STRIDE)) & (key < load_block(keys, CEILINGS + at, STRIDE))
+    lengths = unpaired(load_block(keys, LENGTHS + at, STRIDE))[1]
+    if any_lane(lengths >= scanner.longest_list):
+        add_samples(scanner, tile, places, key, shows)
+    else:
+        scatter(keys, places + lengths * (tile.samples * PLANE), FIRST_LAYER, key)
+        store_block(keys, LENGTHS + at, STRIDE, paired(ints(0), lengths + ints(shows)))
+
+
+@device
+def _sort_block(tile: Tile, at: int, count: int) -> None:
+    """An insertion sort of one sample's lists, which is quick as items come nearest first. It empties their ends."""
+    keys, step, first, nothing = tile.keys, tile.samples * PLANE, FIRST_LAYER + at, empty_key(0.0)
+    lengths = unpaired(load_block(keys, LENGTHS + at, STRIDE))[1]
+    store_block(keys, LENGTHS + at, STRIDE, 0.0)
+    for layer in range(count):
+        place = first + layer * step
+        key = select(lengths > layer, load_block(keys, place, STRIDE), nothing)
+        while place > first and any_lane(key > load_block(keys, place - step, STRIDE)):
+            held = load_block(keys, place - step, STRIDE)
+            store_block(keys, place, STRIDE, minimum(held, key))
+            key, place = maximum(held, key), place - step
+        store_block(keys, place, STRIDE, key)
+
+
+@kernel
+def _sort_layers(_: int, tile: Tile) -> None:
+    for band in range((tile.height + 1) >> 1 if tile.item_counts[LAYERED] else 0):
+        # Small triangles may have written a little past the image's right edge.
+        row, right = band * BLOCK_HEIGHT * STRIDE, tile.rights[band] + LANES * (tile.rights[band] == tile.width)
+        for at in range(row + tile.lefts[band], row + right, BLOCK_WIDTH):
+            lengths = ints(0)
+            for sample in range(tile.samples):
+                lengths = maximum(lengths, unpaired(load_block(tile.keys, LENGTHS + sample * PLANE + at, STRIDE))[1])
+            count = min(greatest(lengths) + 0, longest_list(tile))
+            if count:
+                for sample in range(tile.samples):
+                    _sort_block(tile, sample * PLANE + at, count)
+                tile.layer_counts[at], tile.layer_count = count, max(tile.layer_count, count)
 
 
 @device
@@ -127,7 +167,7 @@ def _peel(_: int, tile: Tile) -> None:
                 store_block(keys, CEILINGS + sample * PLANE + at, STRIDE, last)
     if is_open:
         _empty_lists(tile)
-        tile.next_step -= 3
+        tile.next_step -= 4
     else:
         tile.group = OPAQUE
 

@@ -36,6 +36,9 @@ class Scanner(Struct):
     primitive_id: int
 
     spans: Annotated[I32, (2 * LANES,)]
+    longest_list: int
+    """Of a sample's layers."""
+    key_places: Annotated[I32, (LANES,)]
     key_lanes: Annotated[F64, (LANES,)]
     edge_offsets: Annotated[I32, (MOST_SAMPLES, 3)]
     nearness_offsets: Annotated[F32, (MOST_SAMPLES,)]

@@ -31,7 +31,9 @@ FRONT = MOST_SAMPLES * PLANE
 """One plane: the nearest layer that is solid enough to have a depth."""
 CEILINGS = FRONT + PLANE
 """A plane for each sample: the key below which the layers start, if there have been more than fit."""
-FIRST_LAYER = CEILINGS + MOST_SAMPLES * PLANE
+LENGTHS = CEILINGS + MOST_SAMPLES * PLANE
+"""A plane for each sample: the keys that have been added to its list of layers, in the lower word."""
+FIRST_LAYER = LENGTHS + MOST_SAMPLES * PLANE
 LAYER_PLANES = 1024
 """Shared out among the samples. Pages that are never touched cost nothing."""
 

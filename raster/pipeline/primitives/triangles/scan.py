@@ -24,7 +24,7 @@ from raster.jit.struct import call_kernel
 from raster.jit.types import LANES
 from raster.pipeline.scan.boxes import HALF_STEP, count_of, first_pixel, pixels_to
 from raster.pipeline.scan.fill import is_top_left, polygon_offset
-from raster.pipeline.scan.layers import insert_samples
+from raster.pipeline.scan.layers import add_samples
 from raster.pipeline.scan.record import Scanner
 from raster.pipeline.scan.vertices import BEHIND, project_cluster, touch_item
 from raster.pipeline.tiles.record import PIXEL, PLANE, STRIDE, Tile
@@ -84,7 +84,7 @@ def _scan_small(scanner: Scanner, tile: Tile, first: int, count: int, is_layered
                 outside = from_bits(bits_of(a) | bits_of(b) | bits_of(c))
                 key = paired(bits_of(with_sign(here, outside)), ids)
                 if is_layered:
-                    insert_samples(scanner, tile, at + (offset - sample * PLANE), sample, key, bits_of(outside) >= 0)
+                    add_samples(scanner, tile, at + offset, key, bits_of(outside) >= 0)
                 else:
                     scatter_maximum(keys, at, offset, key)
                 a, b, c, here = a + facing_a[0], b + facing_b[0], c + facing_c[0], here + across

@@ -4,7 +4,7 @@ import numpy as np
 
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, Ints
-from raster.jit.memory import address_of, load_block, store
+from raster.jit.memory import address_of, load, load_block, store
 from raster.jit.simd import (
     any_lane,
     floats,
@@ -15,9 +15,10 @@ from raster.jit.simd import (
     maximum,
     select,
     unpaired,
+    whole_number,
 )
 from raster.jit.struct import Struct, Table, aligned_zeros, call_kernel
-from raster.jit.types import I32, I64
+from raster.jit.types import I32, I64, LANES
 from raster.pipeline.cull.record import DRAW, ITEM, Draw, Visible
 from raster.pipeline.prepare.record import CLUSTER_BITS
 from raster.pipeline.shade.record import FIRST_REGISTER, HALF_ONES, MOST_TAPS, WAVE, Packet, Tap, Wave
@@ -65,44 +66,39 @@ def _keys(tile: Tile, at: int, sample: int) -> tuple[Floats, Ints]:
 
 
 @device
-def _take_samples(tile: Tile, packet: Packet, plane: int, ids: Ints, waiting: Ints, samples: int) -> None:
-    """Gives the packet the waiting samples that show `ids`, and moves it to their centroid."""
-    taken, count, weight, x, y, nearness = ints(0), floats(0.0), floats(0.0), floats(0.0), floats(0.0), floats(0.0)
+def _list_samples(wave: Wave, tile: Tile, at: int, samples: int) -> Ints:
+    """Those of a block that show something now wait for a packet. Returns each pixel's greatest id, or −1."""
+    offered = ints(-1)
     for sample in range(samples):
-        own_nearness, own_ids = _keys(tile, plane + packet.at, sample)
-        matches = (own_ids == ids) & ((waiting & (1 << sample)) != 0)
-        one = select(matches, 1.0, 0.0)
-        taken |= select(matches, 1 << sample, 0)
+        nearness, ids = _keys(tile, wave.plane + at, sample)
+        if tile.has_layers:
+            ids = select(load_block(tile.transmittance, sample * PLANE + at, STRIDE) > DARK, ids, -1)
+        store(wave.waiting_ids, sample * LANES, ids)
+        store(wave.waiting_nearness, sample * LANES, nearness)
+        offered = maximum(offered, ids)
+    return offered
+
+
+@device
+def _take_samples(wave: Wave, tile: Tile, packet: Packet, ids: Ints, samples: int) -> Ints:
+    """Gives the packet the waiting samples that show `ids`, and moves it to their centroid. Returns the next ids."""
+    bits, count, weight, x, y, nearness = floats(0.0), floats(0.0), floats(0.0), floats(0.0), floats(0.0), floats(0.0)
+    offered = ints(-1)
+    for sample in range(samples):
+        own_ids = load(wave.waiting_ids, sample * LANES)
+        one, own_ids = select(own_ids == ids, 1.0, 0.0), select(own_ids == ids, -1, own_ids)
+        store(wave.waiting_ids, sample * LANES, own_ids)
+        offered, bits = maximum(offered, own_ids), bits + one * (1 << sample)
         if tile.has_layers:
             weight += one * load_block(tile.transmittance, sample * PLANE + packet.at, STRIDE)
-        count, nearness = count + one, nearness + own_nearness * one
+        count, nearness = count + one, nearness + one * load(wave.waiting_nearness, sample * LANES)
         x, y = x + one * tile.pattern.offsets[0, sample], y + one * tile.pattern.offsets[1, sample]
     per_count = 1.0 / maximum(count, 1.0)
     packet.x += x * per_count - 0.5
     packet.y += y * per_count - 0.5
-    packet.samples, packet.nearness = taken, nearness * per_count
+    packet.samples, packet.nearness = whole_number(bits), nearness * per_count
     packet.weight = (weight if tile.has_layers else count) * (1 / samples)
-
-
-@device
-def _waiting(tile: Tile, plane: int, at: int, samples: int) -> Ints:
-    """A bit for each sample that shows something."""
-    waiting = ints(0)
-    for sample in range(samples):
-        shows = _keys(tile, plane + at, sample)[1] >= 0
-        if tile.has_layers:
-            shows &= load_block(tile.transmittance, sample * PLANE + at, STRIDE) > DARK
-        waiting |= select(shows, 1 << sample, 0)
-    return waiting
-
-
-@device
-def _offered(tile: Tile, at: int, waiting: Ints, samples: int) -> Ints:
-    """For each pixel, the id of one waiting sample, or −1."""
-    ids = ints(-1)
-    for sample in range(samples):
-        ids = select((waiting & (1 << sample)) != 0, _keys(tile, at, sample)[1], ids)
-    return ids
+    return offered
 
 
 @device
@@ -138,7 +134,7 @@ def _take_full_blocks(
 def _shade_layer(shading: Shading, wave: Wave, tile: Tile, layer: int, samples: int) -> None:
     plane, count, program, material, first_id, end_id = plane_of(tile, layer, 0), 0, 0, 0, 0, 0
     wave.plane = plane
-    has_layers, waiting, visible, draw = tile.has_layers, ints(0), shading.visible, wave.packets[0].draw
+    has_layers, visible, draw = tile.has_layers, shading.visible, wave.packets[0].draw
     for band in range((tile.height + 1) >> 1):
         row, y = band * BLOCK_HEIGHT * STRIDE, floats(block_y()) + (tile.y + band * BLOCK_HEIGHT + 0.5)
         following, end, was_full = row + tile.lefts[band], row + tile.rights[band], False
@@ -157,8 +153,7 @@ def _shade_layer(shading: Shading, wave: Wave, tile: Tile, layer: int, samples: 
             nearness, ids, splits = _block(tile, plane + at, samples)
             is_whole = not has_layers and not (samples > 1 and any_lane(splits != 0))
             if not is_whole:
-                waiting = _waiting(tile, plane, at, samples)
-                ids = _offered(tile, plane + at, waiting, samples)
+                ids = _list_samples(wave, tile, at, samples)
             # The pixels that offer a primitive of one draw make a packet.
             leader, last = greatest(ids) + 0, least(ids) + 0
             while leader >= 0:
@@ -177,9 +172,7 @@ def _shade_layer(shading: Shading, wave: Wave, tile: Tile, layer: int, samples: 
                     packet.samples, packet.weight = select(is_member, -1, 0), select(is_member, 1.0, 0.0)
                     packet.nearness, ids, last = nearness, select(is_member, -1, ids), -1
                 else:
-                    _take_samples(tile, packet, plane, select(is_member, ids, -2), waiting, samples)
-                    waiting ^= packet.samples
-                    ids = _offered(tile, plane + at, waiting, samples)
+                    ids = _take_samples(wave, tile, packet, select(is_member, ids, -2), samples)
                 leader, count = greatest(ids) + 0, count + 1
                 if count == WAVE:
                     _run_program(shading, wave, program, count)

@@ -6,7 +6,7 @@ from raster.jit.lanes import Floats, Halves, Ints
 from raster.jit.struct import Struct, Table
 from raster.jit.types import F32, I32, LANES
 from raster.pipeline.cull.record import Draw
-from raster.pipeline.tiles.record import Tile
+from raster.pipeline.tiles.record import MOST_SAMPLES, Tile
 
 WAVE = 32
 """Packets shaded by one call of a stage."""
@@ -62,4 +62,7 @@ class Wave(Struct):
     taps: Table[Tap]
     tap_count: int
     """Those of the maps that are being sampled."""
+    waiting_ids: Annotated[I32, (MOST_SAMPLES * LANES,)]
+    waiting_nearness: Annotated[F32, (MOST_SAMPLES * LANES,)]
+    """The samples of a block that is being shared out among packets. One that has been taken has the id −1."""
     packets: Annotated[Table[Packet], (WAVE,)]

@@ -41,11 +41,15 @@ class Memory:
         kind = self.element if count == 1 else ir.VectorType(self.element, count)
         return builder.bitcast(builder.gep(self.data, [start.value], inbounds=True), kind.as_pointer())
 
+    @property
+    def _alignment(self) -> int:
+        return min(getattr(self.element, "width", 32) // 8, 4)
+
     def read(self, index: Any, count: int = 1) -> Any:
-        return Emitter.builder.load(self.pointer(index, count), align=4)
+        return Emitter.builder.load(self.pointer(index, count), align=self._alignment)
 
     def write(self, index: Any, value: Any) -> None:
-        Emitter.builder.store(value, self.pointer(index, getattr(value.type, "count", 1)), align=4)
+        Emitter.builder.store(value, self.pointer(index, getattr(value.type, "count", 1)), align=self._alignment)
 
     def __getitem__(self, index: Any) -> Lanes:
         return Lanes(self.read(index))

@@ -4,7 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from raster.jit.lanes import FLOAT, HALF, INT, SHORT, Emitter, Halves, Lanes, converted, inline, shuffled
+from raster.jit.lanes import FLOAT, HALF, INT, SHORT, Emitter, Halves, Lanes, Triple, converted, inline, shuffled
 from raster.jit.simd import bits_of, floats, ints, minimum, select
 from raster.jit.types import CONVERTS_HALVES, HAS_HALVES, LANES
 
@@ -52,21 +52,40 @@ def fraction_of(fixed: Lanes, bits: Any = 8) -> Halves:
     return Lanes(Emitter.builder.bitcast(words.value, ir.VectorType(HALF, LANES))) - float(1 << 10 - bits)
 
 
-def weigh_quads(words: Any, channels: int, quads: Any, stride: Any, weights: Any, sums: Any = None) -> list[Lanes]:
-    """For inline functions: in each lane, adds the weighted 2×2 texels from number `quads[lane]` on to its sum."""
-    builder, totals = Emitter.builder, []
+def weigh_texels(words: Any, channels: int, texels: Any, weights: Any, sums: Any = None) -> list[Lanes]:
+    """For inline functions: in each lane, adds the weighted texels with the numbers `texels[lane]` to its sum."""
+    builder, totals, width = Emitter.builder, [], vector_width(channels)
     for lane in range(LANES):
-        first, total = quads[lane], sums and sums[lane].value
-        for texel, weight in zip((first, first + 1, first + stride, first + stride + 1), weights, strict=True):
-            spread = shuffled(weight.value, weight.value, [lane] * channels).value
-            term = builder.fmul(_decoded(words.read(texel * channels, channels)), spread, flags=["contract"])
+        total = sums and sums[lane].value
+        for texel, weight in zip(texels[lane], weights, strict=True):
+            spread = shuffled(weight.value, weight.value, [lane] * width).value
+            term = builder.fmul(_decoded(words.read(texel * channels, width)), spread, flags=["contract"])
             total = builder.fadd(total, term, flags=["contract"]) if total else term
         totals.append(Lanes(total))
     return totals
 
 
+def weigh_quads(words: Any, channels: int, quads: Any, stride: Any, weights: Any, sums: Any = None) -> list[Lanes]:
+    """The same for the 2×2 texels from number `quads[lane]` on."""
+    texels = [(first, first + 1, first + stride, first + stride + 1) for first in quads]
+    return weigh_texels(words, channels, texels, weights, sums)
+
+
+def vector_width(channels: int) -> int:
+    """A narrower texel is read with the start of the next."""
+    return 4 if channels <= 4 else LANES
+
+
+@inline
+def store_texels(words: Any, first: Any, *triples: Triple) -> None:
+    """Eight texels of eight channels, from up to two triples."""
+    channels = [half_words(minimum(part, LARGEST_HALF)) for each in triples for part in each.parts]
+    for lane, texel in enumerate(by_channel([*channels, *channels[:1] * (LANES - len(channels))])):
+        words.write((first + lane) * LANES, texel.value)
+
+
 def no_sums(channels: int) -> list[Lanes]:
-    return [Lanes(ir.VectorType(HALF, channels)([0.0] * channels))] * LANES
+    return [Lanes(ir.VectorType(HALF, width := vector_width(channels))([0.0] * width))] * LANES
 
 
 def by_channel(sums: Any) -> tuple[Halves, ...]:

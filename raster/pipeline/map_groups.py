@@ -31,6 +31,11 @@ class MapGroup(NamedTuple):
         return list(dict.fromkeys(each.map for bundle in self.bundles for each in bundle))
 
 
+def bundle_width(bundle: tuple[Channel, ...]) -> int:
+    """The channels that its texels take up."""
+    return max(len(bundle), 3) if len(bundle) <= 4 else _WIDEST_BUNDLE
+
+
 def map_groups(material: Material, uses_alpha: bool, has_second_uv: bool, seen: Partnerships) -> tuple[MapGroup, ...]:
     """`seen` gathers the groups of a whole scene."""
     alike: dict[tuple[object, ...], list[str]] = {}

@@ -11,7 +11,7 @@ from raster.caching import memoized
 from raster.jit.struct import Table
 from raster.jit.threads import lock_that_forks_wait_for, run_parallel
 from raster.pipeline.bilinear import FIXED
-from raster.pipeline.map_groups import MapGroup
+from raster.pipeline.map_groups import MapGroup, bundle_width
 from raster.pipeline.prepare.resample import halve, paste, paste_shrunk
 from raster.pipeline.shade.texture_record import Bundle, Level, Mipmap
 from raster.scene.material import MAPS, Material
@@ -99,7 +99,7 @@ class Sampler:
     def __init__(self, material: Material, group: MapGroup) -> None:
         self.group, self.pictures = group, {name: getattr(material, name).picture for name in group.maps}
         first = getattr(material, group.maps[0])
-        widths = [8 if len(bundle) > 4 else 4 for bundle in group.bundles]
+        widths = [bundle_width(bundle) for bundle in group.bundles]
         known, partners = _pyramids_of(first.picture), tuple(map(weakref.ref, self.pictures.values()))
         key = partners, group.bundles, first.wrap, first.nearest
         if key not in known:

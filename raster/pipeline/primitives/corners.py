@@ -21,15 +21,17 @@ def rows_of(geometry: Geometry, primitives: Any) -> Any:
     return tuple(zip(*lanes, strict=True))
 
 
+def primitives_of(items: Any, ids: Any) -> Any:
+    """For inline functions: each lane's first vertex, and its primitive."""
+    for lane in range(LANES):
+        item = (ids[lane] >> CLUSTER_BITS) * ITEM
+        yield items[item + FIRST_VERTEX], items[item + FIRST_PRIMITIVE] + (ids[lane] & CLUSTER_PRIMITIVES - 1)
+
+
 @inline
 def corner_rows(items: Any, geometry: Geometry, ids: Any) -> Any:
     """Those of the primitives with these ids. Worked out lane by lane, which leaves the vector units free."""
-
-    def primitive_of(lane: int) -> Any:
-        item = (ids[lane] >> CLUSTER_BITS) * ITEM
-        return items[item + FIRST_VERTEX], items[item + FIRST_PRIMITIVE] + (ids[lane] & CLUSTER_PRIMITIVES - 1)
-
-    return rows_of(geometry, map(primitive_of, range(LANES)))
+    return rows_of(geometry, primitives_of(items, ids))
 
 
 @inline

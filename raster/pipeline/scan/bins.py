@@ -98,6 +98,6 @@ def scan_bin(scan: Scan, tile: Tile) -> None:
         scanner.first_vertex, scanner.vertex_count = items[at + FIRST_VERTEX], items[at + VERTICES]
         scanner.first_primitive, scanner.primitive_count = items[at + FIRST_PRIMITIVE], items[at + PRIMITIVES]
         scanner.left, scanner.top, scanner.right, scanner.bottom = left, top, right, bottom
-        if draw.has_planes:
+        if scan.set_up_count:
             _set_up(scan, scanner, at)
         call_kernel(draw.kind.scans[1 if tile.group == LAYERED else 0], draw.kind.settings, scanner, tile)

@@ -54,5 +54,5 @@ class Scan(Struct):
     visible: Visible
     scanners: Table[Scanner]
     set_ups: Annotated[I64, (4, 2)]
-    """Kernels `(record, scanner)` and their records, which an item that `has_planes` needs before it is shaded."""
+    """Kernels `(record, scanner)` and their records, which each item needs before it is shaded."""
     set_up_count: int

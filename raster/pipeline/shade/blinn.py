@@ -24,7 +24,7 @@ from raster.pipeline.shade.record import Packet
 from raster.pipeline.shade.stage import ONE, Factor, FromMaterial, Once, stage
 from raster.pipeline.shade.surface import BaseColor
 from raster.pipeline.tiles.record import Tile
-from raster.pipeline.vectors import rotated, transformed, vertex_at
+from raster.pipeline.vectors import transformed, vertex_at
 
 _SETTING = 0.25
 """The cosine below which a lamp's highlight fades."""
@@ -32,18 +32,22 @@ _FAINTEST = 2e-4
 """Linear light that is less than a byte, even on black."""
 
 
+def steepness_of(material: Any) -> float:
+    return float(max(material.shininess, 1) / 16)
+
+
 def _highlight_cone(material: Any, _: str) -> tuple[float, float, float]:
     """The cosine and the sine of the angle beyond which a highlight cannot change a byte; and its steepness."""
-    shininess = max(material.shininess, 1)
-    sine = min(16 / shininess * (1 - (_FAINTEST / max(material.specular, _FAINTEST)) ** (1 / 8)), 1) ** 0.5
-    return (1 - sine * sine) ** 0.5 if material.specular > 0 else 1e9, sine, shininess / 16
+    steepness = steepness_of(material)
+    sine = min(1 / steepness * (1 - (_FAINTEST / max(material.specular, _FAINTEST)) ** (1 / 8)), 1) ** 0.5
+    return (1 - sine * sine) ** 0.5 if material.specular > 0 else 1e9, sine, steepness
 
 
 _Cone = Annotated[Triple, FromMaterial(_highlight_cone)]
 
 
 @device
-def _diffuse(lamps: Lamps, position: Triple, normal: Triple, scale: Floats, visibility: Floats) -> Triple:
+def diffuse_light(lamps: Lamps, position: Triple, normal: Triple, scale: Floats, visibility: Floats) -> Triple:
     """`scale` is one over the normal's length. It is applied last, so that nothing waits for its square root."""
     sky = dot(normal, load_triple(lamps.sky))
     light = triple(sky, sky, sky)
@@ -83,7 +87,7 @@ def light_pixels(
     visibility: Floats = ONE,
 ) -> tuple[HalfTriple, Floats]:
     scale = inverse_sqrt(dot(normal, normal))
-    return base * tint * _diffuse(lamps, _position(lens, lamps, packet), normal, scale, visibility), scale
+    return base * tint * diffuse_light(lamps, _position(lens, lamps, packet), normal, scale, visibility), scale
 
 
 @inline
@@ -144,40 +148,18 @@ def add_highlight(
     return color
 
 
-@inline
-def _corner(packet: Packet, vertex: Ints) -> tuple[Triple, Triple]:
-    """In camera space."""
-    position, normal = vertex_at(packet.draw.geometry.vertices, vertex)
-    return transformed(packet.draw.to_camera, position), normalized(rotated(packet.draw.normal_matrix, normal))
-
-
-@stage("color", branches=True)
-def light_corners(
-    lens: Lens,
-    lamps: Lamps,
-    packet: Packet,
-    specular: Factor,
-    cone: _Cone,
-    base_color: Triple,
-    vertex_a: Ints,
-    vertex_b: Ints,
-    vertex_c: Ints,
-    barycentrics: Triple,
-    side: Floats,
-    visibility: Floats = ONE,
+@device
+def highlights(
+    lamps: Lamps, position: Triple, normal: Triple, view: Triple, steepness: Floats, visibility: Floats
 ) -> Triple:
-    """Gouraud's shading (1971)."""
-    color = triple(0.0, 0.0, 0.0)
-    for vertex, weight in ((vertex_a, barycentrics.x), (vertex_b, barycentrics.y), (vertex_c, barycentrics.z)):
-        position, normal = _corner(packet, vertex)
-        normal, view = normal * side, -position if lens.is_perspective else triple(0.0, 0.0, 1.0)
-        color += base_color * _diffuse(lamps, position, normal, floats(1.0), visibility) * weight
-        for number in range(len(lamps.table)):
-            if lamps.table[number].has_highlights:
-                toward, light = incident(lamps.table[number], position)
-                strength = _highlight(toward, normal, floats(1.0), view, cone.z) * specular * weight
-                color += light * (strength if number else strength * visibility)
-    return color
+    """Those of every lamp, on a unit normal."""
+    total = triple(0.0, 0.0, 0.0)
+    for number in range(len(lamps.table)):
+        if lamps.table[number].has_highlights:
+            toward, light = incident(lamps.table[number], position)
+            strength = _highlight(toward, normal, floats(1.0), view, steepness)
+            total += light * (strength if number else strength * visibility)
+    return total
 
 
 @stage("color", branches=True)
@@ -194,5 +176,7 @@ def light_faces(
     """Flat shading: one colour for a face, from its centre, with no highlight."""
     centre = face_normal
     if lamps.any_local:
-        centre = (_corner(packet, vertex_a)[0] + _corner(packet, vertex_b)[0] + _corner(packet, vertex_c)[0]) * (1 / 3)
-    return base_color * _diffuse(lamps, centre, face_normal, floats(1.0), visibility)
+        vertices = packet.draw.geometry.vertices
+        total = vertex_at(vertices, vertex_a)[0] + vertex_at(vertices, vertex_b)[0] + vertex_at(vertices, vertex_c)[0]
+        centre = transformed(packet.draw.to_camera, total * (1 / 3))
+    return base_color * diffuse_light(lamps, centre, face_normal, floats(1.0), visibility)

@@ -5,6 +5,7 @@ import functools
 from raster.pipeline.effects.halo import tint_halo
 from raster.pipeline.effects.shadows import receive_shadow
 from raster.pipeline.primitives import primitive_named
+from raster.pipeline.primitives.triangles.gouraud import gouraud_stages
 from raster.pipeline.primitives.triangles.tangents import tangents_of
 from raster.pipeline.resolve.outputs import record_hits, store_depth, store_normals
 from raster.pipeline.resolve.pixels import write_pixels
@@ -104,8 +105,10 @@ def _colored(traits: Traits, look: Look, providers: _Providers) -> list[Stage]:
         stages = [blinn.light_white if look.lighting.has_white_lamps else blinn.light_pixels]
         for number in look.lighting.highlights:
             stages.append(blinn.add_highlight.using(number=number, visibility="unshadowed" if number else "visibility"))
+    elif look.shading == "gouraud":
+        stages = gouraud_stages(bool(look.lighting.shadow_of))
     else:
-        stages = [blinn.light_corners if look.shading == "gouraud" else blinn.light_faces]
+        stages = [blinn.light_faces]
     return stages + [surface.add_emission] * traits.glows + _refining(look, providers, None)
 
 

@@ -27,6 +27,7 @@ from raster.jit.texels import by_channel, fraction_of, no_sums, weigh_quads
 from raster.jit.types import LANES
 from raster.pipeline.bilinear import in_256ths, quad_number, quad_weights
 from raster.pipeline.lens import Lens
+from raster.pipeline.map_groups import bundle_width
 from raster.pipeline.shade.record import MOST_TAPS, Packet, Tap, Wave
 from raster.pipeline.shade.stage import FromMaterial, HalfFactor, Once, Part, Stage, stage
 from raster.pipeline.shade.texture_record import Bundle, Level, Mipmap
@@ -61,7 +62,7 @@ def map_providers(traits: Any) -> dict[str, list[Stage]]:
         for number, bundle in enumerate(group.bundles):
             names = [f"{each.map}_alpha" if each.channel == 3 else Part(each.map, each.channel) for each in bundle]
             results = {f"channel_{place}": name for place, name in enumerate(names)}
-            chain.append((_fetch_eight if len(bundle) > 4 else _fetch_four).using(bundle=(group, number), **results))
+            chain.append(_FETCHES[bundle_width(bundle)].using(bundle=(group, number), **results))
             providers |= dict.fromkeys((getattr(name, "name", name) for name in names), chain)
     return providers
 
@@ -238,6 +239,11 @@ def _fetched(wave: Wave, bundle: Bundle, taps: Ints, channels: int) -> Any:
 _Bundle = Annotated[Bundle, _from_mipmaps("bundle_of")]
 
 
+@stage(*(f"channel_{place}" for place in range(3)))
+def _fetch_three(wave: Wave, bundle: _Bundle, taps: Ints) -> tuple[Halves, Halves, Halves]:
+    return _fetched(wave, bundle, taps, 3)[:3]  # type: ignore[no-any-return]
+
+
 @stage(*(f"channel_{place}" for place in range(4)))
 def _fetch_four(wave: Wave, bundle: _Bundle, taps: Ints) -> tuple[Halves, Halves, Halves, Halves]:
     return _fetched(wave, bundle, taps, 4)  # type: ignore[no-any-return]
@@ -248,6 +254,9 @@ def _fetch_eight(
     wave: Wave, bundle: _Bundle, taps: Ints
 ) -> tuple[Halves, Halves, Halves, Halves, Halves, Halves, Halves, Halves]:
     return _fetched(wave, bundle, taps, 8)  # type: ignore[no-any-return]
+
+
+_FETCHES = {3: _fetch_three, 4: _fetch_four, 8: _fetch_eight}
 
 
 def _turn(material: Any, name: str) -> list[float]:

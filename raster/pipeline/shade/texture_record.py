@@ -5,7 +5,7 @@ from raster.jit.types import U16
 
 
 class Bundle(Struct):
-    """Four or eight channels of maps that are sampled together, interleaved so that one address serves them all."""
+    """Up to eight channels of maps that are sampled together, interleaved so that one address serves them all."""
 
     words: U16
     """Float16. Colours are in linear light, so that they are filtered rightly."""

@@ -90,11 +90,17 @@ def interpolate_normal(visible: Visible, packet: Packet) -> Triple:
     return from_corners(visible, packet)[0]  # type: ignore[no-any-return]
 
 
+@stage("vertex_normal", "barycentrics", "side")
+def interpolate_barycentrics(visible: Visible, packet: Packet) -> tuple[Triple, Triple, Floats]:
+    """`side` is −1 where the vertices' normals have been turned round to face the eye."""
+    normal, weights, _, _, side, _ = from_corners(visible, packet)
+    return normal, weights, side
+
+
 @stage("vertex_normal", "u", "v", "barycentrics", "barycentrics_dx", "barycentrics_dy", "side", branches=True)
-def interpolate_barycentrics(
+def interpolate_with_slopes(
     visible: Visible, packet: Packet
 ) -> tuple[Triple, Triple, Triple, Triple, Triple, Triple, Floats]:
-    """`side` is −1 where the vertices' normals have been turned round to face the eye."""
     normal, weights, dx, dy, side, rows = from_corners(visible, packet)
     u, v = _uv_from_corners(packet, weights, dx, dy, rows)
     return normal, u, v, weights, dx, dy, side

@@ -35,17 +35,19 @@ MOST_PLANES = 1 << 19
 class Planes(Struct):
     lens: Lens
     rows: F32
+    count: int
 
 
 def planes_of(canvas: "Canvas") -> Planes:
     rows = canvas.workspace.array("planes", 4 * PLANE_ROWS * MOST_PLANES, np.float32)
-    _number_planes(canvas.culling)
-    canvas.set_up_items(_set_up_planes, planes := Planes(lens=canvas.view.lens, rows=rows))
+    planes = Planes(lens=canvas.view.lens, rows=rows, count=_number_planes(canvas.culling))
+    if planes.count:
+        canvas.set_up_items(_set_up_planes, planes)
     return planes
 
 
 @kernel
-def _number_planes(culling: Culling) -> None:
+def _number_planes(culling: Culling) -> int:
     """For the draws of large triangles, while there is room."""
     count = 0
     for index in range(culling.halo_start):
@@ -53,6 +55,7 @@ def _number_planes(culling: Culling) -> None:
         draw.planes = count - draw.first_id
         draw.has_planes &= draw.geometry.sides == 3 and draw.end_id + draw.planes <= MOST_PLANES
         count += (draw.end_id - draw.first_id) * draw.has_planes
+    return count
 
 
 @inline
@@ -129,7 +132,7 @@ def _set_up_uv(planes: Planes, draw: Draw, rows: Any, at: Any, areas: tuple[Trip
 @kernel
 def _set_up_planes(planes: Planes, scanner: Scanner) -> None:
     draw = scanner.draw
-    for first in range(0, scanner.primitive_count, LANES):
+    for first in range(0, scanner.primitive_count * draw.has_planes, LANES):
         rows, at = scanned_rows(scanner, first), (scanner.first_id + first + draw.planes) * PLANE_ROWS
         areas = _set_up_normals(planes, draw, rows, at)
         if len(draw.geometry.uv):

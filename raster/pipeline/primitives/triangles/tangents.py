@@ -95,7 +95,7 @@ def _store_planes(planes: TangentPlanes, draw: Draw, rows: Any, at: Any, corners
 @kernel
 def _set_up_tangents(planes: TangentPlanes, scanner: Scanner) -> None:
     draw = scanner.draw
-    for first in range(0, scanner.primitive_count, LANES):
+    for first in range(0, scanner.primitive_count * draw.has_planes, LANES):
         rows = scanned_rows(scanner, first)
         _store_planes(planes, draw, rows, scanner.first_id + first + draw.planes, _corner_tangents(draw, rows, 0))
 

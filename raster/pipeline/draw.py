@@ -142,7 +142,10 @@ def _color_steps(
     data = data and [*canvas.front(), *data]
     if samples == 1 and not (over or halo or under or canvas.has_layers or refining):
         return [*canvas.scan_all(), canvas.shade(look._replace(output="picture")), *data]
+    # Tone-mapped before its samples are averaged, a glaring edge stays smooth. But layers and passes add up light.
+    if look.tones and not (canvas.has_layers or refining):
+        look = look._replace(output="toned tile", marks_untoned=False)
     shade = canvas.shade(look)
     film = [refining.develop("picture", lit.glare)] if refining else []
-    tone = [Step(tone_map_tile, lit.uniforms["tone"])] if look.tones else []
+    tone = [Step(tone_map_tile, lit.uniforms["tone"])] if look.tones and look.output == "tile" else []
     return [*canvas.scan_all(shade), shade, *film, *tone, *over, *data, *halo, *under, Step(resolve, pixels)]

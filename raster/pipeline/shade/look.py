@@ -30,7 +30,7 @@ class Look(NamedTuple):
     tones: str | None = None
     """Which lit surfaces are exposed and tone-mapped: "all" or "physical"."""
     output: str = "tile"
-    """Where colour goes: to the "tile"; straight to the "picture"; or into a probe's "layers"."""
+    """Where colour goes: the "tile", the "toned tile" once tone-mapped, the "picture", or a probe's "layers"."""
     marks_untoned: bool = False
     is_cut_out: bool = False
     """Whether what is left of masked surfaces is in the Z-buffer, to be shaded as opaque."""

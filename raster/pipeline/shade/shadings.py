@@ -79,6 +79,7 @@ def _stages(traits: Traits, look: Look, providers: _Providers) -> list[Stage]:
         from raster.pipeline.refine.gather import store_layer
 
         return [*stages, store_layer]
+    stages += [tone_map_packet] * (look.output == "toned tile" and is_toned(traits, look))
     stages += [blend.accumulate] + [mark_untoned] * (look.marks_untoned and not is_toned(traits, look))
     return stages + [blend.attenuate] * is_layered
 

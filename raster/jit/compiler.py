@@ -8,22 +8,16 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import register_jitable
 
 from raster.jit.lanes import INLINE_FUNCTIONS
-from raster.jit.machine import BOUNDS_CHECKED, target_machine
+from raster.jit.machine import target_machine
+from raster.jit.numba_functions import register_device, translated
 from raster.jit.numba_lanes import StructType, register_inline
 from raster.jit.numba_structs import array_type
+from raster.jit.struct import CALLS_OTHERS
 from raster.jit.types import layout_of
 
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean, None: numba.void}
-_OPTIONS = {
-    "_nrt": False,
-    "error_model": "numpy",
-    "boundscheck": BOUNDS_CHECKED,
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
 _SETTINGS = {
     "OPT": type(numba.config.OPT)(0),  # numba would optimize each callee again inside each caller; once is enough
     "BOUNDSCHECK": None,
@@ -35,7 +29,7 @@ _SETTINGS = {
 def register(device_functions: list[Callable[..., Any]]) -> None:
     """Lets kernels call these, and the inline functions, and empties both lists."""
     while device_functions:
-        register_jitable(forceinline=True, **_OPTIONS)(device_functions.pop())
+        register_device(device_functions.pop())
     while INLINE_FUNCTIONS:
         register_inline(INLINE_FUNCTIONS.pop())
 
@@ -82,11 +76,14 @@ def _our_settings() -> Iterator[None]:
 def _translated(function: Callable[..., Any], signature: Any, name: str) -> Any:
     """numba's LLVM module for the function, unoptimized, with all but the function itself made private."""
     with _our_settings():
-        compiled = numba.njit(signature, **_OPTIONS)(function).overloads[signature.args]
+        compiled = translated(function, signature.args, signature.return_type)
+        compiled.library.finalize()
     module = llvm.parse_assembly(compiled.library.get_llvm_str())
     for symbol in (*module.functions, *module.global_variables):
         if symbol.name == compiled.fndesc.llvm_func_name:
             symbol.name = name
+        elif symbol.name == CALLS_OTHERS:
+            symbol.name, symbol.linkage = f"{name}_{CALLS_OTHERS}", "external"
         elif not symbol.is_declaration:
             symbol.linkage = "internal"
     return module

@@ -9,8 +9,10 @@ import contextlib
 import ctypes
 import functools
 import importlib
+import os
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -18,7 +20,7 @@ import numpy as np
 
 from raster.jit import cache
 from raster.jit.fingerprint import entry_name
-from raster.jit.struct import Struct
+from raster.jit.struct import CALLS_OTHERS, Struct, address_of_array
 from raster.jit.threads import lock_that_forks_wait_for
 from raster.jit.types import F32x2, Layout, layout_of
 
@@ -27,6 +29,8 @@ R = TypeVar("R")
 
 _DEVICE_FUNCTIONS: list[Callable[..., Any]] = []
 _KERNELS: "list[Kernel[..., Any]]" = []
+_promised: "set[Kernel[..., Any]]" = set()
+"""Those whose address has been given out, and that are yet to be compiled."""
 _SCALARS: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 _RETURNED_NONE = -2
 _NEWEST_KNOWN_NUMBA = "0.68.1"
@@ -42,7 +46,9 @@ class Kernel(Generic[P, R]):
         self.parameters = {name: kind for name, kind in function.__annotations__.items() if name != "return"}
         self.returns = function.__annotations__["return"]
         self._layouts = [layout_of(kind) for kind in self.parameters.values()]
-        self._address = 0
+        self._name = ""
+        self._entry = ctypes.c_void_p()
+        self._calls_others = False
         self._native: Any = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -50,8 +56,9 @@ class Kernel(Generic[P, R]):
         words: list[Any] = []
         for value, layout, name in zip(values, self._layouts, self.parameters, strict=True):
             words += _array_words(value, layout, name) if layout else [getattr(value, "address", value)]
-        if self._native is None:
-            self._native = ctypes.CFUNCTYPE(ctypes.c_int32, *self._word_types())(self.address)
+        if _promised or self._native is None:
+            self.load()
+            self._native = self._native or ctypes.CFUNCTYPE(ctypes.c_int32, *self._word_types())(self._entry.value or 0)
         result, error = _SCALARS.get(self.returns, ctypes.c_int64)(), ctypes.c_void_p()
         if self._native(ctypes.byref(result), ctypes.byref(error), *words) not in (0, _RETURNED_NONE):
             raise IndexError(f"the kernel {self.function.__name__} went out of bounds")
@@ -67,51 +74,104 @@ class Kernel(Generic[P, R]):
                 words.append(ctypes.c_void_p if issubclass(kind, Struct) else _SCALARS[kind])
         return words
 
-    def _name(self) -> str:
-        with _linking:
-            from raster.jit.machine import DESCRIPTION
+    @property
+    def name(self) -> str:
+        if not self._name:
+            with _linking:
+                from raster.jit.machine import DESCRIPTION
 
-            kinds = (*self.parameters.values(), self.returns)
-            return entry_name(self.function, tuple(layout_of(kind) or kind for kind in kinds), DESCRIPTION)
+                kinds = tuple(layout_of(kind) or kind for kind in (*self.parameters.values(), self.returns))
+                self._name = entry_name(self.function, kinds, DESCRIPTION)
+        return self._name
 
     @property
     def address(self) -> int:
-        """Of the machine code, which is loaded or compiled now if it has not been."""
-        if not self._address:
-            name = self._name()
-            self._link(self._code(name), name)
-        return self._address
+        """For `call_kernel`: of a word that holds the machine code's address by the time that anything could call it.
 
-    def _link(self, code: bytes, name: str) -> None:
+        So kernels that are missing from the cache can be compiled two at a time.
+        """
+        if not (self._entry or self in _promised):
+            if code := self._cached():
+                self._link(code)
+            else:
+                _promised.add(self)
+                self._offer()
+        return ctypes.addressof(self._entry)
+
+    def load(self) -> None:
+        """Makes it ready to run, with all that it may call."""
+        if not self._entry:
+            self._link(self._code())
+        if self._calls_others and _promised:
+            for each in _in_turn(_promised):
+                each._link(each._code())
+
+    def _link(self, code: bytes) -> None:
         with _linking:
             from raster.jit.machine import load
 
-            self._address = load(code, name)
+            self._calls_others = CALLS_OTHERS.encode() in code
+            self._entry.value = load(code, self.name)
+            _promised.discard(self)
 
-    def _code(self, name: str) -> bytes:
+    def _offer(self) -> None:
+        _helper().offer(self.name, [module for module in _modules_with_kernels() if module in sys.modules])
+
+    def _cached(self) -> bytes | None:
         with _linking:
-            if code := cache.read(name):
-                return code
+            return cache.read(self.name)
+
+    def _code(self) -> bytes:
+        if code := self._cached():
+            return code
         with _compiling:
-            if code := cache.read(name):
+            if code := self._cached():
                 return code
             if _notice:
                 _notice()
-            _check_numba()
-            code = self._compile(name)
+            if not (code := _helper().take_back(self.name)):
+                check_numba()
+                code = self._compile()
             with contextlib.suppress(OSError):  # with nowhere to write, each process compiles for itself
-                cache.write(name, code)
+                cache.write(self.name, code)
             return code
 
-    def _compile(self, name: str) -> bytes:
+    def _compile(self) -> bytes:
         from raster.jit.compiler import compile_kernel, register
 
         register(_DEVICE_FUNCTIONS)
-        return compile_kernel(self.function, list(self.parameters.values()), self.returns, self._word_types(), name)
+        kinds = list(self.parameters.values())
+        return compile_kernel(self.function, kinds, self.returns, self._word_types(), self.name)
 
-    def store(self, beside_install: bool) -> None:
-        name = self._name()
-        cache.write(name, self._code(name), beside_install)
+
+def _helper() -> Any:
+    with _linking:
+        from raster.jit import helper
+    return helper
+
+
+@functools.cache
+def _modules_with_kernels() -> list[str]:
+    root = Path(__file__).parents[2]
+    return [
+        ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+        for file in sorted(root.glob("raster/**/*.py"))
+        if re.search(r"@kernel\n|[@ ]stage\(", file.read_text(encoding="utf-8"))
+    ]
+
+
+def _in_turn(kernels: Collection[Kernel[..., Any]]) -> Iterator[Kernel[..., Any]]:
+    """What the helper is at comes last. Processes with one cache take different orders, and so share the work."""
+    left, is_at = set(kernels), _helper().is_at
+    while left:
+        left.remove(chosen := min(left, key=lambda each: (is_at(each.name), hash((os.getpid(), each.name)))))
+        yield chosen
+
+
+def code_named(name: str) -> bytes | None:
+    """Of any kernel that has been made."""
+    alike = (each for each in _KERNELS if name.startswith(each.function.__name__))
+    return next((each._code() for each in alike if each.name == name), None)
 
 
 def _probe(first: int, array: F32x2, second: float, third: bool) -> float:
@@ -123,13 +183,13 @@ def _probe(first: int, array: F32x2, second: float, third: bool) -> float:
 
 
 @functools.cache
-def _check_numba() -> None:
+def check_numba() -> None:
     """The calling convention is private to numba, and may change. Cached code was made by a numba that passed this."""
     import numba
 
     try:
         probe = Kernel(_probe)
-        probe._link(probe._compile("probe"), "probe")
+        probe._link(probe._compile())
         if (answer := probe(7, np.zeros((2, 3), np.float32), 0.5, True)) != 764234.5:
             raise TypeError(f"a test of its calling convention gave {answer}")
     except Exception as error:
@@ -139,7 +199,7 @@ def _check_numba() -> None:
 
 def _array_words(array: Any, layout: Layout, name: str) -> list[int]:
     layout.check(array, name)
-    return [0, 0, array.size, array.itemsize, array.ctypes.data, *array.shape, *array.strides]
+    return [0, 0, array.size, array.itemsize, address_of_array(array), *array.shape, *array.strides]
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
@@ -162,9 +222,10 @@ def set_compile_notice(callback: Callable[[], object] | None) -> None:
 
 def compile_all(beside_install: bool = False) -> None:
     """Puts every kernel in the user's cache, or beside the package, where every user finds it."""
-    root = Path(__file__).parents[2]
-    for file in sorted(root.glob("raster/**/*.py")):
-        if re.search(r"^ *@(kernel$|stage\()", file.read_text(encoding="utf-8"), re.MULTILINE):
-            importlib.import_module(".".join(file.relative_to(root).with_suffix("").parts))
+    for module in _modules_with_kernels():
+        importlib.import_module(module)
     for each in _KERNELS:
-        each.store(beside_install)
+        if not each._cached():
+            each._offer()
+    for each in _in_turn(_KERNELS):
+        cache.write(each.name, each._code(), beside_install)

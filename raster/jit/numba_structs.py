@@ -22,7 +22,7 @@ from raster.jit.lanes import FLOAT, HALF, INT, LONG, Floats, Halves, Ints, Lanes
 from raster.jit.machine import BOUNDS_CHECKED
 from raster.jit.numba_lanes import TRIPLES, VECTORS, StructType, emit_into, fail_if, unwrapped, wrapped
 from raster.jit.records import POINTER, Record, Rows
-from raster.jit.struct import Field, Struct, call_kernel
+from raster.jit.struct import CALLS_OTHERS, Field, Struct, call_kernel
 from raster.jit.types import Layout
 
 _PLAIN = {int: types.int64, float: types.float32, Floats: VECTORS[FLOAT], Ints: VECTORS[INT], Triple: TRIPLES[FLOAT]}
@@ -143,7 +143,11 @@ def _type_call(context: Any) -> Any:
 @lower_builtin(call_kernel, types.int64, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
 def _call(context: Any, builder: Any, called: Any, values: Any) -> Any:
     kinds = called.args[1:]
-    callee = builder.inttoptr(values[0], context.call_conv.get_function_type(types.none, kinds).as_pointer())
+    if CALLS_OTHERS not in builder.module.globals:
+        mark = ir.GlobalVariable(builder.module, INT, CALLS_OTHERS)
+        mark.linkage, mark.initializer = "weak_odr", INT(1)
+    entry = context.call_conv.get_function_type(types.none, kinds).as_pointer()
+    callee = builder.load(builder.inttoptr(values[0], entry.as_pointer()))
     status, _ = context.call_conv.call_function(builder, callee, types.none, kinds, values[1:])
     if BOUNDS_CHECKED:
         fail_if(context, builder, status.is_error)

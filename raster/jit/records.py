@@ -26,8 +26,8 @@ from raster.jit.struct import Struct
 from raster.jit.types import HAS_HALVES, LANES, Layout
 
 POINTER = ir.IntType(8).as_pointer()
-_HELD_AS = {int: LONG, float: FLOAT, Floats: ir.VectorType(FLOAT, LANES), Ints: ir.VectorType(INT, LANES)}
-_HELD_AS |= {Halves: ir.VectorType(HALF, LANES), "half": HALF}
+_HELD_AS: dict[Any, Any] = {int: LONG, float: FLOAT, "half": HALF}
+_HELD_AS |= {kind: ir.VectorType(part, LANES) for kind, part in ((Floats, FLOAT), (Ints, INT), (Halves, HALF))}
 _PARTS = {Triple: (Floats, 4 * LANES), HalfTriple: (Halves, (2 if HAS_HALVES else 4) * LANES)}
 """The kind of each part of a triple, and its bytes."""
 

@@ -10,7 +10,7 @@ Table[S]                 an array of structs held elsewhere, or inline as Annota
 
 import ctypes
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
 
@@ -19,7 +19,10 @@ from numpy.typing import DTypeLike
 
 from raster.jit.types import LANES, Layout, layout_of
 
+CALLS_OTHERS = "calls_other_kernels"
+"""A symbol in the object code of each kernel that uses `call_kernel`."""
 _ALIGNMENT = 64
+_Setter = Callable[[dict[str, Any], Any], None]
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ def _describe(annotation: Any) -> tuple[Any, bool, tuple[int, ...] | None, Any]:
 class Struct:
     fields: ClassVar[dict[str, Field]]
     dtype: ClassVar[np.dtype[Any]]
+    _setters: ClassVar[dict[str, _Setter]]
     address: int
 
     def __init_subclass__(cls) -> None:
@@ -64,18 +68,25 @@ class Struct:
         cls.dtype = np.dtype(
             {"names": [*cls.fields], "formats": formats, "offsets": offsets, "itemsize": end + -end % 32}
         )
+        cls._setters = {name: _setter(name, field, cls.dtype[name]) for name, field in cls.fields.items()}
 
     def __init__(self, **values: Any) -> None:
-        rows = aligned_zeros(1, self.dtype)
-        self.__dict__.update(_row=rows[0], address=rows.ctypes.data)
+        held, setters = self._allocate(), self._setters
         for name, value in values.items():
-            setattr(self, name, value)
+            setters[name](held, value)
+
+    def _allocate(self) -> dict[str, Any]:
+        """Every frame makes a dozen structs, and numpy would take several times as long over each."""
+        held = self.__dict__
+        memory, held["address"] = _aligned_bytes(self.dtype.itemsize)
+        held["_bytes"], held["_words"], held["_floats"] = memory, memory.cast("q"), memory.cast("f")
+        return held
 
     def copy(self, **values: Any) -> Self:
         """With some fields changed."""
-        rows, copied = aligned_zeros(1, self.dtype), object.__new__(type(self))
-        copied.__dict__.update(self.__dict__, _row=rows[0], address=rows.ctypes.data)
-        ctypes.memmove(copied.address, self.address, self.dtype.itemsize)
+        copied = object.__new__(type(self))
+        copied.__dict__.update(self.__dict__)
+        copied._allocate()["_bytes"][:] = self.__dict__["_bytes"]
         for name, value in values.items():
             setattr(copied, name, value)
         return copied
@@ -83,23 +94,46 @@ class Struct:
     if not TYPE_CHECKING:  # so that a misspelt field is a type error
 
         def __getattr__(self, name: str) -> Any:
-            if name not in self.fields:
+            if (field := self.fields.get(name)) is None:
                 raise AttributeError(name)
-            return self._row[name]
+            if field.kind is int:
+                return self._words[field.offset >> 3]
+            if field.kind is float:
+                return self._floats[field.offset >> 2]
+            return np.ndarray((), self.dtype[name], self._bytes, field.offset)[()]
 
         def __setattr__(self, name: str, value: Any) -> None:
-            field = self.fields[name]
-            if field.shape or field.kind in (int, float):
-                self._row[name] = value
-                return
-            if self.__dict__.get(name) is value:
-                return
-            if isinstance(field.kind, Layout):
-                field.kind.check(value, name)
-                self._row[name] = value.ctypes.data, len(value), value.shape[-1]
-            else:
-                self._row[name] = (value.address, len(value), 0) if field.is_table else value.address
-            self.__dict__[name] = value  # keeps it alive for as long as kernels can reach it
+            self._setters[name](self.__dict__, value)
+
+
+def _setter(name: str, field: Field, stored: np.dtype[Any]) -> _Setter:
+    """It takes a struct's attributes, which keep what a field points to alive for as long as kernels can reach it."""
+    offset, word, kind = field.offset, field.offset >> 3, field.kind
+
+    def set_int(held: dict[str, Any], value: Any) -> None:
+        held["_words"][word] = int(value)
+
+    def set_float(held: dict[str, Any], value: Any) -> None:
+        held["_floats"][offset >> 2] = value
+
+    def set_inline(held: dict[str, Any], value: Any) -> None:
+        np.ndarray((), stored, held["_bytes"], offset)[...] = value
+
+    def set_array(held: dict[str, Any], value: Any) -> None:
+        kind.check(value, name)
+        words, held[name] = held["_words"], value
+        words[word], words[word + 1], words[word + 2] = address_of_array(value), len(value), value.shape[-1]
+
+    def set_table(held: dict[str, Any], value: Any) -> None:
+        words, held[name] = held["_words"], value
+        words[word], words[word + 1] = value.address, len(value)
+
+    def set_struct(held: dict[str, Any], value: Any) -> None:
+        held["_words"][word], held[name] = value.address, value
+
+    if field.shape or isinstance(kind, Layout):
+        return set_inline if field.shape else set_array
+    return set_table if field.is_table else {int: set_int, float: set_float}.get(kind, set_struct)
 
 
 S = TypeVar("S", bound=Struct)
@@ -110,16 +144,15 @@ class Table(Generic[S]):
 
     def __init__(self, row: type[S], count: int) -> None:
         self.rows = aligned_zeros(count, row.dtype)
-        self.address: int = self.rows.ctypes.data
+        self.address = address_of_array(self.rows)
         self._originals: Sequence[S] = ()
 
     @classmethod
     def of(cls, row: type[S], structs: Sequence[S]) -> "Table[S]":
-        table = cls(row, len(structs))
-        table.rows.view(np.uint8)[:] = np.frombuffer(
-            b"".join(each.__dict__["_row"].tobytes() for each in structs), "u1"
-        )
-        table._originals = structs
+        table: Table[S] = object.__new__(cls)
+        memory, table.address = _aligned_bytes(len(structs) * row.dtype.itemsize)
+        memory[:] = b"".join([each.__dict__["_bytes"] for each in structs])
+        table.rows, table._originals = np.ndarray(len(structs), row.dtype, memory), structs
         return table
 
     def __len__(self) -> int:
@@ -129,12 +162,24 @@ class Table(Generic[S]):
         return self._originals[index]
 
 
+def address_of_array(array: Any) -> int:
+    if array.flags.writeable and array.size and not array.dtype.names:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # in a third of the time
+    return int(array.ctypes.data)
+
+
+def _aligned_bytes(size: int) -> tuple[memoryview, int]:
+    """Zeros that start on a cache line, and their address."""
+    memory = bytearray(size + _ALIGNMENT)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+    start = -address % _ALIGNMENT
+    return memoryview(memory)[start : start + size], address + start
+
+
 def aligned_zeros(count: int, dtype: DTypeLike) -> np.ndarray[Any, Any]:
-    """Starting on a cache line."""
-    size = count * np.dtype(dtype).itemsize
-    memory = np.zeros(size + _ALIGNMENT, np.uint8)
-    start = -memory.ctypes.data % _ALIGNMENT
-    return memory[start : start + size].view(dtype)
+    """Starting on a cache line. Its pages cost nothing until they are touched."""
+    memory = np.zeros(count * np.dtype(dtype).itemsize + _ALIGNMENT, np.uint8)
+    return np.ndarray(count, dtype, memory, -address_of_array(memory) % _ALIGNMENT)
 
 
 def call_kernel(address: int, first: Struct | int, second: Struct, third: Struct | None = None) -> None:

@@ -86,8 +86,10 @@ def _ask(worker: Child, task: Task, recipe: Recipe, seconds: float, overdue: thr
 
 
 def _serve(parent: Channel) -> None:
+    from raster.jit import helper
     from raster.jit.kernel import set_compile_notice
 
+    helper.do_without()
     set_compile_notice(lambda: parent.send(_PREPARING))
     while True:
         task, recipe = parent.receive()

@@ -36,16 +36,10 @@ def say_compiling() -> None:
 
 
 def announce_compiling() -> None:
-    """Says once, if a kernel has to be compiled, why the wait is long, and sets an idle core to help."""
+    """Says once, if a kernel has to be compiled, why the wait is long."""
     from raster.jit.kernel import set_compile_notice
 
-    def announce() -> None:
-        from viewer import head_start
-
-        say_compiling()
-        head_start.start()
-
-    set_compile_notice(announce)
+    set_compile_notice(say_compiling)
 
 
 @contextmanager

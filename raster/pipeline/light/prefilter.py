@@ -83,7 +83,7 @@ def _resampled(images: list[Array], jobs: list[tuple[int, Array]]) -> list[Array
             axes = np.ascontiguousarray(texel_directions(side)[0].reshape(-1, 3).T)
             _blur(source, axes, (samples * (1, 1, 1, scale, 1)).astype(np.float32), result.ravel())
 
-    _blur.address  # noqa: B018, so that one thread compiles it
+    _blur.load()  # here, where Ctrl+C can stop it
     run_parallel(work, 2)
     return results
 

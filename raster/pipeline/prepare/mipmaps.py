@@ -20,7 +20,7 @@ from raster.scene.texture import WRAPS
 from raster.srgb import to_linear
 
 _BYTES = np.arange(256, dtype=np.float32) / 255
-_VALUES = {"srgb": to_linear(_BYTES).astype(np.float32), "linear": _BYTES, "signed": 2 * _BYTES - 1}
+_VALUES: dict[str, Array] = {"srgb": to_linear(_BYTES).astype(np.float32), "linear": _BYTES, "signed": 2 * _BYTES - 1}
 _OPACITIES = np.append(_BYTES[:-1], np.float32(1 + 1 / 256))
 """What is opaque stays so, though the weights of its taps are rounded."""
 _SIDE_OF_CHAIN = 2048
@@ -117,9 +117,9 @@ class Sampler:
         for number, bundle in enumerate(self.group.bundles):
             for place, (name, channel) in ((place, each) for place, each in enumerate(bundle) if each.map in names):
                 is_base = name == "texture" and self._weighs_alpha
-                values = _VALUES[MAPS[name].encoding] if channel < 3 else _OPACITIES if is_base else _BYTES
+                values: Array = _VALUES[MAPS[name].encoding] if channel < 3 else _OPACITIES if is_base else _BYTES
                 for level in range(finest, pyramid.first_within(_SIDE_OF_CHAIN) + 1):
-                    target: Any = pyramid.level(words[number], number, level)[place:], pyramid.widths[number]
+                    target = pyramid.level(words[number], number, level)[place:], pyramid.widths[number]
                     if level:
                         sizes = *pyramid.sizes[level], *picture.size
                         paste_shrunk(pixels, channel, values, *target, *sizes, is_base and channel < 3)
@@ -164,6 +164,6 @@ def load_levels(samplers: Sequence[Sampler], longest_side: int, threads: int) ->
     return [(sampler, int(finest)) for sampler in samplers if (finest := sampler.mipmap.finest)]
 
 
-def _share_out(function: Callable[..., None], jobs: Sequence[Any], threads: int) -> None:
+def _share_out(function: Callable[..., object], jobs: Sequence[Any], threads: int) -> None:
     waiting = iter(jobs)
     run_parallel(lambda _: [function(*job) for job in waiting], min(threads, len(jobs)))

@@ -35,7 +35,7 @@ from raster.pipeline.tiles.record import (
 from raster.pipeline.tiles.step import Step
 
 _ROUNDS = 3
-_ROWS_OF_COLUMNS = {1: [0], 4: [2, 0, 3, 1], 16: [8, 0, 12, 6, 2, 10, 14, 5, 1, 9, 13, 3, 7, 11, 4, 15]}
+_ROWS_OF_COLUMNS = {1: [0], 2: [0, 1], 4: [2, 0, 3, 1], 16: [8, 0, 12, 6, 2, 10, 14, 5, 1, 9, 13, 3, 7, 11, 4, 15]}
 """Where a pixel's samples are: one in each row and each column of a grid over it."""
 _MANY_LAYERS = 16
 _NO_MORE_TICKETS = 1 << 62
@@ -90,7 +90,7 @@ def run_tiles(lens: Lens, bin_starts: Array, samples: int, steps: list[Step], ti
         finally:
             work.ticket[0] = _NO_MORE_TICKETS  # so that after Ctrl+C the other threads stop too
 
-    _take_tiles.address  # noqa: B018, so that one thread compiles it
+    _take_tiles.load()  # here, where Ctrl+C can stop it
     run_parallel(take_tiles, len(tiles))
 
 

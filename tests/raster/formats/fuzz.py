@@ -21,8 +21,8 @@ from tests.raster.formats.samples import SAMPLES, SIDE_FILES, damaged
 _COMPILE = """from raster.formats import ply, threemf
 from raster.formats.common import corners, table
 from raster.formats.fbx import index
-for kernel in (corners._split, table._scan, ply.body._walk, threemf.part._read_lists): kernel.address
-for kernel in (index.index_binary, index.index_text, index.read_text_arrays): kernel.address"""
+for kernel in (corners._split, table._scan, ply.body._walk, threemf.part._read_lists): kernel.load()
+for kernel in (index.index_binary, index.index_text, index.read_text_arrays): kernel.load()"""
 
 
 def main(kind, folder, *flags):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from raster.jit import cache
+from raster.jit.threads import core_count
 
 KERNEL = """
 from raster.callee import factor
@@ -64,6 +65,7 @@ def compiled_once(tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
     jit = Path(__file__).parents[3] / "raster/jit"
     shutil.copytree(jit, folder / "raster/jit", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(jit.with_name("child.py"), folder / "raster")
     for name, source in {"__init__": "", "tiny": KERNEL, "callee": CALLEE, "constants": "FACTOR = 2"}.items():
         (folder / f"raster/{name}.py").write_text(source)
     assert Install(folder).run() == ["compiling", "14"]
@@ -140,7 +142,7 @@ def _reporting_errors(program):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("array.size, array.itemsize, array.ctypes", "array.itemsize, array.size, array.ctypes", "gave 746234.5"),
+        ("array.size, array.itemsize, address", "array.itemsize, array.size, address", "gave 746234.5"),
         ("[ctypes.c_void_p] * 2", "[ctypes.c_void_p] * 3", "not what it would be passed"),
     ],
 )
@@ -194,6 +196,63 @@ if not os.fork():
 os.wait()
 """
     assert install.run(program) == ["2", "3"]
+
+
+CALLED_BY_ADDRESS = """
+from raster.jit.kernel import kernel
+from raster.jit.struct import Struct, call_kernel
+
+class Total(Struct):
+    value: int
+
+@kernel
+def double(unused: int, total: Total) -> None:
+    total.value *= 2
+
+def adding(amount):
+    @kernel
+    def add(unused: int, total: Total) -> None:
+        total.value += amount
+    return add
+
+@kernel
+def run_both(first: int, second: int, total: Total) -> None:
+    call_kernel(first, 0, total)
+    call_kernel(second, 0, total)
+"""
+WITH_A_HELPER = """
+import time
+from raster.jit import helper, kernel
+from raster.steps import Total, adding, double, run_both
+
+compile_here = kernel.Kernel._compile
+kernel.Kernel._compile = lambda self: print(self.function.__name__) or compile_here(self)
+{before}
+addresses = double.address, adding(1).address
+while helper._clerk and helper._clerk.is_alive() and not all(job.done() for job in helper._jobs.values()):
+    time.sleep(0.05)
+run_both(*addresses, total := Total(value=5))
+print(total.value)
+"""
+
+
+@pytest.mark.skipif(core_count() == 1, reason="one core has no use for a second compiler")
+@pytest.mark.parametrize(
+    ("before", "compiled_here"),
+    [
+        ("", {"add"}),
+        ("import os; os.environ['ZOETROPE_CACHE'] = 'raster/tiny.py/cache'", {"add"}),
+        ("import sys; sys.executable = '/nowhere/python'", {"add", "double"}),
+        ("import sys; sys.frozen = True", {"add", "double"}),
+        ("open('raster/steps.py', 'a').write('raise SystemExit'); double.name", {"add", "double"}),
+    ],
+    ids=["as usual", "with no cache", "with no interpreter", "in a frozen program", "if it dies"],
+)
+def test_a_second_process_compiles_what_it_can_of_the_kernels_that_will_be_called(install, before, compiled_here):
+    (install.folder / "raster/steps.py").write_text(CALLED_BY_ADDRESS)
+    *compiled, total = install.run(WITH_A_HELPER.format(before=before))
+    assert set(compiled) == {"_probe", "run_both", *compiled_here}
+    assert total == "11"
 
 
 def _store(folder, name, days, code=b"code"):

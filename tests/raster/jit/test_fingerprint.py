@@ -54,9 +54,9 @@ def test_each_set_of_constants_has_a_name_of_its_own():
         yield from (1, 2, 1.0, True, "1", None, (1, 2), ((1,), 2), np.float32(1), np.arange(2), np.arange(3))
         yield from (adding(1), adding(2), (adding(1),), lambda x: x + 1, lambda x: x - 1, min, max, np.float32, np)
 
-    names = [closing_over(constant)._name() for constant in constants()]
-    assert names == [closing_over(constant)._name() for constant in constants()]
-    assert len({*names, closing_over(1, I32)._name()}) == len(names) + 1
+    names = [closing_over(constant).name for constant in constants()]
+    assert names == [closing_over(constant).name for constant in constants()]
+    assert len({*names, closing_over(1, I32).name}) == len(names) + 1
 
 
 def test_the_source_of_a_closed_over_function_counts(monkeypatch):
@@ -64,14 +64,14 @@ def test_the_source_of_a_closed_over_function_counts(monkeypatch):
 
     step = adding(1)
     step.__module__ = module
-    before, sources = closing_over(step)._name(), fingerprint._sources
+    before, sources = closing_over(step).name, fingerprint._sources
     monkeypatch.setattr(fingerprint, "_sources", lambda name: "edited" if name == module else sources(name))
-    assert closing_over(step)._name() != before
+    assert closing_over(step).name != before
 
 
 def test_what_could_change_later_is_refused():
     with pytest.raises(TypeError, match="not a dict"):
-        closing_over({})._name()
+        closing_over({}).load()
 
 
 def test_kernels_from_one_factory_each_run_their_own_code():

@@ -79,7 +79,7 @@ class Options:
 
     size: tuple[int, int] = _option((800, 600), parse_size, "WxH", "the picture's size in pixels, or N for a square")
     shading: str = _choice("smooth", SHADINGS, "how surfaces are coloured")
-    samples: int = _choice(4, (1, 4, 16), "samples per pixel; 1 turns anti-aliasing off")
+    samples: int = _choice(4, (1, 2, 4, 16), "samples per pixel; 1 turns anti-aliasing off")
     cull: str = _choice("auto", ("auto", "back", "none"), "which back faces are dropped")
     background: tuple[Color, ...] = _option(
         ((30 / 255, 33 / 255, 40 / 255),), parse_background, "COLOUR", "a colour, TOP:BOTTOM, or transparent"

@@ -39,7 +39,7 @@ def test_the_defaults_are_valid_and_none_is_not_given():
         ("size", (0, 48), "from 1 to"),
         ("size", (64.5, 48), "whole pixels"),
         ("size", (np.nan, 48), "whole pixels"),
-        ("samples", 8, "one of 1, 4, 16"),
+        ("samples", 8, "one of 1, 2, 4, 16"),
         ("background", (256, 255, 255), "from 0 to 1"),
         ("background", "red:green:blue", "two colours"),
         ("threads", 1.5, "a whole number"),

@@ -56,7 +56,7 @@ def test_a_file_as_windows_saves_it_and_people_type_it(load):
         ("[window]\nmax_fps = 0", "max_fps: expected a number from 1 to 1000, not 0"),
         ("[window]\nmax_fps = nan", "max_fps: expected a number"),
         ("[window]\nbackgrounds = ['nocolour']", "backgrounds: a colour is"),
-        ("[render]\nsamples = 3", "samples: expected one of 1, 4, 16"),
+        ("[render]\nsamples = 3", "samples: expected one of 1, 2, 4, 16"),
         ("[keys]\nhidde = 'k'", "no setting 'hidde'; did you mean 'hide'?"),
         ("[keys]\nhide = 'delte'", "hide: there is no key 'delte'; did you mean 'delete'?"),
         ("[keys]\nhide = 'crtl+k'", "no modifier 'crtl'"),

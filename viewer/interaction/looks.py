@@ -6,7 +6,7 @@ from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
-from raster.options import Options
+from raster.options import EXPOSURES, Options
 from viewer.interaction.state import State
 
 ENVIRONMENT_SUFFIXES = (".hdr", ".exr")
@@ -15,7 +15,6 @@ _OPTIONS = {option.name: option for option in fields(Options)}
 _LABELS = {"ao": "Ambient occlusion"}
 _CHOICES: dict[object, str] = {None: "as the materials ask", "unlit": "unlit (base colour)", "uv": "uv (checker)"}
 _STOP, _TURN = 0.5, 15
-_MOST_STOPS = 30
 
 
 def _set(state: State, name: str, value: object, shown: str) -> None:
@@ -50,7 +49,7 @@ def _next_background(state: State) -> None:
 
 
 def _expose(state: State, by: float) -> None:
-    stops = min(max(state.options().exposure + by, -_MOST_STOPS), _MOST_STOPS)
+    stops = min(max(state.options().exposure + by, EXPOSURES[0]), EXPOSURES[1])
     _set(state, "exposure", stops, f": {stops:+g} stops")
 
 

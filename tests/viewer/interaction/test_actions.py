@@ -5,6 +5,7 @@ import pytest
 
 import raster
 from raster.camera.transforms import scale
+from raster.options import EXPOSURES
 from tests.raster.formats.test_hdr import RUNS
 from tests.raster.formats.writers import Gltf
 from tests.viewer.interaction.test_arcade import CUBE
@@ -83,6 +84,12 @@ def test_the_light_options_have_keys(cubes):
     cubes.press("shift+f9", "f9", "\\", "\\", "'", "'", ";", "f8", "f8")
     looks = {"environment": "studio", "skybox": True, "environment_rotation": 30, "exposure": 0.5, "tone_map": "aces"}
     assert np.array_equal(cubes.picture(), raster.render(cubes.scene, **looks).color)
+
+
+@pytest.mark.parametrize(("key", "stops"), [(";", EXPOSURES[0]), ("'", EXPOSURES[1])])
+def test_exposure_stops_at_its_limits(cubes, key, stops):
+    cubes.press(*key * 40)
+    assert cubes.state.options().exposure == stops
 
 
 def test_the_next_variant_keeps_edits_and_their_history(open_files, folder):

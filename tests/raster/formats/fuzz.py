@@ -5,35 +5,42 @@
 An input that raises anything but FormatError is saved in FOLDER/findings, once for each line that raises.
 """
 
+import gc
+import gzip
 import random
-import subprocess
 import sys
 import traceback
 import warnings
-from importlib import import_module
 from pathlib import Path
+from types import FunctionType
 
 import atheris
 
-from tests.raster.formats.samples import SAMPLES, SIDE_FILES, damaged
+from raster.errors import FormatError
+from raster.formats import loading
+from raster.formats.source import Source
+from raster.jit.kernel import Kernel
+from tests.raster.formats import samples, splat_writers
+from tests.raster.formats.samples import SIDE_FILES, damaged
 
-# numba cannot compile instrumented code, so another process fills the kernel cache first.
-_COMPILE = """from raster.formats import ply, threemf
-from raster.formats.common import corners, table
-from raster.formats.fbx import index
-for kernel in (corners._split, table._scan, ply.body._walk, threemf.part._read_lists): kernel.load()
-for kernel in (index.index_binary, index.index_text, index.read_text_arrays): kernel.load()"""
+_SPLATS = splat_writers.random_splats(4, 3)
+SAMPLES = samples.SAMPLES | {
+    "ply": [*samples.SAMPLES["ply"], splat_writers.ply(_SPLATS), splat_writers.compressed_ply(_SPLATS)],
+    "spz": [gzip.decompress(splat_writers.spz(_SPLATS, version)) for version in (1, 2, 3)],
+    "splat": [splat_writers.splat(_SPLATS)],
+}
+
+
+def _instrument():
+    """What has been imported. Its kernels are loaded first, since numba cannot compile instrumented code."""
+    for kernel in [each for each in gc.get_objects() if type(each) is Kernel]:
+        kernel.load()
+    for function in [each for each in gc.get_objects() if type(each) is FunctionType]:
+        if str(function.__module__).startswith(("raster.formats", "raster.scene")):
+            atheris.instrument_func(function)
 
 
 def main(kind, folder, *flags):
-    subprocess.run([sys.executable, "-c", _COMPILE], check=True)
-    with atheris.instrument_imports(include=["raster.formats", "raster.scene"]):
-        from raster.errors import FormatError
-        from raster.formats import loading
-        from raster.formats.catalog import BY_SUFFIX
-        from raster.formats.source import Source
-
-        import_module(f"raster.formats.{BY_SUFFIX.get(f'.{kind}', BY_SUFFIX['.obj']).reader}")
     model, corpus, findings = (Path(folder, name) for name in ("model", "corpus", "findings"))
     for path, files in ((model, SIDE_FILES), (corpus, dict(enumerate(SAMPLES[kind]))), (findings, {})):
         path.mkdir(parents=True, exist_ok=True)
@@ -62,6 +69,9 @@ def main(kind, folder, *flags):
         return damaged(data, rng, (lambda part: atheris.Mutate(part or b" ", len(part) + 64)) if blind else None)[:most]
 
     warnings.simplefilter("ignore")
+    for sample in SAMPLES[kind]:
+        read(sample).summary()
+    _instrument()
     options = [f"-artifact_prefix={findings}/", "-max_len=32768", *flags]
     atheris.Setup(["fuzz", str(corpus), *options], attempt, custom_mutator=mutate)
     atheris.Fuzz()

@@ -1,6 +1,7 @@
 """What a model draws: its geometries, split by material. Models that use the same ones share meshes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from raster.formats.common.attributes import Piece
 from raster.formats.common.colors import is_filler
@@ -19,8 +20,7 @@ _AT_ONCE = 64
 """Geometries whose arrays are unpacked together."""
 
 
-@dataclass(frozen=True)
-class Drawing:
+class Drawing(NamedTuple):
     """One geometry, as one model shows it."""
 
     meshes: list[Mesh]

@@ -36,7 +36,7 @@ class Made(NamedTuple):
     mesh: Mesh
 
 
-@dataclass(frozen=True)
+@dataclass
 class Surface:
     pieces: list[Piece | Made]
     """Each key is a place in its model's list of materials."""

@@ -1,7 +1,6 @@
 """A shader and its textures as a `Material`."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from raster.formats.common.images import RED, Channel, laid_like
 from raster.formats.fbx.document import ONES, Document, Object
@@ -13,8 +12,7 @@ from raster.scene.texture import Texture
 _ROLES = ("color", "opacity", "normal", "bump", "glow", "occlusion", "metallic", "roughness")
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(NamedTuple):
     """What a material depends on, of the faces that it is on."""
 
     uv_names: tuple[str, ...]

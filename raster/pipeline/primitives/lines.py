@@ -8,12 +8,12 @@ from raster.arrays import Array
 from raster.caching import memoized
 from raster.jit.kernel import device, kernel
 from raster.jit.struct import Struct
-from raster.jit.types import F32
+from raster.jit.types import F32, LANES
 from raster.pipeline.primitives import Footprint, Primitive, Sizing
 from raster.pipeline.primitives.strokes import STEEPEST, STROKE_PROVIDERS, fill_capsule, fill_quad
 from raster.pipeline.scan.clip import PLANES, clearance, cut_edge, load_corner, snap
 from raster.pipeline.scan.record import Scanner
-from raster.pipeline.scan.vertices import project_cluster
+from raster.pipeline.scan.vertices import project_cluster, send_for_next
 from raster.pipeline.tiles.record import PIXEL, Tile
 from raster.scene.tree import Tree
 
@@ -60,6 +60,8 @@ def scan_lines(widths: _Widths, scanner: Scanner, tile: Tile) -> None:
     screen, corners = scanner.screen, scanner.draw.geometry.corners
     width = widths.of_surface[scanner.draw.surface]
     for line in range(scanner.primitive_count):
+        if not line % LANES:
+            send_for_next(scanner, line)
         at = 4 * (scanner.first_primitive + line)
         start, end = corners[at] + 0, corners[at + 1] + 0
         if screen[4 * start + 3] or screen[4 * end + 3]:

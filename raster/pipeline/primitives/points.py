@@ -27,7 +27,7 @@ from raster.pipeline.primitives import Footprint, Primitive, Sizing
 from raster.pipeline.primitives.strokes import STEEPEST, STROKE_PROVIDERS, fill_quad
 from raster.pipeline.scan.boxes import count_of, first_pixel, pixels_to
 from raster.pipeline.scan.record import Scanner
-from raster.pipeline.scan.vertices import projected, touch_item
+from raster.pipeline.scan.vertices import projected, send_for_next, touch_item
 from raster.pipeline.tiles.record import LAYERED, PIXEL, PLANE, STRIDE, Tile
 
 _ROUND_FROM = 1.5
@@ -102,6 +102,7 @@ def scan_points(sizes: _Sizes, scanner: Scanner, tile: Tile) -> None:
     gap = sqrt((dot(a, a) + dot(b, b) + dot(c, c)) * (1 / 3)) * (_OVERLAP * draw.geometry.spacing * lens.to_clip[0, 0])
     least_width = sizes.largest if sizes.is_fixed else max(sizes.largest * draw.geometry.sparseness, 1.0)
     for start in range(0, count, LANES):
+        send_for_next(scanner, start)
         x, y, nearness, _, inverse_w = projected(lens, draw, scanner.snapped_corner, scanner.first_vertex + start)
         radius = nearest_whole(clamp(inverse_w * gap, least_width, sizes.largest) * (PIXEL / 2)) * (1 / PIXEL)
         if sizes.lift:

@@ -20,7 +20,6 @@ from raster.pipeline.cull.record import (
     SET_UPS,
     TOP,
     VERTICES,
-    Visible,
 )
 from raster.pipeline.prepare.record import CLUSTER_BITS
 from raster.pipeline.scan.clip import clip_triangle
@@ -59,16 +58,6 @@ def _is_hidden(tile: Tile, left: int, top: int, right: int, bottom: int, nearest
 
 
 @device
-def _prefetch_item(visible: Visible, item: int) -> None:
-    items, at = visible.items, item * ITEM
-    geometry = visible.draws[items[at + DRAW]].geometry
-    for line in range(0, 4 * items[at + VERTICES] + 16, 16):
-        prefetch(geometry.vertices, 4 * items[at + FIRST_VERTEX] + line)
-    for line in range(0, items[at + PRIMITIVES] + 16, 16):
-        prefetch(geometry.corner_words, items[at + FIRST_PRIMITIVE] + line)
-
-
-@device
 def _set_up(scan: Scan, scanner: Scanner, at: int) -> None:
     """Only when an item is first found to show. Two threads may both do it, and then write the same."""
     items = scan.visible.items
@@ -92,7 +81,9 @@ def scan_bin(scan: Scan, tile: Tile) -> None:
         top, bottom = max(items[at + TOP] - tile.y, 0), min(items[at + BOTTOM] - tile.y, tile.height)
         if _is_hidden(tile, left, top, right, bottom, items[at + NEAREST]):
             continue
-        _prefetch_item(visible, bins[min(entry + 1, end - 1)])
+        ahead = bins[min(entry + 1, end - 1)] * ITEM
+        scanner.next_geometry = visible.draws[items[ahead + DRAW]].geometry
+        scanner.next_vertex, scanner.next_primitive = items[ahead + FIRST_VERTEX], items[ahead + FIRST_PRIMITIVE]
         scanner.draw = draw = visible.draws[items[at + DRAW]]
         scanner.first_id = bins[entry] << CLUSTER_BITS
         scanner.first_vertex, scanner.vertex_count = items[at + FIRST_VERTEX], items[at + VERTICES]

@@ -5,6 +5,7 @@ from typing import Annotated
 from raster.jit.struct import Struct, Table
 from raster.jit.types import F32, F64, I32, I64, LANES, U8
 from raster.pipeline.cull.record import Draw, Visible
+from raster.pipeline.prepare.record import Geometry
 from raster.pipeline.tiles.record import MOST_SAMPLES
 
 
@@ -27,6 +28,11 @@ class Scanner(Struct):
     right: int
     bottom: int
     """Its box within the tile."""
+
+    # The one after it.
+    next_geometry: Geometry
+    next_vertex: int
+    next_primitive: int
 
     # The next triangle to clip or fill.
     a: int

@@ -4,7 +4,7 @@ from typing import Any
 
 from raster.jit.kernel import device
 from raster.jit.lanes import Floats, Ints, inline
-from raster.jit.memory import load, load_rows, store, store_rows
+from raster.jit.memory import load, load_rows, prefetch, store, store_rows
 from raster.jit.simd import bits_of, from_bits, lane_numbers, maximum, minimum, select, triple
 from raster.jit.types import LANES
 from raster.pipeline.cull.record import Draw
@@ -39,6 +39,15 @@ def touch_item(scanner: Scanner, tile: Tile) -> None:
     for band in range(scanner.top >> 1, end, LANES):
         is_inside = lane_numbers() < end - band
         touch(tile, band, select(is_inside, scanner.left, 0), select(is_inside, scanner.right, 0))
+
+
+@inline
+def send_for_next(scanner: Scanner, place: Any) -> None:
+    """Eight vertices and primitives of the next item. The processor would drop most of them if all came at once."""
+    geometry = scanner.next_geometry
+    for line in (0, 16):
+        prefetch(geometry.vertices, 4 * (scanner.next_vertex + place) + line)
+    prefetch(geometry.corner_words, scanner.next_primitive + place)
 
 
 @inline

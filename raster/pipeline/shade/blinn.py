@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from raster.jit.kernel import device
-from raster.jit.lanes import Floats, HalfTriple, Ints, Triple, inline
+from raster.jit.lanes import Floats, HalfTriple, Halves, Ints, Triple, inline
 from raster.jit.memory import load_triple
 from raster.jit.simd import (
     any_lane,
@@ -21,7 +21,7 @@ from raster.jit.simd import (
 from raster.pipeline.lens import Lens, depth_at, position_at, toward_eye
 from raster.pipeline.light.record import Lamps, incident
 from raster.pipeline.shade.record import Packet
-from raster.pipeline.shade.stage import ONE, Factor, FromMaterial, Once, stage
+from raster.pipeline.shade.stage import ONE, FromMaterial, HalfFactor, Once, stage
 from raster.pipeline.shade.surface import BaseColor
 from raster.pipeline.tiles.record import Tile
 from raster.pipeline.vectors import transformed, vertex_at
@@ -59,14 +59,15 @@ def diffuse_light(lamps: Lamps, position: Triple, normal: Triple, scale: Floats,
 
 
 @inline
-def _highlight(toward: Triple, normal: Triple, scale: Floats, view: Triple, steepness: Floats) -> Floats:
+def _highlight(toward: Triple, normal: Triple, scale: Floats, view: Triple, steepness: Floats) -> Halves:
     """`view` is of any length. (1 − s sin² / 16)⁸ stands in for cosˢ: both are near exp(−s sin² / 2)."""
-    halfway = view + toward * sqrt(dot(view, view))
-    along = dot(normal, halfway) * scale
-    root = maximum(along * along / dot(halfway, halfway) * steepness + (1.0 - steepness), 0.0)
+    # The halfway vector is view + length × toward. Only its products are needed.
+    length, cosine = sqrt(square := dot(view, view)), dot(normal, toward) * scale
+    along, half_square = dot(normal, view) * scale + cosine * length, square + dot(view, toward) * length
+    root = maximum(halves(along * along / half_square * (steepness * 0.5) + (1.0 - steepness)), 0.0)
     for _ in range(3):
         root *= root
-    return root * clamp(dot(normal, toward) * scale, 0.0, _SETTING) * (1 / _SETTING)
+    return root * clamp(halves(cosine) * (1 / _SETTING), 0.0, 1.0)
 
 
 @device
@@ -132,19 +133,19 @@ def add_highlight(
     number: int,
     in_tile: Annotated[Any, Once(_tile_halfway)],
     packet: Packet,
-    specular: Factor,
+    specular: HalfFactor,
     cone: _Cone,
     color: HalfTriple,
     normal: Triple,
     inverse_length: Floats,
-    visibility: Floats = ONE,
+    visibility: Halves = ONE,
 ) -> HalfTriple:
     """Most normals are too far from a distant lamp's halfway vector to catch any."""
     lamp, halfway, length, turn, leeway = in_tile
     if lamp.is_local or any_lane(dot(normal, halfway) * inverse_length > length * cone.x - turn * cone.y - leeway):
         toward, light = incident(lamp, _position(lens, lamps, packet))
         strength = _highlight(toward, normal, inverse_length, toward_eye(lens, packet.x, packet.y), cone.z)
-        return color + halves(light) * halves(strength * specular * visibility)  # type: ignore[no-any-return]
+        return color + halves(light) * (strength * specular * visibility)  # type: ignore[no-any-return]
     return color
 
 

@@ -26,7 +26,7 @@ from raster.pipeline.scan.boxes import HALF_STEP, count_of, first_pixel, pixels_
 from raster.pipeline.scan.fill import is_top_left, polygon_offset
 from raster.pipeline.scan.layers import add_samples
 from raster.pipeline.scan.record import Scanner
-from raster.pipeline.scan.vertices import BEHIND, project_cluster, touch_item
+from raster.pipeline.scan.vertices import BEHIND, project_cluster, send_for_next, touch_item
 from raster.pipeline.tiles.record import PIXEL, PLANE, STRIDE, Tile
 
 _SMALL = float(LANES)
@@ -112,6 +112,7 @@ def _scan_cluster(scanner: Scanner, tile: Tile, is_layered: bool) -> None:
     # Sort the triangles: those that face away or hold no sample are dropped, and small ones are queued.
     for start in range(0, count, LANES):
         first = first_primitive + start
+        send_for_next(scanner, start)
         ax, ay = gather_named_pairs(screen, corners, 4 * first)
         bx, by = gather_named_pairs(screen, corners, 4 * first + 1)
         cx, cy = gather_named_pairs(screen, corners, 4 * first + 2)

@@ -92,7 +92,7 @@ def test_a_files_sun_casts_its_shadow(furnace):
     scene = scene_of(square(**MATTE), square(1, 0.15, **BLACK))
     scene.add(None).light = raster.Light((0, 0, 1), intensity=0.3)
     assert [middle(scene, refine=passes, environment=furnace)[0] for passes in (0, 16)] == pytest.approx(
-        [0.8, 0.5], abs=0.03
+        [0.8, 0.5 * (1 - view_factor(0.15, 1))], abs=0.03
     )
 
 

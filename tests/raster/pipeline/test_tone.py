@@ -92,7 +92,7 @@ def test_light_is_blended_before_it_is_tone_mapped():
 
 
 @pytest.mark.parametrize("options", [{}, {"samples": 16}, {"refine": 32}])
-@pytest.mark.parametrize("behind", [[]])
+@pytest.mark.parametrize("behind", [[], [square(-1, color="black", specular_factor=0)]], ids=["nothing", "a surface"])
 def test_the_edge_of_a_glaring_surface_stays_smooth(options, behind):
     """Half of the middle column is covered."""
     scene = scene_of(square(0, 1, (-1, 0), color="black", roughness=1, emissive="white", emissive_strength=50), *behind)

@@ -158,7 +158,7 @@ def highlights(
     for number in range(len(lamps.table)):
         if lamps.table[number].has_highlights:
             toward, light = incident(lamps.table[number], position)
-            strength = _highlight(toward, normal, floats(1.0), view, steepness)
+            strength = floats(_highlight(toward, normal, floats(1.0), view, steepness))
             total += light * (strength if number else strength * visibility)
     return total
 

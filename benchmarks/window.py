@@ -158,6 +158,7 @@ def _grid(part: str, side: int) -> Path:
 
 MOTIONS = {
     "the bundled scene, playing": (partial(find_model, "scene"), 4, 60, Run.watch),
+    "the same, as it is drawn below 60 fps": (partial(find_model, "scene"), 2, 60, Run.watch),
     "the bundled scene, walked": (partial(find_model, "scene"), 4, None, Run.walk),
     "BrainStem, playing": (lambda: BRAIN_STEM, 4, 60, Run.watch),
     "100 of Fox, each at its own time": (foxes, 4, 30, Run.watch),

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import statistics
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from raster.jit.threads import core_count
 from raster.pipeline.frame import Frame
 from viewer.interaction.jobs import Jobs
 from viewer.interaction.meter import Meter
-from viewer.interaction.quality import Quality
+from viewer.interaction.quality import Quality, reduced
 from viewer.interaction.refiner import Refiner
 from viewer.interaction.shot import Shot
 from viewer.settings import WindowSettings
@@ -20,9 +21,10 @@ REST = 0.15
 """Seconds without a change, after which a rough picture is drawn again in full."""
 _REFINING_REST = 0.3
 """And those after which a full one is refined: longer than the gap between the notches of a wheel."""
-_LEAD_SHARE, _LONGEST_LEAD = 0.5, 0.02
+_LEAD_SHARE, _LONGEST_LEAD = 1 / 3, 0.008
 """Posing, setting up and showing a frame use one core. So in a run of frames, each starts this early, in a share of a
-frame's time and at most in seconds, while the other cores finish the one before."""
+frame's time and at most in seconds, while the other cores finish the one before. Any earlier, and frames
+arrive in pairs."""
 _CLIP_FPS = 60
 """The most for a clip before a still camera, since it may play for hours with nobody at the keys."""
 
@@ -33,6 +35,8 @@ class Picture:
     frame: Frame
     """Smaller than the shot asked for, if resolution was given up."""
     seconds: float
+    finished: float
+    """By `time.perf_counter`."""
     is_rough: bool
     """Whether detail was given up for speed. A full picture follows once the view rests."""
     passes: int = 0
@@ -51,6 +55,10 @@ class Painter:
         """Whether a view at rest is refined."""
         self._jobs, self._settings, self._failed = jobs, settings, failed
         self._qualities = self._fresh_qualities()
+        self._tried: set[int] = set()
+        """The numbers of samples that this graph has been drawn with, whose kernels are therefore ready."""
+        self._level = 0
+        """That of the latest moving frame."""
         self._refiner: Refiner | None = None
         self._asked: Shot | None = None
         self._now = self._shown_at = 0.0
@@ -58,6 +66,8 @@ class Painter:
         self._may_overlap_at = math.inf
         self._numbers, self._shown_number = itertools.count(1), 0
         self._spares: deque[Frame] = deque(maxlen=2)
+        self._recent: deque[float] = deque(maxlen=5)
+        """The seconds of the latest frames."""
         self._full_seconds = 0.0
         self._provisional = False
 
@@ -86,7 +96,7 @@ class Painter:
         elif self._jobs.busy("draw"):
             self._may_overlap_at = math.inf
         elif asked is None or not is_same_graph:
-            self._qualities, self._full_seconds = self._fresh_qualities(), 0.0
+            self._qualities, self._full_seconds, self._tried, self._level = self._fresh_qualities(), 0.0, set(), 0
             self._start(shot, None, label)
         elif not shot.same_picture(asked) or (self._provisional and now - self._started >= self._rest()):
             self._start(shot, None, label)
@@ -109,26 +119,42 @@ class Painter:
         self._asked, self._provisional = shot, False
         self._started = due if self._now - due < self._period / 2 else self._now
         self._period = 1 / min(self._settings.max_fps, _CLIP_FPS if quality is self._qualities[1] else math.inf)
-        expected = self.picture.seconds if self.picture and quality and core_count() > 1 else math.inf
+        expected = statistics.median(self._recent) if self._recent and quality and core_count() > 1 else math.inf
         lead = min(_LEAD_SHARE * expected, _LONGEST_LEAD)
-        overlap = lead * self._jobs.busy("draw")
         self._may_overlap_at = self._now + expected - lead if expected < math.inf else math.inf
         full = (shot.having(refine=0) if shot.options.refine else shot).unmarked()
-        drawn = quality.reduced(full, self.least_shrink) if quality else full
+        level = self._ready_level(full, quality.level) if quality else 0
+        drawn = reduced(full, level, self.least_shrink) if quality else full
         spare = self._spares.pop() if self._spares else None
 
         def draw() -> Picture:
             began = time.perf_counter()
-            return Picture(shot, drawn.render(spare), time.perf_counter() - began, drawn is not full)
+            frame, finished = drawn.render(spare), time.perf_counter()
+            return Picture(shot, frame, finished - began, finished, drawn is not full)
 
         def show(picture: Picture) -> None:
+            # Time that it shared with the frame before has been counted with that one.
+            own = min(picture.seconds, abs(picture.finished - self.picture.finished) if self.picture else math.inf)
             if number > self._shown_number:
                 self._shown_number = number
                 self._show(picture, quality is not None)
-            if quality:
-                quality.note(max(picture.seconds - overlap, picture.seconds / 2))
+            if quality and quality.level == level:
+                quality.note(max(own, picture.seconds / 2))
 
         self._jobs.start("draw", label, draw, show, self._failed)
+
+    def _ready_level(self, shot: Shot, level: int) -> int:
+        """Another number of samples may need compiling, so it is tried aside while the view goes on as it was."""
+        trial, tried = reduced(shot, level, self.least_shrink), self._tried
+        if trial.options.samples in {*tried, reduced(shot, 0, self.least_shrink).options.samples}:
+            self._level = level
+        elif not self._jobs.busy("refine"):
+
+            def note(_: object) -> None:
+                tried.add(trial.options.samples)
+
+            self._jobs.start("refine", "", trial.render, note, note)
+        return self._level
 
     def _refine(self, shot: Shot) -> None:
         """Starts the next pass, once the view has rested and all that the user is waiting for is done."""
@@ -148,7 +174,7 @@ class Painter:
 
     def _fresh_qualities(self) -> tuple[Quality, Quality]:
         """For a view that the user moves; and for a clip that plays before a still one, where blur shows more."""
-        return Quality(self._settings.smooth_fps), Quality(min(self._settings.smooth_fps, _CLIP_FPS / 2))
+        return Quality(self._settings.smooth_fps), Quality(min(self._settings.smooth_fps, _CLIP_FPS), _CLIP_FPS / 2)
 
     def _rest(self) -> float:
         return REST + (min(self.picture.seconds, 2 * REST) if self.picture else 0.0)
@@ -161,4 +187,5 @@ class Painter:
         self._provisional = picture.is_rough or (picture.seconds > 4 * self._full_seconds and not is_moving)
         if not picture.is_rough:
             self._full_seconds = picture.seconds
+        self._recent.append(picture.seconds)
         self.meter.count(picture.seconds, is_moving)

@@ -20,23 +20,29 @@ def levels(costs, quality=None):
 @pytest.mark.parametrize(
     ("costs", "settled"),
     [
-        ((15, 8, 4, 2, 1, 1), 0),
-        ((40, 10, 5, 3, 2, 1), 1),
-        ((90, 31, 15, 9, 4, 2), 1),
-        ((200, 60, 28, 16, 8, 5), 2),
-        ((400, 120, 56, 32, 16, 10), 3),
-        ((9000, 3000, 1400, 800, 400, 250), 5),
-        ((90, 61, 60, 59, 59, 59), 1),
+        ((15, 11, 8, 4, 2, 1, 1), 0),
+        ((26, 19, 10, 5, 3, 2, 1), 1),
+        ((32, 25, 10, 5, 3, 2, 1), 2),
+        ((90, 65, 31, 15, 9, 4, 2), 2),
+        ((200, 140, 60, 28, 16, 8, 5), 3),
+        ((400, 280, 120, 56, 32, 16, 10), 4),
+        ((9000, 6500, 3000, 1400, 800, 400, 250), 6),
+        ((90, 70, 61, 60, 59, 59, 59), 2),
     ],
 )
 def test_detail_goes_only_as_far_as_it_must_and_as_it_helps(costs, settled):
     assert set(levels(costs)[-25:]) == {settled}
 
 
+def test_two_samples_are_passed_over_if_they_cannot_be_enough_and_held_for_longer_in_a_clip():
+    costs = (40, 30, 15, 7, 4, 2, 1)
+    assert set(levels(costs)) == {0, 2} and set(levels(costs, Quality(50, 30))) == {0, 1}
+
+
 def test_detail_returns_when_frames_get_quick():
     quality = Quality(50)
-    levels((200, 60, 28, 16, 8, 5), quality)
-    assert levels((10, 3, 1.4, 0.8, 0.4, 0.25), quality)[-1] == 0
+    levels((200, 140, 60, 28, 16, 8, 5), quality)
+    assert levels((10, 7, 3, 1.4, 0.8, 0.4, 0.25), quality)[-1] == 0
 
 
 def test_one_slow_frame_changes_nothing():
@@ -45,7 +51,7 @@ def test_one_slow_frame_changes_nothing():
     assert set(levels((10, 5), quality)) == {0}
 
 
-@pytest.mark.parametrize(("level", "size"), [(1, (300, 300)), (3, (150, 150))])
+@pytest.mark.parametrize(("level", "size"), [(1, (300, 300)), (2, (300, 300)), (4, (150, 150))])
 def test_a_slow_view_is_rough_while_it_moves_and_refined_at_rest(cubes, monkeypatch, level, size):
     full = cubes.picture()
     monkeypatch.setattr(Quality, "note", lambda *_: None)
@@ -58,6 +64,28 @@ def test_a_slow_view_is_rough_while_it_moves_and_refined_at_rest(cubes, monkeypa
     assert rough.size == size
     assert len(np.unique(rough.color.reshape(-1, 4), axis=0)) < len(np.unique(full.reshape(-1, 4), axis=0))
     assert np.array_equal(cubes.picture(), full)
+
+
+def test_the_view_goes_on_moving_while_a_lower_level_compiles(cubes, monkeypatch):
+    gate, render, shown = threading.Event(), Shot.render, set()
+
+    def compiles_for_one_sample(shot, out=None):
+        assert shot.options.samples > 1 or gate.wait(5)
+        return render(shot, out)
+
+    cubes.press("o")
+    monkeypatch.setattr(Shot, "render", compiles_for_one_sample)
+    cubes.state.painter._qualities[0].level = 2
+    try:
+        while len(shown) < 4:
+            cubes.now += 0.01
+            cubes.tick()
+            shown.add(cubes.state.painter.picture)
+    finally:
+        gate.set()
+    assert not any(picture.is_rough for picture in shown)
+    cubes.wait(0.1)
+    assert cubes.state.painter.picture.is_rough
 
 
 def test_nothing_is_drawn_at_rest(cubes):

@@ -19,15 +19,20 @@ def resting(open_files, folder):
     return open_files(written(folder, "skewed"), refine_passes=5)
 
 
+def at_rest(user):
+    user.wait(0.5, 0.5)  # a frame that had to compile is first drawn again
+    return user.picture()
+
+
 def test_a_view_at_rest_becomes_what_refine_gives_and_then_goes_idle(resting, capsys):
     live = resting.state.painter.picture.frame.color.copy()
-    refined = resting.picture()
+    refined = at_rest(resting)
     assert resting.state.painter.picture.passes == 5 and not np.array_equal(refined, live)
     resting.press("c", "f12")
     assert cli.main(shlex.split(capsys.readouterr().out)[1:]) == 0
     assert np.array_equal(read("view.png"), refined) and np.array_equal(read("skewed-1.png"), refined)
     resting.pick("top", "topbottom")
-    resting.picture()
+    at_rest(resting)
     resting.press("f12")
     assert np.array_equal(read("skewed-2.png"), refined)
     picture = resting.state.painter.picture
@@ -58,7 +63,7 @@ def test_the_refine_option_sets_the_passes_at_rest_and_leaves_moving_frames_quic
     plain, user = open_files(file), open_files(file, settings=load_settings().with_flags({"refine": 3}))
     live = plain.picture()
     assert np.array_equal(user.state.painter.picture.frame.color, live)
-    assert not np.array_equal(user.picture(), live) and user.state.painter.picture.passes == 3
+    assert not np.array_equal(at_rest(user), live) and user.state.painter.picture.passes == 3
     user.press("f10")
     assert np.array_equal(user.picture(), live)
 

@@ -7,6 +7,7 @@ import os
 import random
 import re
 import shutil
+import struct
 import sys
 import tempfile
 from collections import Counter
@@ -14,9 +15,11 @@ from pathlib import Path
 
 from tests.viewer.window.screen import Screen  # isort: skip (it silences pygame's banner)
 
+import numpy as np
 import pygame
 
 from tests.raster.formats.test_hdr import RUNS
+from tests.raster.formats.writers import Gltf
 from tests.viewer.interaction.fixtures import written
 from viewer.interaction.bindings import BUTTONS, PAD
 from viewer.interaction.events import Act
@@ -26,12 +29,13 @@ from viewer.window.display import display
 
 SETTINGS = "[window]\nmotion_seconds = 0.4\ngif_size = '40x30'\ngif_fps = 5"
 MOVING = """
-cube floor .4 .6 .4 scale 9 .2 9   cube box .8 .2 .2
+cube floor .4 .6 .4 scale 9 .2 9   cylinder box .8 .2 .2
 group lift translate 2 1 0 bob 1 0 1 0 box   group arm spin 2 0 1 0 translate 0 1 3 swing 1 40 1 0 0 box
 group all floor lift arm
 """
 FORESEEN = re.compile(
     r"bad\.(stl|hdr)|absent\.obj|no model in this folder|Is a directory|changing\.scene|needs a perspective camera"
+    r"|no circular edge|an angle (needs|is between)|two are parallel|have no thickness|no other side"
 )
 """What this use gives the window good cause to complain of."""
 _MODIFIERS = {"ctrl": pygame.KMOD_LCTRL, "alt": pygame.KMOD_LALT, "shift": pygame.KMOD_LSHIFT}
@@ -193,8 +197,25 @@ def _write_files(folder):
     (models / "sky.hdr").write_bytes(RUNS)
     (models / "bad.hdr").write_bytes(RUNS[:99])
     (moving := models / "moving.scene").write_text(MOVING)
-    others = [models / name for name in ("bad.stl", "cloud.xyz", "absent.obj", "empty", ".", "sky.hdr", "bad.hdr")]
+    (models / "bending.glb").write_bytes(_bending_square())
+    splats = [struct.pack("<6f8B", *place, 0.3, 0.3, 0.1, 200, 90, 30, 255, 255, 128, 128, 128) for place in np.eye(3)]
+    (models / "three.splat").write_bytes(b"".join(splats))
+    others = [models / name for name in ("bending.glb", "three.splat", "bad.stl", "cloud.xyz")]
+    others += [models / name for name in ("absent.obj", "empty", ".", "sky.hdr", "bad.hdr")]
     return [Path(changing), *scenes, moving, moving, Path(solid), *others, *[Path(changing)] * 3]
+
+
+def _bending_square():
+    model = Gltf().painted()
+    model.attributes["JOINTS_0"] = model.accessor(np.outer((0, 0, 1, 1), (1, 0, 0, 0)), "B")
+    model.attributes["WEIGHTS_0"] = model.accessor([[1, 0, 0, 0]] * 4)
+    model.node |= {"skin": 0, "children": [1, 2]}
+    model.json["nodes"] += [{}, {}]
+    model.json["skins"] = [{"joints": [1, 2]}]
+    keys = {"input": model.accessor([[0], [1]]), "output": model.accessor([[0, 0, 0], [0, 0, 1]])}
+    channel = {"sampler": 0, "target": {"node": 2, "path": "translation"}}
+    model.json["animations"] = [{"samplers": [keys], "channels": [channel]}] * 2
+    return model.binary()
 
 
 def alive(kind):

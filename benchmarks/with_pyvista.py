@@ -20,7 +20,10 @@ def plotter_of(size: tuple[int, int]) -> pyvista.Plotter:
 
 def one(model: Path, output: Path) -> None:
     plotter = plotter_of((800, 600))
-    plotter.add_mesh(pyvista.read(model), smooth_shading=True)
+    if model.suffix == ".glb":
+        plotter.import_gltf(model)  # with its maps, though with no environment to reflect
+    else:
+        plotter.add_mesh(pyvista.read(model), smooth_shading=True)
     if model.suffix != ".stl":
         plotter.view_vector((0.53, 0.37, 0.76), viewup=(0, 1, 0))
     if output.suffix == ".gif":

@@ -20,9 +20,9 @@ import numpy as np
 
 from raster.jit import cache
 from raster.jit.fingerprint import entry_name
-from raster.jit.struct import CALLS_OTHERS, Struct, address_of_array
+from raster.jit.struct import CALLS_OTHERS, Struct
 from raster.jit.threads import lock_that_forks_wait_for
-from raster.jit.types import F32x2, Layout, layout_of
+from raster.jit.types import F32x2, layout_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -33,6 +33,8 @@ _promised: "set[Kernel[..., Any]]" = set()
 """Those whose address has been given out, and that are yet to be compiled."""
 _SCALARS: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 _RETURNED_NONE = -2
+_UNREAD = ctypes.c_void_p()
+"""Where a kernel leaves the details of an error."""
 _NEWEST_KNOWN_NUMBA = "0.68.1"
 _notice: Callable[[], object] | None = None
 # All use of LLVM and numba, and their imports, is under these. A thread that needs both takes `_compiling` first.
@@ -45,30 +47,34 @@ class Kernel(Generic[P, R]):
         self.function = function
         self.parameters = {name: kind for name, kind in function.__annotations__.items() if name != "return"}
         self.returns = function.__annotations__["return"]
-        self._layouts = [layout_of(kind) for kind in self.parameters.values()]
+        self._passing = [(name, layout_of(kind)) for name, kind in self.parameters.items()]
+        self._result_type = _SCALARS.get(self.returns, ctypes.c_void_p)
         self._name = ""
         self._entry = ctypes.c_void_p()
         self._calls_others = False
         self._native: Any = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        values = (*args, *(kwargs[name] for name in list(self.parameters)[len(args) :])) if kwargs else args
+        values: Any = (*args, *(kwargs[name] for name in list(self.parameters)[len(args) :])) if kwargs else args
         words: list[Any] = []
-        for value, layout, name in zip(values, self._layouts, self.parameters, strict=True):
-            words += _array_words(value, layout, name) if layout else [getattr(value, "address", value)]
+        for value, (name, layout) in zip(values, self._passing, strict=True):
+            if layout:
+                address = layout.checked_address(value, name)
+                words += 0, 0, value.size, value.itemsize, address, *value.shape, *value.strides
+            else:
+                words.append(getattr(value, "address", value))
         if _promised or self._native is None:
             self.load()
             self._native = self._native or ctypes.CFUNCTYPE(ctypes.c_int32, *self._word_types())(self._entry.value or 0)
-        result, error = _SCALARS.get(self.returns, ctypes.c_int64)(), ctypes.c_void_p()
-        if self._native(ctypes.byref(result), ctypes.byref(error), *words) not in (0, _RETURNED_NONE):
+        result = self._result_type()
+        if self._native(ctypes.addressof(result), ctypes.addressof(_UNREAD), *words) not in (0, _RETURNED_NONE):
             raise IndexError(f"the kernel {self.function.__name__} went out of bounds")
-        returned: Any = None if self.returns is None else result.value
-        return returned  # type: ignore[no-any-return]
+        return self.returns and result.value  # type: ignore[no-any-return]
 
     def _word_types(self) -> list[Any]:
         words: list[Any] = [ctypes.c_void_p] * 2
-        for kind, layout in zip(self.parameters.values(), self._layouts, strict=True):
-            if layout:
+        for kind in self.parameters.values():
+            if layout := layout_of(kind):
                 words += [ctypes.c_size_t] * (5 + 2 * layout.ndim)
             else:
                 words.append(ctypes.c_void_p if issubclass(kind, Struct) else _SCALARS[kind])
@@ -195,11 +201,6 @@ def check_numba() -> None:
     except Exception as error:
         advice = f'upgrade zoetrope, or run: pip install "numba<={_NEWEST_KNOWN_NUMBA}"'
         raise ImportError(f"numba {numba.__version__} cannot compile the kernels ({error}); {advice}") from error
-
-
-def _array_words(array: Any, layout: Layout, name: str) -> list[int]:
-    layout.check(array, name)
-    return [0, 0, array.size, array.itemsize, address_of_array(array), *array.shape, *array.strides]
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:

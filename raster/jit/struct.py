@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeV
 import numpy as np
 from numpy.typing import DTypeLike
 
-from raster.jit.types import LANES, Layout, layout_of
+from raster.jit.types import LANES, Layout, address_of_array, layout_of
 
 CALLS_OTHERS = "calls_other_kernels"
 """A symbol in the object code of each kernel that uses `call_kernel`."""
@@ -108,7 +108,7 @@ class Struct:
 
 def _setter(name: str, field: Field, stored: np.dtype[Any]) -> _Setter:
     """It takes a struct's attributes, which keep what a field points to alive for as long as kernels can reach it."""
-    offset, word, kind = field.offset, field.offset >> 3, field.kind
+    offset, word, kind, shape, element = field.offset, field.offset >> 3, field.kind, stored.shape, stored.base
 
     def set_int(held: dict[str, Any], value: Any) -> None:
         held["_words"][word] = int(value)
@@ -117,12 +117,12 @@ def _setter(name: str, field: Field, stored: np.dtype[Any]) -> _Setter:
         held["_floats"][offset >> 2] = value
 
     def set_inline(held: dict[str, Any], value: Any) -> None:
-        np.ndarray((), stored, held["_bytes"], offset)[...] = value
+        np.ndarray(shape, element, held["_bytes"], offset)[...] = value
 
     def set_array(held: dict[str, Any], value: Any) -> None:
-        kind.check(value, name)
-        words, held[name] = held["_words"], value
-        words[word], words[word + 1], words[word + 2] = address_of_array(value), len(value), value.shape[-1]
+        words = held["_words"]
+        words[word], held[name] = kind.checked_address(value, name), value
+        words[word + 1], words[word + 2] = len(value), value.shape[-1]
 
     def set_table(held: dict[str, Any], value: Any) -> None:
         words, held[name] = held["_words"], value
@@ -160,12 +160,6 @@ class Table(Generic[S]):
 
     def __getitem__(self, index: int) -> S:
         return self._originals[index]
-
-
-def address_of_array(array: Any) -> int:
-    if array.flags.writeable and array.size and not array.dtype.names:
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # in a third of the time
-    return int(array.ctypes.data)
 
 
 def _aligned_bytes(size: int) -> tuple[memoryview, int]:

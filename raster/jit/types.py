@@ -1,10 +1,15 @@
 """The annotations that give a kernel its one signature. Arrays are C-contiguous; `x2` marks two dimensions."""
 
+import ctypes
+import functools
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+_dtype_named = functools.cache(np.dtype)
+_HEAD, _word_at = object.__basicsize__, ctypes.c_size_t.from_address
 
 
 @dataclass(frozen=True)
@@ -12,9 +17,17 @@ class Layout:
     dtype: str
     ndim: int = 1
 
-    def check(self, array: NDArray[Any], name: str) -> None:
-        if array.dtype != self.dtype or array.ndim != self.ndim or not array.flags.c_contiguous:
+    def checked_address(self, array: NDArray[Any], name: str) -> int:
+        if array.dtype != _dtype_named(self.dtype) or array.ndim != self.ndim or not array.flags.c_contiguous:
             raise TypeError(f"{name} must be contiguous {self.ndim}-D {self.dtype}, not {array.ndim}-D {array.dtype}")
+        return address_of_array(array)
+
+
+def address_of_array(array: NDArray[Any]) -> int:
+    """`array.ctypes.data`, in a fifth of the time. numpy's binary interface keeps it just after the object's head."""
+    if not isinstance(array, np.ndarray):
+        raise TypeError(f"expected an array, not {type(array).__name__}")
+    return _word_at(id(array) + _HEAD).value
 
 
 def layout_of(annotation: Any) -> Layout | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from raster.camera.camera import Camera
-from raster.options import Options, parse_options
+from raster.options import Options, Size, parse_options
 from raster.pipeline.frame import Frame
 from raster.pipeline.setup import Setup
 from raster.pipeline.unseen import explain_if_empty
@@ -31,11 +31,20 @@ def _shown(scene: Viewable, options: Options) -> Viewable:
     return arranged(scene, options)
 
 
+def _is_surely_same(look: dict[str, Any], earlier: dict[str, Any]) -> bool:
+    """A value that can be hashed cannot have been changed in place."""
+    try:
+        return frozenset(look.items()) == frozenset(earlier.items())
+    except TypeError:
+        return False
+
+
 class Renderer:
-    """Takes the fields of `raster.options.Options`. It holds nothing else, so any number of threads may share one."""
+    """Takes the fields of `raster.options.Options`. Any number of threads may share one."""
 
     def __init__(self, size: Any = None, **options: Any) -> None:
         self._given = parse_options({"size": size, **options})
+        self._last: tuple[Size | None, dict[str, Any], Options | None] = None, {}, None
 
     def having(self, **options: Any) -> "Renderer":
         return Renderer(**self._given | options)
@@ -43,8 +52,12 @@ class Renderer:
     def options_for(self, scene: Viewable, camera: Camera | None = None) -> Options:
         """What was given; or else a calibrated camera's size, the scene's own look, and last the defaults."""
         camera = checked_camera(scene, camera) or scene.camera
-        calibrated = {"size": camera.size} if camera and camera.size else {}
-        return Options(**{**parse_options(scene.look), **calibrated, **self._given})
+        size, look = camera.size if camera else None, dict(scene.look)
+        last_size, last_look, options = self._last
+        if options is None or size != last_size or not _is_surely_same(look, last_look):
+            options = Options(**{**parse_options(look), **({"size": size} if size else {}), **self._given})
+            self._last = size, look, options
+        return options
 
     def shown(self, scene: Viewable) -> Viewable:
         """The scene as `isolate`, `explode` and `section` leave it: to frame, to measure, to pick from or to draw."""

@@ -12,10 +12,11 @@ from raster.arrays import Array, Matrix, unit
 from raster.caching import cached, memoized
 from raster.camera.camera import Camera
 from raster.jit.threads import run_parallel
-from raster.options import Size
+from raster.options import Options, Size
 from raster.pipeline.canvas import Canvas
 from raster.pipeline.cull.run import Selection
 from raster.pipeline.effects.shadows import Shadow, find_nearest
+from raster.pipeline.resolve.clear import clearing
 from raster.pipeline.setup import Setup
 from raster.pipeline.shade.blend import Solidity
 from raster.pipeline.view import View, view_of
@@ -121,11 +122,13 @@ def light_camera(box: Array, place: Array) -> Camera:
 
 def draw_shadow_map(flat: Flat, camera: Camera, side: int, threads: int) -> ShadowMap:
     padded = _recycled((side + 4) * side)
-    padded.fill(np.inf)
     depths = padded[: side * side].reshape(side, side)
-    with Canvas(flat, view_of(flat, camera, (side, side)), Selection(without_glass=True), threads=threads) as canvas:
+    with clearing({"depth": padded}, Options(threads=threads)):
+        canvas = Canvas(flat, view_of(flat, camera, (side, side)), Selection(without_glass=True), threads=threads)
         canvas.uniforms["solidity"] = _CASTS_SHADOW
-        canvas.run(1, [*canvas.scan_all(), *canvas.front(), *canvas.write({"depth": depths})])
+        steps = [*canvas.scan_all(), *canvas.front(), *canvas.write({"depth": depths})]
+    with canvas:
+        canvas.run(1, steps)
     return ShadowMap(depths, camera, canvas.threads)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from raster.arrays import Vector, unit
+from raster.arrays import Array, Vector, unit
 from raster.camera.key_light import KEY_DIRECTION
 from raster.jit.struct import Table
 from raster.pipeline.light.record import WHITE_LAMPS, Lamp, Lamps
@@ -43,8 +43,8 @@ def are_white(lights: tuple[Light, ...]) -> bool:
 
 
 @functools.lru_cache(16)
-def _unplaced(lights: tuple[Light, ...]) -> Table[Lamp]:
-    """Right as it is for the directional lights that follow the camera."""
+def _unplaced(lights: tuple[Light, ...]) -> tuple[Table[Lamp], Array]:
+    """With `Lamps.white`. Right as they are for the directional lights that follow the camera."""
     table = Table(Lamp, len(lights))
     for row, light in zip(table.rows, lights, strict=True):
         row["color"] = np.minimum(to_linear(light.color) * light.intensity, _HUGE)
@@ -56,12 +56,19 @@ def _unplaced(lights: tuple[Light, ...]) -> Table[Lamp]:
             inner, outer = np.cos(np.radians(light.cone))
             steepness = 1 / max(inner - outer, 1e-3)
             row["aim"], row["cone_offset"] = unit(light.aim) * steepness, -outer * steepness
-    return table
+    return table, _white(lights, table)
+
+
+def _white(lights: tuple[Light, ...], table: Table[Lamp]) -> Array:
+    white = np.zeros(Lamps.dtype["white"].shape, np.float32)
+    if are_white(lights):
+        white[: 3 * len(lights)] = (table.rows["place"] * table.rows["color"][:, :1]).ravel()
+    return white
 
 
 def lamps_of(lights: tuple[Light, ...], view: View, up: Vector, ambient: float | None = None) -> Lamps:
     """An `ambient` level that is given comes evenly from all round."""
-    table, axes = _unplaced(lights), view.camera.axes
+    (table, white), axes = _unplaced(lights), view.camera.axes
     if moving := [(index, light) for index, light in enumerate(lights) if light.position or not light.on_camera]:
         unplaced, table = table, Table(Lamp, len(lights))
         table.rows[:] = unplaced.rows
@@ -74,9 +81,6 @@ def lamps_of(lights: tuple[Light, ...], view: View, up: Vector, ambient: float |
             row["place"] = seen / max(view.unit, abs(seen).max() / _FARTHEST_LAMP)
             row["fading"] = min(max(view.unit, 1 / _HUGE) ** 2, _HUGE) * light.fades
             row["inverse_range"] = min(view.unit / light.range, 1e9) ** 2
-    any_local = any(light.position for light in lights)
+    any_local, white = any(light.position for _, light in moving), _white(lights, table) if moving else white
     level, from_above = (AMBIENT, AMBIENT * SKY_CONTRAST) if ambient is None else (ambient, 0)
-    lamps = Lamps(table=table, any_local=any_local, ambient=level, sky=axes @ up * from_above)
-    if are_white(lights):
-        lamps.white[: 3 * len(lights)] = (table.rows["place"] * table.rows["color"][:, :1]).ravel()
-    return lamps
+    return Lamps(table=table, any_local=any_local, ambient=level, sky=axes.dot(up) * from_above, white=white)

@@ -142,7 +142,7 @@ def _reporting_errors(program):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("array.size, array.itemsize, address", "array.itemsize, array.size, address", "gave 746234.5"),
+        ("value.size, value.itemsize", "value.itemsize, value.size", "gave 746234.5"),
         ("[ctypes.c_void_p] * 2", "[ctypes.c_void_p] * 3", "not what it would be passed"),
     ],
 )

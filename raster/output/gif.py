@@ -92,7 +92,7 @@ class _Stream:
             self._begin(rgba)
         indices, erase = self._indices, self._starts_with_holes if following is None else _has_holes(following)
         slack = self._ditherer.update(indices, rgba, self._written)
-        box = box_around((indices != (CLEAR if erase else self._canvas)) | is_first)
+        box = box_around(np.ones_like(indices) if is_first else indices != (CLEAR if erase else self._canvas))
         # An opaque first frame names no transparent index, or some decoders would give the whole animation alpha.
         flags = (_ERASE if erase else _KEEP) << 2 | (not is_first or erase or self._starts_with_holes)
         self._written = rgba

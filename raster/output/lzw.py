@@ -47,7 +47,8 @@ class Compressor:
         tables = self._entries, self._stand_ins, self._longer, self._filled
         length = _compress(*arrays, *tables, packed)
         written = symbols.reshape(indices.shape)
-        indices[:] = np.where(written == CLEAR, below, written)
+        # CLEAR has every bit set, so this chooses without the branch that `np.where` takes at each pixel.
+        np.bitwise_and(written, below | -(written != CLEAR).view(np.uint8), out=indices)
         whole, rest = divmod(length, _BLOCK)
         blocks = np.full((whole, 1 + _BLOCK), _BLOCK, np.uint8)
         blocks[:, 1:] = packed[: length - rest].reshape(whole, _BLOCK)

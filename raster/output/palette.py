@@ -38,14 +38,15 @@ def choose_palette(frames: Iterable[Array]) -> Array:
 
 def _histogram(frames: Iterable[Array]) -> tuple[Array, Array]:
     """Each visible colour as 0xBBGGRR, and how many pixels have it."""
-    distinct: Array = np.zeros(0, np.uint32)
-    counts: Array = np.zeros(0)
+    # With its count in the low half of a word, one plain sort brings each colour's counts together.
+    tallies = [np.zeros(0, np.uint64)]
     for frame in frames:
         seen, times = np.unique(words(frame), return_counts=True)
-        shows = seen >= VISIBLE
-        distinct, which = np.unique(np.concatenate([distinct, seen[shows] & 0xFFFFFF]), return_inverse=True)
-        counts = np.bincount(which, np.concatenate([counts, times[shows]]))
-    return distinct, counts
+        tallies.append(((seen & 0xFFFFFF).astype(np.uint64) << 32 | times.astype(np.uint64))[seen >= VISIBLE])
+    merged = np.sort(np.concatenate(tallies))
+    colors = (merged >> 32).astype(np.int64)
+    starts = np.flatnonzero(np.diff(colors, prepend=-1))
+    return colors[starts].astype(np.uint32), np.add.reduceat((merged & 0xFFFFFFFF).astype(float), starts)
 
 
 def _thinned(distinct: Array, colors: Array, counts: Array) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """Tasks on worker processes. Each holds one task at a time, so a death or a hang names its model."""
 
+import gc
 import itertools
 import threading
 from collections.abc import Generator
@@ -90,6 +91,7 @@ def _serve(parent: Channel) -> None:
     from raster.jit.kernel import set_compile_notice
 
     helper.do_without()
+    gc.set_threshold(20_000)  # far above what one model leaves, so that its objects are not searched again and again
     set_compile_notice(lambda: parent.send(_PREPARING))
     while True:
         task, recipe = parent.receive()

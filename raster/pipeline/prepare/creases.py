@@ -59,13 +59,13 @@ def _is_smooth(faces: I32, angles: F32, normals: F32x2, start: int, end: int, le
     """Whether all these faces are near their mean, and that is more than what is left when they cancel."""
     x = y = z = weight = 0.0
     for at in range(start, end):
-        face, angle = faces[at], np.float64(angles[at])
+        face, angle = np.uint32(faces[at]), np.float64(angles[at])
         x, y, z = x + normals[face, 0] * angle, y + normals[face, 1] * angle, z + normals[face, 2] * angle
         weight += normals[face, 3] * angle
     length = math.sqrt(x * x + y * y + z * z)
     is_smooth = length >= 1e-3 * weight
     for at in range(start, end):
-        face = faces[at]
+        face = np.uint32(faces[at])
         product = normals[face, 0] * x + normals[face, 1] * y + normals[face, 2] * z
         is_smooth &= product >= least_cosine * length * normals[face, 3]
     return is_smooth
@@ -92,7 +92,7 @@ def _group(
 ) -> int:
     count, end, least_cosine, least_to_mean = 0, 0, math.cos(crease) - 1e-6, math.cos(crease / 2)
     for vertex in range(len(ends) - 1):
-        start, end, first_fan = end, ends[vertex] + 0, count
+        start, end, first_fan = max(end, 0), ends[vertex] + 0, count
         is_smooth = _is_smooth(faces, angles, normals, start, end, least_to_mean)
         for at in range(start, end):
             # Most vertices are smooth all round, and have one fan. At the others, each corner finds its own.
@@ -114,5 +114,5 @@ def _group(
             if fan == count:
                 spans[fan, 0], spans[fan, 1], spans[fan, 2] = low, high - low, members
                 count += 1
-            fan_of_corner[by_vertex[at]] = fan
+            fan_of_corner[np.uint32(by_vertex[at])] = fan
     return count

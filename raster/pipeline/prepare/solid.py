@@ -25,12 +25,13 @@ def _signed_hash(start: int, end: int) -> int:
 
 
 @device
-def _shell_of(parents: I32, vertex: int) -> int:
+def _shell_of(parents: I32, vertex: int) -> np.uint32:
     """The find of a union-find, with path halving (Tarjan and van Leeuwen, 1984)."""
-    while parents[vertex] != vertex:
-        parents[vertex] = parents[parents[vertex]]
-        vertex = parents[vertex]
-    return vertex
+    at = np.uint32(vertex)
+    while parents[at] != at:
+        parents[at] = parents[np.uint32(parents[at])]
+        at = np.uint32(parents[at])
+    return at
 
 
 @kernel
@@ -38,7 +39,7 @@ def _find_solids(
     points: F32x2, faces: I32x2, normals: F32x2, face_starts: I64, parents: I32, volumes: F64, solid: U8
 ) -> None:
     for mesh in range(len(solid)):
-        start, end = face_starts[mesh], face_starts[mesh + 1]
+        start, end = max(face_starts[mesh], 0), face_starts[mesh + 1]
         # Closed: each edge is crossed as often one way as the other.
         balance = 0
         for face in range(start, end):
@@ -48,14 +49,21 @@ def _find_solids(
             continue
         # Join the vertices into shells, each named by its lowest.
         for face in range(start, end):
+            one = _shell_of(parents, faces[face, 0])
             for side in range(1, 3):
-                one, other = _shell_of(parents, faces[face, side]), _shell_of(parents, faces[face, 0])
-                parents[max(one, other)] = min(one, other)
+                other = _shell_of(parents, faces[face, side])
+                one, higher = (one, other) if one < other else (other, one)
+                parents[higher] = one
         # Outward: each shell encloses a positive volume, by the divergence theorem.
         for face in range(start, end):
             shell = _shell_of(parents, faces[face, 0])
+            corner, volume = np.uint32(faces[face, 0]), 0.0
             for axis in range(3):
-                volumes[shell] += normals[face, axis] * (points[faces[face, 0], axis] - points[shell, axis])
-        solid[mesh] = 1
+                volume += normals[face, axis] * (points[corner, axis] - points[shell, axis])
+            volumes[shell] += volume
+        # A shell's lowest vertex is a corner of one of its faces, and any other vertex has no volume.
+        is_solid = True
         for face in range(start, end):
-            solid[mesh] &= volumes[_shell_of(parents, faces[face, 0])] >= 0
+            for side in range(3):
+                is_solid &= volumes[np.uint32(faces[face, side])] >= 0
+        solid[mesh] = is_solid

@@ -162,7 +162,7 @@ def _modules_with_kernels() -> list[str]:
     return [
         ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
         for file in sorted(root.glob("raster/**/*.py"))
-        if re.search(r"@kernel\n|[@ ]stage\(", file.read_text(encoding="utf-8"))
+        if re.search(r"@kernel\n|(@|return )stage\(", file.read_text(encoding="utf-8"))
     ]
 
 

@@ -21,7 +21,7 @@ from raster.jit.types import LANES, Layout, address_of_array, layout_of
 
 CALLS_OTHERS = "calls_other_kernels"
 """A symbol in the object code of each kernel that uses `call_kernel`."""
-_ALIGNMENT = 64
+_ALIGNMENT = 128
 _Setter = Callable[[dict[str, Any], Any], None]
 
 
@@ -61,13 +61,13 @@ class Struct:
         for name, annotation in cls.__annotations__.items():
             kind, is_table, shape, stored = _describe(annotation)
             formats.append(np.dtype(stored))
-            alignment = min(32, formats[-1].itemsize & -formats[-1].itemsize)
+            alignment = min(64, formats[-1].itemsize & -formats[-1].itemsize)
             cls.fields[name] = Field(kind, end + -end % alignment, is_table, shape)
             end = cls.fields[name].offset + formats[-1].itemsize
         offsets = [field.offset for field in cls.fields.values()]
-        cls.dtype = np.dtype(
-            {"names": [*cls.fields], "formats": formats, "offsets": offsets, "itemsize": end + -end % 32}
-        )
+        # Threads have a large struct each, side by side in a table, and processors fetch cache lines in pairs.
+        size = end + -end % (_ALIGNMENT if end >= 512 else 32)
+        cls.dtype = np.dtype({"names": [*cls.fields], "formats": formats, "offsets": offsets, "itemsize": size})
         cls._setters = {name: _setter(name, field, cls.dtype[name]) for name, field in cls.fields.items()}
 
     def __init__(self, **values: Any) -> None:

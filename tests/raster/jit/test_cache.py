@@ -255,6 +255,20 @@ def test_a_second_process_compiles_what_it_can_of_the_kernels_that_will_be_calle
     assert total == "11"
 
 
+def test_finding_every_kernel_imports_no_extra():
+    program = """
+import importlib, sys
+from raster.jit import kernel
+before = set(sys.modules)
+for module in kernel._modules_with_kernels():
+    importlib.import_module(module)
+print(*{name.split(".")[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names, len(kernel._KERNELS))
+"""
+    *packages, count = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert int(count) > 100
+    assert {name for name in packages if name[0] != "_"} <= {"raster", "numpy", "llvmlite", "PIL", "mapbox_earcut"}
+
+
 def _store(folder, name, days, code=b"code"):
     file = folder / name
     file.write_bytes(hashlib.sha256(code).digest() + code)

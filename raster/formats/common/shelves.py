@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from raster.caching import cached
 from raster.formats.catalog import ZIP
 from raster.formats.common.budget import Budget
 from raster.formats.common.inputs import note_absent, note_file
@@ -65,10 +66,16 @@ class Folders(Shelf):
         self.is_confined = is_confined or folder is None or outer is not None
         self._subfolders = subfolders
         self._outer = outer
-        self._others = textures_beside(self.folder) if self.folder and self._counts("..") else []
-        self._others += [Path(os.path.realpath(assets))] if assets else []
-        self._roots = [self.folder, *self._others] if self.folder else self._others
+        self._assets = [Path(os.path.realpath(assets))] if assets else []
         self._listings = Listings()
+
+    @cached
+    def _others(self) -> list[Path]:
+        return (textures_beside(self.folder) if self.folder and self._counts("..") else []) + self._assets
+
+    @cached
+    def _roots(self) -> list[Path]:
+        return [self.folder, *self._others] if self.folder else self._others
 
     def allows(self, path: Path) -> bool:
         """By its spelling alone, so resolve its links first."""

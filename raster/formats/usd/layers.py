@@ -6,7 +6,7 @@ its paths are replaced by those of other such layers, or by tickets that stand f
 
 import re
 import zipfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -140,6 +140,12 @@ def _first_member(package: Source) -> Source:
 
 
 def _parsed(source: Source) -> Any:
+    # OpenUSD reads a sound file sooner than it can be decoded here and handed over. It ends no line at a lone CR.
+    is_plain = source.path.suffix in (".usd", ".usda") and source.is_on_disk and source.head(6) == b"#usda "
+    if is_plain and not (b"\r" in source.data and re.search(rb"\r(?!\n)", source.data)):
+        with suppress(Tf.ErrorException):
+            if layer := Sdf.Layer.OpenAsAnonymous(str(source.path.absolute())):
+                return layer
     text = source.text.encode(errors="replace").decode()
     if not (start := re.search(r"(?m)^\s*?(#usda )", text[:_LONGEST_TITLE])):
         raise source.error("this is not a USD file: it starts with neither #usda nor PXR-USDC")

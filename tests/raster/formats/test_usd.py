@@ -198,3 +198,7 @@ def test_each_input_reads_its_channel_with_its_scale_and_bias(shown):
     assert made.metallic_roughness_map.image[0, 0, 1:3].tolist() == [200, 70] and made.metallic == made.roughness == 1
     assert made.texture.image[0, 0, 3] == 90 and made.occlusion_map.image[0, 0, 0] == 70
     assert (made.alpha_mode, made.alpha_cutoff) == ("mask", 0.25)
+
+
+def test_a_comment_ends_at_a_lone_carriage_return(opened):
+    assert opened("a.usda", b"#usda 1.0\n# note\r" + mesh().replace("\n", "\r").encode()).summary().triangles == 2

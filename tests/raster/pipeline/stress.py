@@ -128,7 +128,7 @@ def draw_one(seed, folder):
     switches = {name: rng.random() < 0.3 for name in ("shadows", "ground", "ao", "edges", "grid", "outlines")}
     options = {
         "shading": rng.choice([*SHADINGS, *["smooth"] * 8]),
-        "samples": rng.choice([1, 4, 16]),
+        "samples": rng.choice([1, 2, 4, 16]),
         "cull": rng.choice(["auto", "back", "none"]),
     }
     options |= {"point_size": sometimes(rng, rng.uniform(0, 64)), "background": sometimes(rng, "transparent")}

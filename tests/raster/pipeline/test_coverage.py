@@ -58,7 +58,7 @@ def test_coverage_and_depth_match_a_ray_caster(seed):
 
 
 @pytest.mark.parametrize("triangles", [300, 6000, 200_000])
-@pytest.mark.parametrize("samples", [1, 4, 16])
+@pytest.mark.parametrize("samples", [1, 2, 4, 16])
 def test_a_closed_mesh_never_leaks(triangles, samples):
     rng, scene = np.random.default_rng(triangles), scene_of(torus_knot(triangles))
     for _ in range(4):
@@ -71,7 +71,7 @@ def test_a_closed_mesh_never_leaks(triangles, samples):
 
 
 @pytest.mark.parametrize("cells", [3, 16, 64])
-@pytest.mark.parametrize("samples", [1, 4])
+@pytest.mark.parametrize("samples", [1, 2, 4])
 def test_no_sample_is_drawn_twice(cells, samples):
     """The vertices lie exactly on pixels' centres, where the fill rule decides. Glass shows a second coat."""
     x, y = (np.indices((cells + 1, cells + 1)) * (192 // cells) - 96 + 0.5) / 64

@@ -6,7 +6,7 @@ import pytest
 import raster
 from raster.scene.primitives import cube
 from tests.raster.pipeline import optics
-from tests.raster.pipeline.scenes import FRONT, scene_of, square
+from tests.raster.pipeline.scenes import FRONT, linear, scene_of, square
 
 
 def drawn(*meshes, camera=FRONT, size=40, **options):
@@ -78,3 +78,24 @@ def test_edges_are_darker_on_every_face_or_lighter_on_every_face(color, sign):
     change = drawn(box, camera=camera, size=96, edges=True).sum(axis=2) - drawn(box, camera=camera, size=96).sum(axis=2)
     assert (sign * change).max() > 60
     assert (sign * change).min() >= -1
+
+
+def test_the_uv_checker_has_its_colours():
+    assert drawn(square(), size=10, shading="uv")[2, 2] == pytest.approx(np.array([131, 214, 190]) * 0.6, abs=2)
+
+
+@pytest.mark.parametrize(("background", "light"), [("white", 0.97), ("black", 0.036)])
+def test_a_wireframes_faces_are_close_to_the_background(background, light):
+    optics.assert_light(drawn(square(), shading="wireframe", background=background)[20, 10], light, 1)
+
+
+def test_an_x_ray_shows_a_face_faintly_in_its_hue_and_lines_more_strongly():
+    optics.assert_light(
+        drawn(square(color="red"), shading="xray", background="black")[20, 10], 0.032 * np.array([0.94, 0.04, 0.04]), 1
+    )
+    line = raster.Mesh([(-1, 0, 0), (1, 0, 0)], [[0, 1]], material=raster.Material("lime"))
+    optics.assert_light(drawn(line, shading="xray", background="black", line_width=2)[20, 10], (0, 0.3, 0), 1)
+
+
+def test_the_print_view_paints_a_sound_wall_pale_grey():
+    optics.assert_light(drawn(cube(), shading="print")[20, 20], linear(np.array([199, 201, 204])) * 0.894)

@@ -174,6 +174,19 @@ def test_a_brushed_surface_spreads_reflections_along_its_grain(tmp_path):
         assert (linear(seen(scene_of(brushed), view, environment=path)[0]) > 0.1) == has_kept
 
 
+@pytest.mark.parametrize(("view", "degrees"), [(leaning(45), 0), (leaning(45, 90), 90), (leaning(45, 60), 0)])
+def test_a_brushed_surface_reflects_near_to_its_integral(compass, view, degrees):
+    lobe = WEIGHTS * optics.ggx(view, LIGHTS, 0.3, 0.8, leaning(90, degrees))
+    brushed = square(metallic=1, roughness=0.3, anisotropy=0.8, anisotropy_rotation=degrees)
+    assert_light(seen(scene_of(brushed), view, environment=compass), lobe @ optics.compass(LIGHTS) / lobe.sum(), 9)
+
+
+def test_a_brushed_mirror_is_blurred(tmp_path):
+    path = optics.write_hdr(tmp_path / "spot.hdr", lambda directions: np.exp(600 * (directions[..., 2:] - 1)))
+    brushed, blurred = square(metallic=1, roughness=0, anisotropy=1), square(metallic=1, roughness=0.15)
+    assert seen(scene_of(brushed), environment=path) == pytest.approx(seen(scene_of(blurred), environment=path), abs=2)
+
+
 def test_an_occlusion_map_dims_the_environment_and_not_a_lamp(furnace):
     shaded = square(specular_factor=0, occlusion_map=[[(0.2, 1, 1)]], occlusion_strength=0.5)
     assert_light(seen(scene_of(shaded, lights=[raster.Light(Z, intensity=0.25)]), environment=furnace), 0.3 + 0.25)

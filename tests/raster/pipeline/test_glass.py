@@ -69,7 +69,7 @@ def test_rough_glass_blurs_and_keeps_the_light():
 
     widths = [edge(roughness=roughness) for roughness in (0, 0.3, 0.6, 0.9)]
     assert widths[0] <= 1
-    assert np.diff(widths).min() > 0
+    assert widths[1:] == pytest.approx(1.3 * 128 ** np.array([0.3, 0.6, 0.9]), rel=0.25)
     assert edge(roughness=0.9, ior=1) <= 1
 
 

@@ -150,3 +150,28 @@ def test_flat_and_gouraud_shading_follow_lamberts_law(shading):
         scene_of(tilted, lights=[raster.Light(leaning(-10))]), FRONT, size=8, shading=shading, ambient=0
     )
     assert_light(frame.color[4, 4, :3], leaning(10 if shading == "flat" else 70)[2])
+
+
+@pytest.mark.parametrize("side", [1, -1], ids=["front", "back"])
+def test_gouraud_shading_has_highlights_and_shadows_on_either_side(side):
+    """A flat face under a distant lamp is the same at its corners as at its pixels."""
+    lamp, view = raster.Light(side * leaning(45), intensity=0.6), side * leaning(-40)
+    scene = scene_of(square(color="gray", specular=0.5), square(side * 0.5, 0.2, (side * 0.5, 0)), lights=[lamp])
+    for shadows in (False, True):
+        found, expected = (seen(scene, view, shading=name, shadows=shadows) for name in ("gouraud", "smooth"))
+        assert found == pytest.approx(expected, abs=2)
+        assert (found[0] < 70) == shadows
+
+
+@pytest.mark.parametrize("faces", [[[0, 1]], None], ids=["lines", "points"])
+def test_lines_and_points_are_lit_by_their_normals(faces):
+    marks = raster.Mesh([(0, 0, 0), (1, 0, 0)], faces, [leaning(-50)] * 2, material=raster.Material(specular=0))
+    found = seen(scene_of(marks, lights=[raster.Light(leaning(20))]), ambient=0, point_size=4, line_width=4)
+    assert_light(found, leaning(70)[2])
+
+
+def test_a_film_reflects_a_grazing_lamp_as_it_does_the_environment(furnace):
+    view, film = leaning(78), {"color": "black", "iridescence": 1, "iridescence_ior": 2}
+    reflectance = 2 * linear(seen(scene_of(square(roughness=0, **film)), view, environment=furnace))
+    found = under_lamp(raster.Light(leaning(-78), intensity=0.03), view, roughness=0.4, **film)
+    assert_light(found, 0.03 * np.pi * optics.ggx(view, leaning(-78), 0.4) * view[2] * reflectance)

@@ -12,7 +12,7 @@ from raster.camera.transforms import rotate, translate
 from tests.raster.pipeline.optics import assert_light, leaning, light_of
 from tests.raster.pipeline.scenes import FRONT, linear, scene_of, square
 
-SAMPLES = pytest.mark.parametrize("samples", [1, 4, 16])
+SAMPLES = pytest.mark.parametrize("samples", [1, 2, 4, 16])
 OBLIQUE = [(0, 0), (35, 20), (60, 130), (80, 250), (86, 45)]
 
 
@@ -71,6 +71,24 @@ def test_500_panes_overflow_the_lists_and_still_blend_in_order(samples):
     colors, scene = panes(500, 0.01)
     frame = raster.render(scene, FRONT, size=(70, 20), samples=samples, shading="unlit", background="white")
     assert_light(frame.color[2:-2, 27:43, :3], 0.01 * 0.99 ** np.arange(500) @ linear(colors) + 0.99**500, 1)
+
+
+@SAMPLES
+@pytest.mark.parametrize("way", [1, -1], ids=["near to far", "far to near"])
+@pytest.mark.parametrize("half", [1, 0.03], ids=["large", "tiny"])
+def test_the_panes_of_one_mesh_blend_in_order_however_it_lists_them(samples, way, half):
+    colors = np.random.default_rng(0).integers(0, 256, (150, 3))
+    vertices = np.vstack([square(-at / 150, half).vertices for at in range(150)])
+    faces, tints = np.arange(600).reshape(-1, 4)[::way], np.column_stack([colors, [8] * 150])[::way]
+    color = raster.render(
+        raster.Mesh(vertices, faces, face_colors=tints),
+        FRONT,
+        size=65,
+        samples=samples,
+        shading="unlit",
+        background="black",
+    ).color
+    assert_light(color[32, 32, :3], 8 / 255 * (247 / 255) ** np.arange(150) @ linear(colors), 1)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a signal that a process can send itself")
@@ -134,3 +152,10 @@ def test_lines_and_points_on_a_surface_show_whole_and_those_behind_it_do_not(ang
     )
     assert linear(on_top).sum() > 0.95 * linear(alone).sum() > 0
     assert not under.any()
+
+
+@pytest.mark.parametrize("faces", [[[0, 1]], None], ids=["lines", "points"])
+def test_lines_and_points_on_a_surface_have_its_depth(faces):
+    marks = raster.Mesh([(0, 0, 0), (0.5, 0, 0)], faces)
+    frame = raster.render(scene_of(marks, square()), FRONT, size=17, point_size=4, line_width=4)
+    assert (frame.ids[8, 8], frame.depth[8, 8]) == (0, pytest.approx(5))

@@ -87,3 +87,10 @@ def test_the_colours_of_a_material_a_map_vertices_and_faces_multiply():
 def test_vertex_colours_mix_in_linear_light():
     mesh = square(mesh_options={"colors": [(1.0, 0, 0), (0, 1.0, 0), (0, 1.0, 0), (1.0, 0, 0)]})
     assert_light(seen(scene_of(mesh), shading="unlit"), (0.5, 0.5, 0))
+
+
+def test_the_alpha_of_points_and_of_a_colour_map_lets_light_through():
+    point = raster.Mesh([(0, 0, 0)], colors=[(255, 255, 255, 102)])
+    valued = square().with_values([0, 0, 1, 1], colormap=["#ffffff66", "#ffffff66"], bar=False)
+    for mesh in (point, valued):
+        assert_light(seen(scene_of(mesh), shading="unlit", background="black", point_size=4), 0.4)

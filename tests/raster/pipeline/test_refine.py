@@ -36,6 +36,20 @@ def test_a_roof_takes_away_its_view_factor(furnace, height):
     assert middle(scene, environment=furnace) == pytest.approx([0.5 * (1 - view_factor(0.5, height))] * 3, abs=0.025)
 
 
+@pytest.mark.parametrize(
+    "layer", [{"sheen_color": "white", "sheen_roughness": 1}, {"clearcoat": 1, "clearcoat_roughness": 0.4}]
+)
+def test_a_roof_shades_each_layer_but_not_a_glow(furnace, layer):
+    """It hides nearly all of the sky."""
+    floor = square(emissive=encoded(0, 0, 0.1), **BLACK, **layer)
+    roofed = scene_of(floor, square(0.02, 1, **BLACK))
+    camera = raster.Camera.orthographic(0.03 * leaning(70), (0, 0, 0), up=(0, 0, 1), height=0.004, near=1e-4)
+    options = {"size": 8, "environment": furnace, "tone_map": "none"}
+    open_sky, shaded = (light_of(raster.render(roofed, camera, refine=passes, **options))[4, 4] for passes in (0, 16))
+    assert shaded[0] < 0.1 * open_sky[0]
+    assert shaded[2] == pytest.approx(open_sky[2] - open_sky[0], rel=0.1)
+
+
 def test_a_glowing_roof_lights_the_floor_by_its_view_factor(furnace):
     scene = scene_of(square(**MATTE), square(0.5, 0.5, emissive=encoded(1, 0.5, 0), **BLACK))
     share = view_factor(0.5, 0.5)

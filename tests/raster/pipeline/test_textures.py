@@ -7,6 +7,7 @@ from PIL import Image
 import raster
 from tests.raster.pipeline.optics import assert_light, light_of
 from tests.raster.pipeline.scenes import FRONT, linear, scene_of, square
+from tests.raster.pipeline.test_tangents import sheet
 
 SIDE = 48
 V, U = (np.indices((SIDE, SIDE)) + 0.5) / SIDE
@@ -144,3 +145,14 @@ def test_lines_and_points_take_textures_and_colours(kind):
     )
     color = drawn(mesh, 40, point_size=8, line_width=6).color
     assert color[20, [11, 28], :3].tolist() == [[255, 99, 0], [0, 99, 255]]
+
+
+def test_points_take_the_finest_level():
+    image = noise(64, 64)
+    point = raster.Mesh([(0, 0, 0)], uv=[(40.5 / 64, 1 - 9.5 / 64)], material=raster.Material(texture=image))
+    assert_light(drawn(point, point_size=8).color[24, 24, :3], linear(image[9, 40]), 1)
+
+
+def test_triangles_smaller_than_a_pixel_show_the_same_texture():
+    image, fine = noise(4, 4), sheet(96, {"texture": noise(4, 4)}, uv=lambda vertices: (vertices[:, :2] + 1) / 2)
+    assert np.abs(light_of(drawn(fine, samples=1)) - sampled(image, U, V)).max() < 0.012

@@ -17,7 +17,7 @@ from raster.pipeline.scan.layers import layer_steps, merge_front
 from raster.pipeline.scan.record import Scan
 from raster.pipeline.shade.blend import Solidity
 from raster.pipeline.shade.look import Look
-from raster.pipeline.shade.packets import Shading, new_wave, shade_tile
+from raster.pipeline.shade.packets import Shading, new_waves, shade_tile
 from raster.pipeline.shade.programs import programs_for
 from raster.pipeline.surfaces import surfaces_of
 from raster.pipeline.tiles.record import tile_count
@@ -106,7 +106,7 @@ class Canvas:
             for name, make in primitive.uniforms.items():
                 if name in programs.uniforms and name not in self.uniforms:
                     self.uniforms[name] = make(self)
-        waves = self.workspace.per_thread(self.threads, new_wave, programs.register_size.bit_length())
+        waves = self.workspace.per_thread(self.threads, new_waves, programs.register_size.bit_length())
         shading = Shading(
             visible=self.culling.visible, words=programs.bound(self.uniforms), starts=programs.starts, waves=waves
         )

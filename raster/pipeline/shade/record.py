@@ -6,7 +6,7 @@ from raster.jit.lanes import Floats, Halves, Ints
 from raster.jit.struct import Struct, Table
 from raster.jit.types import F32, I32, LANES
 from raster.pipeline.cull.record import Draw
-from raster.pipeline.tiles.record import MOST_SAMPLES, Tile
+from raster.pipeline.tiles.record import Tile
 
 WAVE = 32
 """Packets shaded by one call of a stage."""
@@ -50,11 +50,12 @@ class Tap(Struct):
 
 
 class Wave(Struct):
-    """One thread's packets that run the same program."""
+    """Packets that run the same program."""
 
     tile: Tile
     plane: int
     """Where in the tile's keys the layer starts that is being shaded."""
+    program: int
     count: int
     registers: F32
     stride: int
@@ -62,7 +63,4 @@ class Wave(Struct):
     taps: Table[Tap]
     tap_count: int
     """Those of the maps that are being sampled."""
-    waiting_ids: Annotated[I32, (MOST_SAMPLES * LANES,)]
-    waiting_nearness: Annotated[F32, (MOST_SAMPLES * LANES,)]
-    """The samples of a block that is being shared out among packets. One that has been taken has the id −1."""
     packets: Annotated[Table[Packet], (WAVE,)]

@@ -63,6 +63,7 @@ def draw_ground(floor: Floor, tile: Tile) -> None:
             xs += LANES
             if not is_open(tile, x, y):
                 continue
+            # Find the floor's point in the scene's blurred silhouette, which is its shadow.
             s, t, ahead = _through(floor.to_silhouette, xs, ys)
             is_mapped = (minimum(s, t) > 0.5) & (maximum(s, t) < side - 1) & (ahead > 0.0)
             has_shade = any_lane(is_mapped)
@@ -77,6 +78,7 @@ def draw_ground(floor: Floor, tile: Tile) -> None:
                 shade = select(is_mapped, shade, 0.0)
                 if not (has_pool or any_lane(shade > 0.0)):
                     continue
+            # Fade the shadow and the pool of light toward the floor's rim, and lay them under the scene.
             presence = _presence(*_through(floor.from_image, xs, ys))
             shade *= presence * presence * floor.shadow_opacity
             pool = presence * presence * (presence * presence) * floor.pool[3] * (1.0 - shade)

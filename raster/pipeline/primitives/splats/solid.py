@@ -80,6 +80,7 @@ def write_arrays(solid: Solid, tile: Tile) -> None:
         at, is_solid, nearness, numbers = _surface(solid, tile, block)
         if not any_lane(is_solid):
             continue
+        # Where the splats have become solid in front of every mesh, they take the pixel in each array.
         shows, depths = (
             ints(is_solid & (nearness > nearness_in(tile, at))),
             depth_at(tile.lens, nearness) * tile.lens.unit,

@@ -43,6 +43,7 @@ def note_surfaces(blender: Blender, tile: Tile) -> None:
                 band * BLOCK_HEIGHT * STRIDE + column * BLOCK_WIDTH,
                 (band * COLUMNS + column) * SURFACE_PLANES * LANES,
             )
+            # Find the nearest and the farthest surface among each pixel's samples.
             first, last, between, behind = floats(-np.inf), floats(np.inf), floats(0.0), floats(0.0)
             if tile.has_layers:
                 first = nearness_in(tile, FRONT + at)
@@ -50,6 +51,7 @@ def note_surfaces(blender: Blender, tile: Tile) -> None:
                 nearness = nearness_in(tile, sample * PLANE + at)
                 first, last = maximum(first, nearness), minimum(last, select(nearness > -np.inf, nearness, np.inf))
             last = minimum(first, last)
+            # Add up how much of the pixel is open to a splat that lies between those, and to one behind both.
             for sample in range(tile.samples):
                 nearness, clear = nearness_in(tile, sample * PLANE + at), floats(share)
                 if tile.has_layers:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from raster.arrays import Array
 from raster.scene.flat import Tree
 
 _OPENING_LINES = 40
@@ -43,6 +44,10 @@ class Outline:
 
     def toggle_fold(self, row: int) -> None:
         self.folded[row] ^= True
+        self._list()
+
+    def fold(self, folded: Array) -> None:
+        self.folded[:] = folded
         self._list()
 
     def reveal(self, row: int) -> None:

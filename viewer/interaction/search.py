@@ -28,6 +28,9 @@ class Search:
     index: int = 0
     """Which of them is selected."""
 
+    def __post_init__(self) -> None:
+        self._outline, self._folded = self.document.outline, self.document.outline.folded.copy()
+
     def press(self, event: KeyDown) -> None:
         if event.key in STEPS:
             self._select(self.index + STEPS[event.key])
@@ -43,4 +46,5 @@ class Search:
     def _select(self, index: int) -> None:
         if len(self.rows):
             self.index = index % len(self.rows)
+            self._outline.fold(self._folded)  # what was opened for a match along the way
             self.document.select(Selection.of(self.document.outline.tree.path(self.rows[self.index])))

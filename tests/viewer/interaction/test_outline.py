@@ -70,6 +70,15 @@ def test_typing_finds_nodes_by_name_and_does_nothing_else(user):
     assert user.state.shows_tree and not user.path("right", "leftright")[-1].visible
 
 
+def test_a_search_leaves_only_its_last_match_unfolded(cubes):
+    outline = cubes.state.document.outline
+    outline.fold(outline.tree.depth > 0)
+    cubes.press("/")
+    cubes.send(*(events.KeyDown(letter, typed=letter) for letter in "topb"), events.KeyDown("down"))
+    assert cubes.selected == ("grid", "bottom", "topbottom")
+    assert [outline.tree.node_at(row).name for row in np.flatnonzero(~outline.folded)] == ["grid", "bottom"]
+
+
 def test_a_large_tree_opens_folded_and_lists_only_what_is_in_sight():
     tree = large_tree()
     outline = Outline(tree, 31)

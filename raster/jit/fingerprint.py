@@ -71,25 +71,26 @@ def _sources(module: str) -> str:
     """A hash of a module's source, and of every file of ours that it imports, directly or not."""
     first = getattr(sys.modules.get(module), "__file__", None) or ""
     files = [first] if first.endswith(".py") else []
+    seen = set(files)
     for file in files:
-        files += [other for other in _read(file)[1] if other not in files]
+        files += [other for other in _read(file)[1] if other not in seen]
+        seen.update(_read(file)[1])
     return f"{module} {hashlib.sha256(b''.join(_read(file)[0] for file in files)).hexdigest()}"
 
 
 @functools.cache
 def _read(file: str) -> tuple[bytes, list[str]]:
     """A source file's hash, and the files of ours that it imports."""
-    source = Path(file).read_text(encoding="latin-1")
+    with open(file, encoding="latin-1") as stream:
+        source = stream.read()
     imported = [found for found in dict.fromkeys(_imported(source, file)) if found and found.startswith(_PACKAGE)]
     return hashlib.sha256(source.encode()).digest(), imported
 
 
 def _imported(source: str, file: str) -> Iterator[str | None]:
     for module, names in _FROM_IMPORT.findall(source):
-        dots = len(module) - len(module.lstrip("."))
-        base = os.path.normpath(os.path.join(file, *[".."] * dots)) if dots else os.path.dirname(_PACKAGE)
-        path = os.path.join(base, *filter(None, module.split(".")))
-        if not os.path.isdir(path):
+        path, is_package = _path_of(module, file if module[0] == "." else "")
+        if not is_package:
             yield _file_of(path)
             continue
         # Each name is a module in the package, or else comes from the package's own file.
@@ -98,6 +99,14 @@ def _imported(source: str, file: str) -> Iterator[str | None]:
     for names in _PLAIN_IMPORT.findall(source):
         for module in re.findall(r"\braster\b[\w.]*", names) if "raster" in names else ():
             yield _file_of(os.path.join(os.path.dirname(_PACKAGE), *module.split(".")))
+
+
+@functools.cache
+def _path_of(module: str, importer: str) -> tuple[str, bool]:
+    """With no suffix, and whether it is a package's."""
+    dots = len(module) - len(module.lstrip("."))
+    base = os.path.normpath(os.path.join(importer, *[".."] * dots)) if dots else os.path.dirname(_PACKAGE)
+    return (path := os.path.join(base, *filter(None, module.split(".")))), os.path.isdir(path)
 
 
 @functools.cache

@@ -115,24 +115,24 @@ class Sampler:
         pyramid, names = self.pyramid, [name for name, own in self.pictures.items() if own is picture]
         pixels = picture.decode(MAPS[names[0]].blank).ravel()
         for number, bundle in enumerate(self.group.bundles):
+            moves, tables = [], []
             for place, (name, channel) in ((place, each) for place, each in enumerate(bundle) if each.map in names):
                 is_base = name == "texture" and self._weighs_alpha
                 values: Array = _VALUES[MAPS[name].encoding] if channel < 3 else _OPACITIES if is_base else _BYTES
-                for level in range(finest, pyramid.first_within(_SIDE_OF_CHAIN) + 1):
+                moves.append((channel, place))
+                tables.append(values.astype(np.float16).view(np.uint16))
+                for level in range(max(finest, 1), pyramid.first_within(_SIDE_OF_CHAIN) + 1):
                     target = pyramid.level(words[number], number, level)[place:], pyramid.widths[number]
-                    if level:
-                        sizes = *pyramid.sizes[level], *picture.size
-                        paste_shrunk(pixels, channel, values, *target, *sizes, is_base and channel < 3)
-                    else:
-                        paste(pixels, channel, values.astype(np.float16).view(np.uint16), *target, *picture.size)
+                    sizes = *pyramid.sizes[level], *picture.size
+                    paste_shrunk(pixels, channel, values, *target, *sizes, is_base and channel < 3)
+            if moves and not finest:
+                target = pyramid.level(words[number], number, 0), pyramid.widths[number]
+                paste(pixels, np.array(moves, np.int64), np.concatenate(tables), *target, *picture.size)
 
-    def finish(self, words: list[Array], finest: int) -> None:
+    def finish(self, number: int, words: list[Array], finest: int) -> None:
+        """The other levels of a bundle."""
         levels, first_halved = range(finest, len(self.pyramid.sizes)), self.pyramid.first_within(_SIDE_OF_CHAIN) + 1
-        for number, own in enumerate(words):
-            self.pyramid.fill(own, number, levels, first_halved, self._weighs_alpha and not number)
-        with _publishing:
-            if finest < self.mipmap.finest:
-                self.pyramid.publish(words, finest)
+        self.pyramid.fill(words[number], number, levels, first_halved, self._weighs_alpha and not number)
 
 
 @memoized()
@@ -157,11 +157,21 @@ def load_levels(samplers: Sequence[Sampler], longest_side: int, threads: int) ->
         finest = min(sampler.pyramid.first_within(longest_side), int(sampler.mipmap.wanted))
         if finest < sampler.mipmap.finest:
             jobs.append((sampler, sampler.pyramid.new_words(finest), finest))
-    pastes = [(each, picture, *rest) for each, *rest in jobs for picture in dict.fromkeys(each.pictures.values())]
-    largest = max((width * height for width, height in (job[0].pyramid.size for job in jobs)), default=1)
-    _share_out(Sampler.paste, pastes, min(threads, _TEXELS_AT_ONCE // largest))
-    _share_out(Sampler.finish, jobs, threads)
+    if jobs:
+        _make_levels(jobs, threads)
     return [(sampler, int(finest)) for sampler in samplers if (finest := sampler.mipmap.finest)]
+
+
+def _make_levels(jobs: list[tuple[Sampler, list[Array], int]], threads: int) -> None:
+    pastes = [(each, picture, *rest) for each, *rest in jobs for picture in dict.fromkeys(each.pictures.values())]
+    largest = max(width * height for width, height in (job[0].pyramid.size for job in jobs))
+    _share_out(Sampler.paste, pastes, min(threads, _TEXELS_AT_ONCE // largest))
+    bundles = [(each, number, words, finest) for each, words, finest in jobs for number in range(len(words))]
+    _share_out(Sampler.finish, bundles, threads)
+    with _publishing:
+        for sampler, words, finest in jobs:
+            if finest < sampler.mipmap.finest:
+                sampler.pyramid.publish(words, finest)
 
 
 def _share_out(function: Callable[..., object], jobs: Sequence[Any], threads: int) -> None:

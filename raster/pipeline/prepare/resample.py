@@ -9,21 +9,22 @@ from raster.jit.kernel import device, kernel
 from raster.jit.memory import store
 from raster.jit.simd import floats, lane_numbers, select
 from raster.jit.texels import half_words, load_texel
-from raster.jit.types import F32, U8, U16
+from raster.jit.types import F32, U8, U16, I64x2
 
 _CLEAREST = np.float32(1 / 255)
 """The weight of a texel with no alpha. Any more, and its colour would bleed."""
 
 
 @kernel
-def paste(pixels: U8, channel: int, table: U16, level: U16, channels: int, width: int, height: int) -> None:
-    """One channel of RGBA bytes, top row first, goes through `table` to the first channel of a level as large."""
+def paste(pixels: U8, moves: I64x2, tables: U16, level: U16, channels: int, width: int, height: int) -> None:
+    """From RGBA bytes, top row first, to a level as large. Each move is from a channel, through a table, to another."""
     for y in range(height):
-        source = np.uint64(4 * (height - 1 - y) * width + channel)
-        target = np.uint64(((y + 1) * (width + 2) + 1) * channels)
-        for _ in range(width):
-            level[target] = table[pixels[source]]
-            source, target = source + np.uint64(4), target + np.uint64(channels)
+        for move in range(len(moves)):
+            source, table = np.uint64(4 * (height - 1 - y) * width + moves[move, 0]), np.uint64(256 * move)
+            target = np.uint64(((y + 1) * (width + 2) + 1) * channels + moves[move, 1])
+            for _ in range(width):
+                level[target] = tables[table + pixels[source]]
+                source, target = source + np.uint64(4), target + np.uint64(channels)
 
 
 @kernel
@@ -39,7 +40,7 @@ def paste_shrunk(
     old_height: int,
     weighs_alpha: bool,
 ) -> None:
-    """The same from a larger picture."""
+    """One channel of a larger picture, to the first channel of a level."""
     for y in range(height):
         rows, right = range(y * old_height // height, (y + 1) * old_height // height), 0
         for x in range(width):

@@ -89,7 +89,7 @@ def _read(file: str) -> tuple[bytes, list[str]]:
 
 def _imported(source: str, file: str) -> Iterator[str | None]:
     for module, names in _FROM_IMPORT.findall(source):
-        path, is_package = _path_of(module, file if module[0] == "." else "")
+        path, is_package = _path_of(module, file if module[0] == "." else _PACKAGE)
         if not is_package:
             yield _file_of(path)
             continue
@@ -102,10 +102,10 @@ def _imported(source: str, file: str) -> Iterator[str | None]:
 
 
 @functools.cache
-def _path_of(module: str, importer: str) -> tuple[str, bool]:
+def _path_of(module: str, beside: str) -> tuple[str, bool]:
     """With no suffix, and whether it is a package's."""
     dots = len(module) - len(module.lstrip("."))
-    base = os.path.normpath(os.path.join(importer, *[".."] * dots)) if dots else os.path.dirname(_PACKAGE)
+    base = os.path.normpath(os.path.join(beside, *[".."] * max(dots, 1)))
     return (path := os.path.join(base, *filter(None, module.split(".")))), os.path.isdir(path)
 
 

@@ -4,12 +4,17 @@ In smooth areas a colour is a mix of its nearest entry and one other, laid out b
 ordered dithering). The pattern is only as strong as the gap between those two, and an entry's own colour has none.
 """
 
+from typing import Any
+
 import numpy as np
 
 from raster.arrays import Array
 from raster.jit.kernel import device, kernel
-from raster.jit.types import I64, U8, U64, F32x2, U8x2, U32x2
-from raster.output.palette import COLORS, SPARE, VISIBLE
+from raster.jit.lanes import Ints, inline
+from raster.jit.memory import gather, gather_pairs, load, store
+from raster.jit.simd import any_lane, ints, lane_numbers, lowest_bit, maximum, minimum, select, total
+from raster.jit.types import I32, I64, LANES, F32x2, U8x2, U32x2
+from raster.output.palette import COLORS, SPARE
 from raster.output.pixels import is_opaque, words
 
 CLEAR = COLORS
@@ -60,8 +65,8 @@ class Ditherer:
         self._palette = np.zeros((3, COLORS), np.float32)
         self._palette[:, : len(palette)] = palette.T
         self._used = np.array([len(palette)], np.int64)
-        self._thresholds = np.array(_BAYER, np.uint8)
-        self._mixes = np.zeros(1 << _CACHE_BITS, np.uint64)
+        self._thresholds = np.tile(np.array(_BAYER, np.int32).reshape(4, 4), LANES // 4).ravel()
+        self._mixes = np.zeros(2 << _CACHE_BITS, np.int32)
 
     @property
     def palette(self) -> Array:
@@ -70,46 +75,72 @@ class Ditherer:
 
     def update(self, indices: Array, rgba: Array, before: Array) -> Array:
         """Changes (h, w) `indices` from those of the picture `before` to those of `rgba`, and returns their slack."""
-        slack = np.zeros_like(indices)
-        tables = self._palette, self._used, self._thresholds, self._mixes
-        _dither(words(rgba), words(before), *tables, indices, slack)
-        return slack
+        width, images = indices.shape[1], [words(rgba), words(before), indices]
+        if spare := -width % LANES:
+            images = [np.pad(image, [(0, 0), (0, spare)], "edge") for image in images]
+        slack = np.zeros_like(images[2])
+        _dither(images[0], images[1], self._palette, self._used, self._thresholds, self._mixes, images[2], slack)
+        if spare:
+            indices[:] = images[2][:, :width]
+        return slack[:, :width]
 
 
 @kernel
 def _dither(
-    pixels: U32x2, before: U32x2, palette: F32x2, used: I64, thresholds: U8, mixes: U64, indices: U8x2, slack: U8x2
+    pixels: U32x2, before: U32x2, palette: F32x2, used: I64, thresholds: I32, mixes: I32, indices: U8x2, slack: U8x2
 ) -> None:
-    """`mixes` remembers recent colours: from the low byte up, the nearest entry, the other, its share and the key."""
+    """`mixes` remembers recent colours: a key, and from the low byte up the nearest entry, the other and its share."""
     height, width = pixels.shape
     for y in range(height):
-        for x in range(width):
-            word = np.int64(pixels[y, x])
-            if word == before[y, x]:
+        for x in range(0, width, LANES):
+            at = y * width + x
+            word = load(pixels, at)
+            has_changed = word != load(before, at)
+            if not any_lane(has_changed):
                 continue
-            if word < VISIBLE:
-                indices[y, x] = CLEAR
-                continue
-            left, right = np.int64(pixels[y, max(x - _REACH, 0)]), np.int64(pixels[y, min(x + _REACH, width - 1)])
-            contrast = min(difference(word, left), difference(word, right))
-            key = word & 0xFEFEFE | _ROUGH if contrast >= _TEXTURED else word
-            slot = (key * 0x1E3779B1 & 0xFFFFFFFF) >> (32 - _CACHE_BITS)
-            mix = np.int64(mixes[slot])
-            if mix >> 24 != key:
-                mix = key << 24 | _nearest(word, palette, used)
-            if (contrast < _BUSY) & (mix & _SETTLED == 0):
-                mix |= _partner(word, int(mix & 0xFF), palette, int(used[0])) << 8 | _SETTLED
-            mixes[slot] = mix
-            takes_other = (contrast < _BUSY) & (thresholds[(y & 3) * 4 + (x & 3)] < (mix >> 16 & 0x1F))
-            indices[y, x] = mix >> 8 * takes_other & 0xFF
-            slack[y, x] = min(_LEAST_SLACK + 2 * contrast, _MOST_SLACK) if contrast else 0
+            if 0 < x < width - LANES:
+                left, right = load(pixels, at - _REACH), load(pixels, at + _REACH)
+            else:
+                left = gather(pixels, maximum(lane_numbers() + (x - _REACH), 0) + y * width)
+                right = gather(pixels, minimum(lane_numbers() + (x + _REACH), width - 1) + y * width)
+            contrast = minimum(difference(word, left), difference(word, right))
+            # Look each colour's mix up, and work out those that are not remembered.
+            is_visible, is_smooth = word < 0, contrast < _BUSY
+            key = select(contrast >= _TEXTURED, word & 0xFEFEFE | _ROUGH, word)
+            slot = (key * 0x1E3779B1 >> 32 - _CACHE_BITS & (1 << _CACHE_BITS) - 1) * 2
+            known, mix = gather_pairs(mixes, slot, 0)
+            is_unknown = has_changed & is_visible & ((known != key) | is_smooth & (mix & _SETTLED == 0))
+            unknown = total(select(is_unknown, 1 << lane_numbers(), 0)) + 0
+            while unknown:
+                lane, unknown = lowest_bit(unknown), unknown & unknown - 1
+                found = _learn(word[lane], key[lane], slot[lane], is_smooth[lane], palette, used, mixes)
+                mix = select(lane_numbers() == lane, found, mix)
+            takes_other = is_smooth & (load(thresholds, (y & 3) * LANES) < (mix >> 16 & 0x1F))
+            index = select(is_visible, select(takes_other, mix >> 8, mix), CLEAR)
+            store(indices, at, select(has_changed, index, load_bytes(indices, at)))
+            hidden = minimum(_LEAST_SLACK + 2 * contrast, _MOST_SLACK)
+            store(slack, at, select(has_changed & is_visible & (contrast > 0), hidden, 0))
+
+
+@inline
+def load_bytes(array: Any, index: Any) -> Ints:
+    return ints(load(array, index)) & 0xFF
+
+
+@inline
+def difference(a: Any, b: Any) -> Any:
+    """Between two colours, each a word."""
+    red, green, blue = ((a >> shift & 0xFF) - (b >> shift & 0xFF) for shift in (0, 8, 16))
+    return red * red + green * green + blue * blue
 
 
 @device
-def difference(a: np.int64, b: np.int64) -> np.int64:
-    """Between two colours, each a word."""
-    red, green, blue = (a & 0xFF) - (b & 0xFF), (a >> 8 & 0xFF) - (b >> 8 & 0xFF), (a >> 16 & 0xFF) - (b >> 16 & 0xFF)
-    return red * red + green * green + blue * blue
+def _learn(word: Any, key: int, slot: int, is_smooth: bool, palette: F32x2, used: I64, mixes: I32) -> int:
+    mix = mixes[slot + 1] + 0 if mixes[slot] == key else _nearest(word, palette, used)
+    if is_smooth and not mix & _SETTLED:
+        mix |= _partner(word, mix & 0xFF, palette, int(used[0])) << 8 | _SETTLED
+    mixes[slot], mixes[slot + 1] = key, mix
+    return int(mix)
 
 
 @device

@@ -4,12 +4,16 @@ Where a pixel has slack, an entry that makes a known string longer is written in
 than that much farther from the pixel's true colour. What the frame before left in a pixel stays on the same terms.
 """
 
+import functools
+
 import numpy as np
 
 from raster.arrays import Array
-from raster.jit.kernel import device, kernel
-from raster.jit.types import I32, U8, U16, U32, I32x2
-from raster.output.dither import CLEAR, difference
+from raster.jit.kernel import kernel
+from raster.jit.memory import gather, load, store
+from raster.jit.simd import any_lane, maximum, select
+from raster.jit.types import I32, LANES, U8, U16, U32, I32x2
+from raster.output.dither import CLEAR, difference, load_bytes
 
 _RESET, _END, _FIRST_FREE, _CODES = 256, 257, 258, 4096
 _BLOCK = 255
@@ -41,11 +45,11 @@ class Compressor:
         """The data blocks of an image drawn over `below`. `indices`, of the words `pixels`, become what it shows."""
         # Twelve bits a pixel at worst, and a reset for each table.
         packed = np.empty(indices.size * 25 // 16 + 16, np.uint8)
-        symbols = indices.flatten()
-        arrays = symbols, pixels.ravel(), slack.ravel(), below.ravel()
-        _clear_unchanged(*arrays, self._entries)
-        tables = self._entries, self._stand_ins, self._longer, self._filled
-        length = _compress(*arrays, *tables, packed)
+        symbols, stays = _flat(indices), np.empty(indices.size + LANES, np.uint8)
+        arrays = _flat(pixels), _flat(slack), _flat(below), self._entries, stays
+        _find_staying(indices.size, symbols, *arrays)
+        _clear_long_runs(symbols := symbols[: indices.size], stays)
+        length = _compress(symbols, *arrays, self._stand_ins, self._longer, self._filled, packed)
         written = symbols.reshape(indices.shape)
         # CLEAR has every bit set, so this chooses without the branch that `np.where` takes at each pixel.
         np.bitwise_and(written, below | -(written != CLEAR).view(np.uint8), out=indices)
@@ -56,30 +60,45 @@ class Compressor:
         return b"\x08" + blocks.tobytes() + last + b"\x00"
 
 
-@device
-def _may_stay(word: np.int64, symbol: np.int64, shown: np.int64, slack: np.int64, entries: U32) -> bool:
-    """Whether the entry that is already shown will do for a pixel."""
-    if shown == symbol or slack == 0 or max(shown, symbol) == CLEAR:
-        return bool(shown == symbol)
-    return bool(difference(word, np.int64(entries[shown])) <= difference(word, np.int64(entries[symbol])) + slack)
+def _flat(image: Array) -> Array:
+    """A copy, past whose end a vector may reach."""
+    flat = np.empty(image.size + LANES, image.dtype)
+    flat[: image.size].reshape(image.shape)[:], flat[image.size :] = image, 0
+    return flat
 
 
 @kernel
-def _clear_unchanged(symbols: U8, pixels: U32, slack: U8, below: U8, entries: U32) -> None:
-    start = 0
-    for at in range(len(symbols) + 1):
-        if at == len(symbols) or not _may_stay(
-            np.int64(pixels[at]), np.int64(symbols[at]), np.int64(below[at]), np.int64(slack[at]), entries
-        ):
-            if at - start >= _LONG_RUN:
-                for unchanged in range(start, at):
-                    symbols[unchanged] = CLEAR
-            start = at + 1
+def _find_staying(count: int, symbols: U8, pixels: U32, slack: U8, below: U8, entries: U32, stays: U8) -> None:
+    """CLEAR where the entry that is already shown will do for a pixel, and elsewhere 0."""
+    for at in range(0, count, LANES):
+        symbol, shown, allowed = load_bytes(symbols, at), load_bytes(below, at), load_bytes(slack, at)
+        may_stay, has_choice = shown == symbol, (allowed > 0) & (maximum(shown, symbol) != CLEAR)
+        if any_lane(has_choice):
+            word = load(pixels, at)
+            loss = difference(word, gather(entries, shown)) - difference(word, gather(entries, symbol))
+            may_stay |= has_choice & (loss <= allowed)
+        store(stays, at, select(may_stay, CLEAR, 0))
+
+
+def _clear_long_runs(symbols: Array, stays: Array) -> None:
+    count = max(len(symbols) - _LONG_RUN + 1, 0)
+    starts = functools.reduce(np.bitwise_and, (stays[step : step + count] for step in range(_LONG_RUN)))
+    for step in range(_LONG_RUN):
+        symbols[step : step + count] |= starts
 
 
 @kernel
 def _compress(
-    symbols: U8, pixels: U32, slack: U8, below: U8, entries: U32, stand_ins: I32x2, longer: U16, filled: I32, packed: U8
+    symbols: U8,
+    pixels: U32,
+    slack: U8,
+    below: U8,
+    entries: U32,
+    stays: U8,
+    stand_ins: I32x2,
+    longer: U16,
+    filled: I32,
+    packed: U8,
 ) -> int:
     """`longer[symbol << 12 | code]` is the code of a string with one more symbol, or 0. It ends all 0, as it came."""
     bits, bit_count, length = np.int64(_RESET), 9, 0
@@ -97,7 +116,7 @@ def _compress(
                 # What is already shown can be written either as itself or as transparent.
                 word, shown = np.int64(pixels[at]), np.int64(below[at])
                 other = shown if symbol == CLEAR else np.int64(CLEAR)
-                if symbol == CLEAR or _may_stay(word, symbol, shown, np.int64(slack[at]), entries):
+                if symbol == CLEAR or stays[at]:
                     extended = longer[other << 12 | code]
                     symbols[at] = other if extended else symbol
             if extended == 0:

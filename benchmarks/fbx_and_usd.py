@@ -15,6 +15,7 @@ SIZES = {
     "1,000,000": (1_000_000, 1),
     "1,000 parts": (200, 1_000),
 }
+TEXT_SIZES = {label: size for label, size in SIZES.items() if size[0] < 1_000_000}
 
 
 def _fbx(path, triangles, parts, binary=True):
@@ -59,14 +60,14 @@ def main():
         path, loaders = Path(folder, "a.fbx"), ("zoetrope", "assimp", "ufbx")
         print("| FBX | size | Zoetrope | assimp | ufbx, parsing only |\n|---|--:|--:|--:|--:|")
         for form in ("binary", "text"):
-            for label, size in SIZES.items():
+            for label, size in (SIZES if form == "binary" else TEXT_SIZES).items():
                 _fbx(path, *size, binary=form == "binary")
                 print_row(f"{form}, {label}", path, loaders)
         _character(path)
         print_row("binary, a character with 20 clips", path, loaders)
         print("\n| USD | size | Zoetrope | OpenUSD |\n|---|--:|--:|--:|")
         for suffix in ("usdc", "usda"):
-            for label, size in SIZES.items():
+            for label, size in (SIZES if suffix == "usdc" else TEXT_SIZES).items():
                 _usd(path := Path(folder, f"a.{suffix}"), *size)
                 print_row(f"{suffix}, {label}", path, ("zoetrope", "openusd"))
                 path.unlink()

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import other_readers
 
-PROCESSES, LOADS = 3, 4
+PROCESSES, LOADS = 2, 3
 
 
 def print_row(label, path, readers):

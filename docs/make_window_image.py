@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
@@ -11,37 +12,34 @@ from viewer.window.app import window_on  # isort: skip (it silences pygame's ban
 import pygame
 
 from raster import Camera
+from viewer.commands.moment import Moment
 from viewer.interaction.document import Request
-from viewer.interaction.events import KeyDown, MouseDown
+from viewer.interaction.events import KeyDown
 from viewer.interaction.lifetime import running
 from viewer.paths import find_model
 from viewer.settings import load_settings
 from viewer.window.display import display
 
 CAMERA = Camera.perspective(eye=(11, 12, 26), target=(-2.6, 1.9, 1.6))
-PART = "carousel"
+PART, SECONDS = "carousel", 1.0
 
 
 def main() -> None:
-    request = Request((find_model("scene"),), aim=lambda *_: CAMERA)
+    request = Request((find_model("scene"),), aim=lambda *_: CAMERA, moment=Moment(time=SECONDS))
     with display(), running(request, load_settings(Path(os.devnull))) as session, window_on(session) as window:
         state = session.state
 
-        def settle() -> None:
-            until = time.perf_counter() + 1
-            while state.jobs.pending or time.perf_counter() < until:
-                window.step(time.perf_counter())
+        def run_until(condition: Callable[[], object]) -> None:
+            while not condition():
                 window.rest()
+                window.step(time.perf_counter())
 
-        settle()
-        x, y = CAMERA.project((1.5, 2.2, 3.45), state.size).astype(int).tolist()
-        session.handle(MouseDown("mouse1", (x, y), frozenset({"ctrl"})))
-        settle()
-        for _ in state.document.selection.path:
-            if state.document.selection.name != PART:
-                session.handle(KeyDown("<"))
-        session.handle(KeyDown("tab"))
-        settle()
+        run_until(lambda: state.is_open)
+        session.handle(KeyDown("/"))
+        for letter in PART:
+            session.handle(KeyDown(letter, typed=letter))
+        session.handle(KeyDown("enter"))
+        run_until(lambda: (picture := state.painter.picture) and picture.shot.halo and picture.is_converged)
         (folder := Path(__file__).parent / "images").mkdir(exist_ok=True)
         pygame.image.save(window.native.get_surface(), folder / "window.png")
 

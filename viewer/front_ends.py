@@ -3,11 +3,13 @@
 import os
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from raster.camera.camera import Camera
 from raster.extras import how_to_install, is_installed
+from raster.options import ViewName, parse_options
 from raster.pipeline.renderer import checked_camera
 from raster.scene.scene import Scene
 from raster.scene.snapshot import Viewable
@@ -24,14 +26,14 @@ def show(scene_or_path: Any, camera: Camera | None = None, **options: Any) -> "V
 
     Elsewhere it opens a window, or with no display the terminal view, and returns when that is closed.
     """
+    view = parse_options({"view": options.pop("view", None)}).get("view")
     settings, in_notebook = load_settings().with_flags(options), _is_notebook()
-    aim = Scene.default_camera if camera is None else lambda *_: camera
-    checked_camera(Scene(), camera)
+    request = _aimed(checked_camera(Scene(), camera), view)
     if isinstance(scene_or_path, str | os.PathLike) and not in_notebook:
         # As from the command line, so that the file is watched, and edits are offered to be saved.
-        request = Request((Path(scene_or_path).resolve(strict=True),), aim=aim)
+        request = replace(request, files=(Path(scene_or_path).resolve(strict=True),))
     else:
-        request = Request(aim=aim, scene=_editable(as_scene(scene_or_path)))
+        request = replace(request, scene=_editable(as_scene(scene_or_path)))
     if not in_notebook:
         explore(request, settings)
         return None
@@ -57,6 +59,15 @@ def explore(request: Request, settings: Settings, motion: str | None = None, in_
     from viewer.terminal import app as terminal
 
     terminal.show(request, settings, motion)
+
+
+def _aimed(camera: Camera | None, view: ViewName | None) -> Request:
+    """A view is only where the user starts from, so it cannot stay among the options of every frame."""
+    if camera and view:
+        raise ValueError("a camera and a view both place the eye; give one")
+    if view:
+        return Request(aim=lambda scene, size: scene.framed(size, view), frames_whole=lambda _: True)
+    return Request(aim=lambda *_: camera) if camera else Request()
 
 
 def _editable(given: Viewable) -> Scene:

@@ -32,11 +32,22 @@ def test_show_takes_what_render_takes(shown, tmp_path):
     assert requests[2].scene.summary().triangles == 12 and requests[3].files == (tmp_path / "a.obj",)
 
 
+def test_a_view_is_where_the_viewer_starts_and_no_option_of_its_frames(shown):
+    scene = raster.Scene()
+    scene.add(primitives.cube((1, 2, 3)))
+    viewer.show(scene, view="right")
+    [(request, settings)] = shown
+    picture = raster.render(scene, request.aim(scene, (32, 32)), size=32, **settings.flags)
+    assert np.array_equal(picture.color, raster.render(scene, view="right", size=32).color)
+
+
 def test_mistakes_are_told_before_anything_opens(shown):
     with pytest.raises(ValueError, match="shadows"):
         viewer.show(raster.Scene(), shadow=True)
     with pytest.raises(TypeError, match="Camera"):
         viewer.show(raster.Scene(), (1, 2, 3))
+    with pytest.raises(ValueError, match="give one"):
+        viewer.show(raster.Scene(), raster.Camera.perspective((1, 2, 3), (0, 0, 0)), view="top")
     with pytest.raises(FileNotFoundError):
         viewer.show("missing.obj")
     assert not shown

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+import raster
 from raster.camera.camera import Camera
 from raster.formats.source import printable
 from raster.scene.flat import Flat
@@ -23,13 +24,15 @@ _SHOWN_LINES = 200
 _FAULTS = {"open_edges": "open edge", "non_manifold_edges": "non-manifold edge", "reversed_faces": "reversed face"}
 
 
-def print_scene(scene: Scene, files: Sequence[object], as_json: bool) -> None:
-    facts = {"version": VERSION, "files": list(map(str, files)), **_facts(scene, None if as_json else _SHOWN_LINES)}
+def print_scene(scene: Scene, files: Sequence[object], as_json: bool, isolate: str = "") -> None:
+    most_nodes = None if as_json else _SHOWN_LINES
+    facts = {"version": VERSION, "files": list(map(str, files)), **_facts(scene, isolate, most_nodes)}
     print(json.dumps(facts) if as_json else "\n".join(map(printable, _lines(facts, len(scene.flat().tree.edge)))))
 
 
-def _facts(scene: Scene, most_nodes: int | None) -> dict[str, Any]:
-    summary, flat = scene.summary(), scene.flat()
+def _facts(scene: Scene, isolate: str, most_nodes: int | None) -> dict[str, Any]:
+    shown = raster.Renderer(isolate=isolate, explode=0, section="").shown(scene) if isolate else scene
+    summary, flat = shown.summary(), shown.flat()
     solid = solidity(flat)
     return asdict(summary) | {
         "meshes": len(flat.tree.meshes),

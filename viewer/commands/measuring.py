@@ -12,6 +12,7 @@ from viewer.commands import console
 if TYPE_CHECKING:
     from raster.measuring.measurements import Measurement
     from raster.scene.scene import Scene
+    from raster.scene.snapshot import Viewable
 
 _FACTS = (
     "kind",
@@ -56,10 +57,11 @@ def mark(scene: "Scene", asked: Sequence[Asked]) -> None:
     scene.marks += [_answers(scene, each)[0] for each in asked]
 
 
-def print_measures(scene: "Scene", asked: Sequence[Asked], units: str | None, as_json: bool) -> None:
+def print_measures(rest: "Viewable", scene: "Scene", asked: Sequence[Asked], units: str | None, as_json: bool) -> None:
+    """As in a picture, the points are given on the model at `rest`, and go where the scene's pose takes them."""
     from raster.marks.units import metres_in
 
-    found = [answer for each in asked for answer in _answers(scene, each)]
+    found = [answer for each in asked for answer in _answers(scene, _carried(each, rest, scene))]
     for answer in found:
         answer.metres_per_unit = metres_in(units, scene.metres_per_unit)
     if as_json:
@@ -69,7 +71,17 @@ def print_measures(scene: "Scene", asked: Sequence[Asked], units: str | None, as
         print(console.printable(line) + f"  ({count} alike)" * (count > 1))
 
 
-def _answers(scene: "Scene", asked: Asked) -> "Sequence[Measurement]":
+def _carried(asked: Asked, rest: "Viewable", posed: "Viewable") -> Asked:
+    if rest.flat() is posed.flat() or isinstance(asked.places[0], str | None):
+        return asked
+    placed = [snap.anchor().placed(posed.flat()) for snap in _answers(rest, asked)[0].snaps]
+    places = tuple(points[0] for points in placed if points is not None)
+    if len(places) < len(placed):
+        raise ValueError("--measure: a point is on a part that is hidden at this moment")
+    return Asked(asked.kind, places)
+
+
+def _answers(scene: "Viewable", asked: Asked) -> "Sequence[Measurement]":
     from raster.measuring.tools import measure, some_diameters
 
     if isinstance(name := asked.places[0], str | None):

@@ -55,11 +55,11 @@ def main(argv: list[str]) -> int:
     console.announce_compiling()
     if arguments.measure and arguments.output is None and not (arguments.info or arguments.terminal):
         scene = replace(recipe.opener, measures=())(files)
-        print_measures(scene, arguments.measure, recipe.settings.options(scene.look).get("units"), arguments.json)
+        rest, units = scene.snapshot(), recipe.settings.options(scene.look).get("units")
+        recipe.moment.pose(scene)
+        print_measures(rest, scene, arguments.measure, units, arguments.json)
     elif arguments.info or arguments.json:
-        from viewer.commands.info import print_scene
-
-        print_scene(recipe.opener(files), files, as_json=arguments.json)
+        _describe(files, recipe, arguments.json)
     elif is_batch:
         return _run_batch(files, arguments, recipe)
     elif arguments.output is None:
@@ -108,6 +108,16 @@ def _recipe(parser: Parser, arguments: Namespace, is_batch: bool, piped_format: 
     )
 
 
+def _describe(files: list[Path], recipe: "Recipe", as_json: bool) -> None:
+    from raster.marks.units import metres_in
+    from viewer.commands.info import print_scene
+
+    scene, flags = recipe.opener(files), recipe.settings.flags
+    recipe.moment.pose(scene)
+    scene.metres_per_unit = metres_in(flags.get("units"), scene.metres_per_unit)
+    print_scene(scene, files, as_json, flags.get("isolate", ""))
+
+
 def _check_exist(files: list[Path]) -> None:
     """Before a window is tried, whose lack of a display would hide a mistyped name."""
     for file in files:
@@ -138,7 +148,7 @@ def _explore(files: list[Path], recipe: "Recipe", arguments: Namespace) -> None:
     gc.set_threshold(2_000)
     view = recipe.view
     up = unit(view.up) if view.up else None
-    request = Request(tuple(files), recipe.opener, up, view.camera_for)
+    request = Request(tuple(files), recipe.opener, up, view.camera_for, view.frames_whole, recipe.moment)
     explore(request, recipe.settings, None if arguments.motion == NO_MOTION else arguments.motion, arguments.terminal)
 
 

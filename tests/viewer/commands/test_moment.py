@@ -1,3 +1,4 @@
+import json
 import shlex
 from pathlib import Path
 
@@ -8,7 +9,9 @@ from PIL import Image
 import raster
 from tests.raster.formats import writers as w
 from tests.raster.formats.test_animated_files import animated
+from viewer import front_ends
 from viewer.cli import main
+from viewer.interaction.document import read_document
 
 FIXED = "--size 48x24 --eye 4 0 20 --target 4 0 0"
 
@@ -63,3 +66,32 @@ def test_a_missing_clip_is_an_error_but_a_batch_shows_its_still_models(capsys):
     assert "did you mean 'Slide'?" in capsys.readouterr().err
     assert main(shlex.split(f"in -o out/ --jobs 1 {FIXED} --clip Slide --time 1.2")) == 0
     assert [(pixels(path) == posed(1, 1.2)).all() for path in sorted(Path("out").glob("*.png"))] == [True, False]
+
+
+def answer(capsys, line):
+    assert main(shlex.split(f"{line} --json")) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_the_description_and_the_measures_follow_the_pose(capsys):
+    Path("a.scene").write_text("cube fixed 1 1 1\ncube slider 1 1 1 keys 4 translate at 0 2 0 0 at 2 8 0 0")
+    for flags, reach in (("", 2.5), ("--time 1", 5.5)):
+        assert answer(capsys, f"a.scene {flags}")["bounds"][1][0] == pytest.approx(reach)
+        [across] = answer(capsys, f"a.scene {flags} --measure 'distance -.5,.5,.5 2.5,.5,.5'")
+        assert across["value"] == pytest.approx(reach + 0.5)
+
+
+def test_the_description_is_of_what_is_isolated_in_the_units_given(capsys):
+    Path("a.scene").write_text("cube small 1 1 1\ncube large 1 1 1 translate 5 0 0 scale 2 2 2")
+    facts = answer(capsys, "a.scene --isolate large --units in")
+    assert (facts["volume"], facts["shells"], facts["metres_per_unit"]) == (pytest.approx(8), 1, 0.0254)
+
+
+def test_the_viewer_opens_at_the_clip_and_the_time(monkeypatch):
+    requests = []
+    monkeypatch.setattr(front_ends, "explore", lambda request, *_: requests.append(request))
+    assert main(shlex.split("in/a.glb --clip slide --time 1.2 --view front")) == 0
+    document = read_document(requests[0])
+    clip, seconds = document.player.moment
+    assert (clip.name, seconds, document.player.paused) == ("Slide", pytest.approx(1.2), True)
+    assert requests[0].frames_whole(document.scene)

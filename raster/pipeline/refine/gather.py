@@ -53,7 +53,10 @@ def refining_stages(look: Look, providers: dict[str, Any], lobes: list[Lobe] | N
     if lobes is None:
         providers["irradiance"] = ambient.find_irradiance.using(normal="unit_normal")
         lobes = [Lobe("base_color", "irradiance", "unit_normal")]
-    stages = [_begin_sums, *(_take_out.using(albedo=lobe.albedo, light=lobe.light) for lobe in lobes)]
+    stages = [
+        _take_out.using(total="unblocked" if number else "color", albedo=lobe.albedo, light=lobe.light)
+        for number, lobe in enumerate(lobes)
+    ]
     for number in range(look.lighting.probes or 0):
         stages.append(_find_arriving.using(number=number))
         for albedo, _, axis, roughness in lobes:
@@ -62,14 +65,9 @@ def refining_stages(look: Look, providers: dict[str, Any], lobes: list[Lobe] | N
 
 
 @stage("shadowed", "unblocked")
-def _begin_sums(color: Triple) -> tuple[Triple, Triple]:
-    return color, color
-
-
-@stage("shadowed", "unblocked")
-def _take_out(unblocked: Triple, albedo: Triple, light: Triple) -> tuple[Triple, Triple]:
+def _take_out(total: Triple, albedo: Triple, light: Triple) -> tuple[Triple, Triple]:
     """What is left, such as a glow or the light of lamps, is the same in both sums."""
-    rest = each(lambda part: maximum(part, 0.0), unblocked - albedo * light)
+    rest = each(lambda part: maximum(part, 0.0), total - albedo * light)
     return rest, rest
 
 

@@ -76,9 +76,9 @@ def test_the_environment_stands_on_the_up_axis(compass):
     assert np.abs(upright - turned.astype(int)).max() <= 3
 
 
-@pytest.mark.parametrize("material", [{"specular_factor": 0}, {"roughness": 1, "specular_factor": 0}])
-def test_a_matte_ball_gathers_by_the_cosine(compass, material):
-    found, normals = ball_under(compass, **material)
+@pytest.mark.parametrize("eye", [(0, 0, 5), (3, 2, -4)])
+def test_a_matte_ball_gathers_by_the_cosine(compass, eye):
+    found, normals = ball_under(compass, raster.Camera.orthographic(eye, (0, 0, 0), height=2), specular_factor=0)
     assert_light(found, optics.compass(normals * 2 / 3))
 
 

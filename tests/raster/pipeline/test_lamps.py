@@ -134,6 +134,17 @@ def test_a_files_lux_light_white_to_white_at_pi(furnace):
     assert_light(frame.color[8, 8, :3], 0.5 + np.array([0.25, 0.125, 0]))
 
 
+def test_a_files_lights_are_dimmed_together_unless_an_exposure_is_given():
+    def lit_by(intensity, **options):
+        scene = scene_of(square(color=encoded(0.25), **MATTE))
+        scene.add(None).light = raster.Light(Z, intensity=intensity)
+        return linear(seen(scene, **options)) - linear(seen(scene_of(square(color=encoded(0.25), **MATTE)), **options))
+
+    assert lit_by(0.4) == pytest.approx(0.1, abs=0.01)
+    assert lit_by(4096) == pytest.approx(0.25, abs=0.01)
+    assert lit_by(4096, exposure=-11) == pytest.approx(0.5, abs=0.01)
+
+
 def test_a_variant_is_what_is_drawn():
     model = Gltf(extensions={"KHR_materials_variants": {"variants": [{"name": "sea"}]}}).painted()
     model.json["materials"].append({"pbrMetallicRoughness": {"baseColorFactor": [0, 0, 1, 1]}})

@@ -41,13 +41,13 @@ def test_a_roof_takes_away_its_view_factor(furnace, height):
 )
 def test_a_roof_shades_each_layer_but_not_a_glow(furnace, layer):
     """It hides nearly all of the sky."""
-    floor = square(emissive=encoded(0, 0, 0.1), **BLACK, **layer)
+    floor = square(emissive=encoded(0, 0.03, 0), **BLACK, **layer)
     roofed = scene_of(floor, square(0.02, 1, **BLACK))
     camera = raster.Camera.orthographic(0.03 * leaning(70), (0, 0, 0), up=(0, 0, 1), height=0.004, near=1e-4)
     options = {"size": 8, "environment": furnace, "tone_map": "none"}
     open_sky, shaded = (light_of(raster.render(roofed, camera, refine=passes, **options))[4, 4] for passes in (0, 16))
     assert shaded[0] < 0.1 * open_sky[0]
-    assert shaded[2] == pytest.approx(open_sky[2] - open_sky[0], rel=0.1)
+    assert shaded[1] == pytest.approx(open_sky[1] - open_sky[0], rel=0.1)
 
 
 def test_a_glowing_roof_lights_the_floor_by_its_view_factor(furnace):
@@ -100,6 +100,22 @@ def test_glass_shows_the_refined_picture(furnace):
 def test_a_lamp_casts_its_shadow():
     scene = scene_of(square(**MATTE), square(0.5, 0.2, **BLACK), lights=[raster.Light((0, 0, 1))])
     assert middle(scene, refine=16, ambient=0).max() < 0.01
+
+
+def test_a_lamp_on_the_camera_bounces_as_one_in_the_world_does():
+    camera = raster.Camera.orthographic(5 * leaning(30), (0, 0, 0), up=(0, 0, 1), height=0.1)
+    pictures = []
+    for lamp in (raster.Light(leaning(80)), raster.Light(camera.axes @ leaning(80), on_camera=True)):
+        scene = scene_of(square(**MATTE), lights=[lamp])
+        scene.add(square(**MATTE), translate(-0.2, 0, 1) @ rotate(90, (0, 1, 0)))
+        pictures.append(middle(scene, leaning(30), refine=16, ambient=0))
+    assert pictures[0][0] > leaning(80)[2] + 0.2
+    assert pictures[1] == pytest.approx(pictures[0], abs=0.01)
+
+
+def test_a_close_up_of_a_large_scene_has_shadows_at_its_own_scale(furnace):
+    scene = scene_of(square(half=500, **MATTE), square(0.35, 0.5, **BLACK))
+    assert middle(scene, refine=16, environment=furnace)[0] < 0.3
 
 
 def test_a_files_sun_casts_its_shadow(furnace):

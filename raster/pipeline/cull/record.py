@@ -13,7 +13,8 @@ SET_UPS, ITEM = 11, 12
 """The last column, which counts the `Scan.set_ups` that it has had; and their number."""
 INSTANCE, ROW, SURFACE, GEOMETRY, DECAL, KIND, IS_LAYERED, IS_ONE_SIDED, PLACEMENT = range(9)
 """The columns of a placement, and their number."""
-CULL_MODES = ("none", "auto", "back")
+CULL_MODES = ("none", "closed", "auto", "back")
+"""Each drops more back faces than the last. "closed" drops only those that their own mesh hides."""
 
 
 class Kind(Struct):

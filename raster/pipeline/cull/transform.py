@@ -20,7 +20,7 @@ from raster.pipeline.lens import Lens
 from raster.pipeline.prepare.record import Geometry
 from raster.pipeline.tiles.record import HALO, LAYERED, OPAQUE
 
-_AUTO, _BACK = CULL_MODES.index("auto"), CULL_MODES.index("back")
+_CLOSED, _AUTO, _BACK = map(CULL_MODES.index, ("closed", "auto", "back"))
 
 
 @device
@@ -88,7 +88,7 @@ def transform(culling: Culling, batch: Batch) -> None:
         draw.group = HALO if is_halo else LAYERED if is_layered or culling.layers_all else OPAQUE
         # A closed, opaque mesh hides its own back faces, unless the near plane cuts it open.
         hides_backs = geometry.is_closed and not is_layered and _is_beyond_near_plane(lens, geometry, to_clip)
-        drops_backs = mode == _BACK or (mode == _AUTO and (placement[IS_ONE_SIDED] or hides_backs))
+        drops_backs = mode >= (_CLOSED if hides_backs else _AUTO if placement[IS_ONE_SIDED] else _BACK)
         draw.cull = draw.handedness if drops_backs and geometry.sides == 3 else 0
         is_plain = not (len(geometry.uv) or len(geometry.colors) or len(geometry.face_colors))
         backs_could_differ = not draw.cull and (culling.halo_start > 1 or not is_plain)

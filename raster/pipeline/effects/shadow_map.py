@@ -124,7 +124,8 @@ def draw_shadow_map(flat: Flat, camera: Camera, side: int, threads: int) -> Shad
     padded = _recycled((side + 4) * side)
     depths = padded[: side * side].reshape(side, side)
     with clearing({"depth": padded}, Options(threads=threads)):
-        canvas = Canvas(flat, view_of(flat, camera, (side, side)), Selection(without_glass=True), threads=threads)
+        view = view_of(flat, camera, (side, side))
+        canvas = Canvas(flat, view, Selection("closed", without_glass=True), threads=threads)
         canvas.uniforms["solidity"] = _CASTS_SHADOW
         steps = [*canvas.scan_all(), *canvas.front(), *canvas.write({"depth": depths})]
     with canvas:

@@ -223,6 +223,8 @@ def shade_tile(shading: Shading, tile: Tile) -> None:
         # Constant arguments give each common case a loop of its own.
         if tile.samples == 1:
             _shade_layer(shading, waves, tile, layer, 1)
+        elif tile.samples == 2:
+            _shade_layer(shading, waves, tile, layer, 2)
         elif tile.samples == 4:
             _shade_layer(shading, waves, tile, layer, 4)
         else:

@@ -15,6 +15,7 @@ from raster.scene.scene import Scene
 from raster.scene.snapshot import Viewable
 from raster.still import as_scene
 from viewer.interaction.document import Request
+from viewer.interaction.navigation import freed
 from viewer.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -27,8 +28,8 @@ def show(scene_or_path: Any, camera: Camera | None = None, **options: Any) -> "V
     Elsewhere it opens a window, or with no display the terminal view, and returns when that is closed.
     """
     view = parse_options({"view": options.pop("view", None)}).get("view")
-    settings, in_notebook = load_settings().with_flags(options), _is_notebook()
-    request = _aimed(checked_camera(Scene(), camera), view)
+    request, in_notebook = _aimed(checked_camera(Scene(), camera), view), _is_notebook()
+    settings = load_settings().with_flags({"size": camera and camera.size}).with_flags(options)
     if isinstance(scene_or_path, str | os.PathLike) and not in_notebook:
         # As from the command line, so that the file is watched, and edits are offered to be saved.
         request = replace(request, files=(Path(scene_or_path).resolve(strict=True),))
@@ -67,7 +68,10 @@ def _aimed(camera: Camera | None, view: ViewName | None) -> Request:
         raise ValueError("a camera and a view both place the eye; give one")
     if view:
         return Request(aim=lambda scene, size: scene.framed(size, view), frames_whole=lambda _: True)
-    return Request(aim=lambda *_: camera) if camera else Request()
+    if camera:
+        # A calibrated camera is right for one size, and a terminal has its own.
+        return Request(aim=lambda _, size: camera if camera.size in (None, size) else freed(camera))
+    return Request()
 
 
 def _editable(given: Viewable) -> Scene:

@@ -6,6 +6,7 @@ import pytest
 
 import raster
 import viewer
+from raster.camera.transforms import translate
 from raster.scene import primitives
 from viewer import front_ends
 
@@ -39,6 +40,14 @@ def test_a_view_is_where_the_viewer_starts_and_no_option_of_its_frames(shown):
     [(request, settings)] = shown
     picture = raster.render(scene, request.aim(scene, (32, 32)), size=32, **settings.flags)
     assert np.array_equal(picture.color, raster.render(scene, view="right", size=32).color)
+
+
+def test_a_calibrated_camera_sets_the_size_and_still_draws_at_another(shown):
+    camera = raster.Camera.opencv([[40, 0, 20], [0, 40, 15], [0, 0, 1]], translate(0, 0, 5), (40, 30))
+    viewer.show(primitives.cube(), camera)
+    [(request, settings)] = shown
+    assert settings.flags["size"] == (40, 30) and request.aim(request.scene, (40, 30)) is camera
+    assert raster.render(request.scene, request.aim(request.scene, (64, 24)), size=(64, 24)).ids[12, 32] == 0
 
 
 def test_mistakes_are_told_before_anything_opens(shown):

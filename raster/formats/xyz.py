@@ -65,6 +65,7 @@ def read(source: Source) -> Scene:
     if not columns:
         first = int(bool(_NUMBERED.fullmatch(" ".join(names[:3]))) or _is_numbered(table, rows, block))
         first = first or 2 * _has_scan_places(block)
+        is_survey = first > 0
         if width < first + 3:
             raise table.error(rows[0], f"after the column {quoted(names[0])}, a point needs x, y and z")
         columns = {"positions": [first, first + 1, first + 2], **guessed_columns(block, first + 3)}

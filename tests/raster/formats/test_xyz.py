@@ -109,6 +109,7 @@ def test_rising_whole_numbers_among_others_are_ambiguous(refusal):
 
 def test_an_elevation_is_up(opened):
     assert opened("a.xyz", "x,y,elevation\n1,2,3\n").up.tolist() == [0, 0, 1]
+    assert opened("a.xyz", "".join(f"{n},{n}.5,2.5,9\n" for n in range(1, 12))).up.tolist() == [0, 0, 1]
     assert opened("a.xyz", "x,y,z\n1,2,3\n").up.tolist() == [0, 1, 0]
 
 

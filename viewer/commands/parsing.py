@@ -2,16 +2,20 @@
 
 import argparse
 import math
+import os
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any, NoReturn
 
 from raster.options import suggestion
 from viewer.commands.console import say
 
 _NEGATIVE = r"-([\d.]|[xyzXYZ](=|$))"
+_SEPARATORS = {"--size": "x", "--color": ",", "--background": ",", "--up": ","}
+_is_number = re.compile(r"-?[\d.]+").fullmatch
 _MEANT = {
-    "--size": "resolution res width image-size window-size pixels",
+    "--size": "s resolution res width dpi image-size window-size pixels",
     "--samples": "aa msaa ssaa antialias antialiasing anti-aliasing supersample",
     "--background": "bg bgcolor bg-color background-color",
     "--background transparent": "transparent alpha no-background",
@@ -28,6 +32,8 @@ _MEANT = {
     "--target": "lookat look-at focal-point center centre",
     "--azimuth": "yaw angle rotate",
     "--elevation": "pitch tilt",
+    "--zoom": "scale distance",
+    "--frames": "duration length seconds",
     "--ortho": "orthographic parallel",
     "--motion": "turntable orbit spin",
     "--clip": "animation",
@@ -51,9 +57,18 @@ class Parser(argparse.ArgumentParser):
     """Gives one-line errors, takes flags and files in any order, and takes -1e-5 and -z as values."""
 
     def read(self, words: Sequence[str]) -> argparse.Namespace:
+        self._refuse_spaced(words)
         # argparse takes a word that starts with a space for a value.
         given = self.parse_intermixed_args([f" {word}" if re.match(_NEGATIVE, word) else word for word in words])
         return argparse.Namespace(**{name: _as_typed(value) for name, value in vars(given).items()})
+
+    def _refuse_spaced(self, words: Sequence[str]) -> None:
+        """Numbers of one value that are typed apart would be taken for the names of files."""
+        for at, word in enumerate(words):
+            if separator := _SEPARATORS.get(word):
+                numbers = list(takewhile(_is_number, words[at + 1 :]))
+                if len(numbers) > 1 and not any(map(os.path.exists, numbers[1:])):
+                    self.error(f"{word} takes one word: {word} {separator.join(numbers)}")
 
     def error(self, message: str) -> NoReturn:
         if unknown := re.match(r"unrecognized arguments:(?: .*?)?? (--?[A-Za-z][\w-]*)", message):
@@ -66,7 +81,8 @@ class Parser(argparse.ArgumentParser):
         for meant, names in _MEANT.items():
             if name.replace("_", "-") in names.split() and meant.split()[0] in flags:
                 return f"; did you mean {meant!r}?"
-        return suggestion(f"--{name}", flags)
+        # Dashes in common would make any short word look near.
+        return suggestion(name, (flag[2:] for flag in flags)).replace("'", "'--", 1)
 
 
 def _as_typed(value: Any) -> Any:

@@ -16,6 +16,12 @@ Vector = NDArray[np.float64]
 Matrix = NDArray[np.float64]
 """(4, 4), acting on column vectors."""
 
+_AXES = {
+    sign + name: [float(f"{sign}1") if name == other else 0.0 for other in "xyz"]
+    for name in "xyz"
+    for sign in ("", "+", "-")
+}
+
 
 def frozen(array: Array) -> Array:
     array.setflags(write=False)
@@ -73,8 +79,17 @@ def coordinates(value: ArrayLike, width: int, what: str) -> NDArray[np.float64]:
     return array
 
 
+def direction(vector: ArrayLike, what: str) -> Vector:
+    """From three numbers, or an axis's name."""
+    if isinstance(vector, str):
+        if (axis := _AXES.get(vector.strip().lower())) is None:
+            raise ValueError(f'{what} is three numbers, or an axis such as "z" or "-y", not {vector!r}')
+        vector = axis
+    return finite(vector, (3,), what)
+
+
 def unit(vector: ArrayLike, what: str = "a direction") -> Vector:
-    checked = finite(vector, (3,), what)
+    checked = direction(vector, what)
     largest = np.abs(checked).max()
     if largest == 0:
         raise ValueError(f"{what} must not be zero")

@@ -18,9 +18,11 @@ def render(scene_or_path: Any, camera: Camera | None = None, **options: Any) -> 
 
 
 def as_scene(given: Any) -> Viewable:
-    """From a scene, a snapshot, a mesh, a node, or anything that `load` takes."""
-    if isinstance(given, Mesh | Node):
+    """From a scene, a snapshot, a mesh or a node or a list of those, or anything that `load` takes."""
+    parts = given if isinstance(given, list | tuple) else [given]
+    if parts and all(isinstance(part, Mesh | Node) for part in parts):
         scene = Scene()
-        scene.add(given)
+        for part in parts:
+            scene.add(part)
         return scene
     return given if isinstance(given, Viewable) else load(given)

@@ -6,7 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from raster.arrays import Array, Matrix, StaysFrozen, Vector, coordinates, cross, finite, frozen, numbers, unit
+from raster.arrays import (
+    Array,
+    Matrix,
+    StaysFrozen,
+    Vector,
+    coordinates,
+    cross,
+    direction,
+    finite,
+    frozen,
+    numbers,
+    unit,
+)
 from raster.caching import cached
 from raster.camera.transforms import IDENTITY, as_transform, transform_points
 from raster.options import Size, parse_size
@@ -62,7 +74,7 @@ class Camera(StaysFrozen):
         if not 0 < fov < 180:
             raise ValueError(f"the field of view must be between 0 and 180 degrees, not {fov}")
         extent = 2 * math.tan(math.radians(fov) / 2)
-        return cls(np.asarray(eye), np.asarray(target), np.asarray(up), extent, False, near, far)
+        return cls(np.asarray(eye), np.asarray(target), direction(up, "the camera's up"), extent, False, near, far)
 
     @classmethod
     def orthographic(
@@ -75,7 +87,9 @@ class Camera(StaysFrozen):
         far: float | None = None,
     ) -> "Camera":
         """`height` is how much of the scene the image spans, top to bottom."""
-        return cls(np.asarray(eye), np.asarray(target), np.asarray(up), float(height), True, near, far)
+        return cls(
+            np.asarray(eye), np.asarray(target), direction(up, "the camera's up"), float(height), True, near, far
+        )
 
     @classmethod
     def view3d(

@@ -28,8 +28,8 @@ def as_transform(value: ArrayLike, what: str = "a transform") -> Matrix:
 
 
 def translate(x: ArrayLike, y: float | None = None, z: float | None = None) -> Matrix:
-    """By three numbers, or by one vector."""
-    offset: Any = x if y is None and z is None else (x, y, z)
+    """By three numbers, or by one vector, which may be a column as OpenCV's are."""
+    offset: Any = np.squeeze(x) if y is None and z is None else (x, y, z)
     if np.shape(offset) != (3,) or (y is None) != (z is None):
         raise TypeError("translate takes three numbers, or one vector of three")
     matrix = np.eye(4)

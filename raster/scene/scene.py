@@ -19,12 +19,6 @@ from raster.scene.mesh import Mesh
 from raster.scene.snapshot import Mark, Snapshot, Viewable, in_pose
 from raster.scene.tree import count_nodes
 
-AXES = {
-    sign + name: [float(f"{sign}1") if name == other else 0.0 for other in "xyz"]
-    for name in "xyz"
-    for sign in ("", "+", "-")
-}
-
 
 class Scene(Viewable):
     def __init__(
@@ -100,10 +94,6 @@ class Scene(Viewable):
 
     @up.setter
     def up(self, up: ArrayLike) -> None:
-        if isinstance(up, str):
-            if up.strip().lower() not in AXES:
-                raise ValueError(f'up is three numbers, or an axis such as "z" or "-y", not {up!r}')
-            up = AXES[up.strip().lower()]
         self._up = unit(up, "up")
 
     @property

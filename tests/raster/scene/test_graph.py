@@ -222,3 +222,16 @@ def test_moments_share_a_lineup_until_something_else_is_shown():
         setattr(node, name, value)
         lineups.append(scene.flat().lineup)
     assert lineups[0] is lineups[1] is not lineups[2]
+
+
+def test_any_axis_may_be_named_and_an_offset_may_be_a_column():
+    assert np.array_equal(rotate(30, "-Z"), rotate(30, (0, 0, -1)))
+    assert raster.Camera.perspective((1, 2, 3), (0, 0, 0), up="z").up.tolist() == [0, 0, 1]
+    assert raster.Camera.orthographic((1, 2, 3), (0, 0, 0), height=1, up="x").up.tolist() == [1, 0, 0]
+    assert np.array_equal(translate([[1], [2], [3]]), translate(1, 2, 3))
+
+
+def test_a_list_of_meshes_and_nodes_is_drawn_as_one_scene():
+    box = raster.Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0)], [(0, 1, 2)])
+    frame = raster.render([box, raster.Node("beside", box, translate(2, 0, 0))], size=32)
+    assert np.unique(frame.ids).tolist() == [-1, 0, 1]

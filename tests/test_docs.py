@@ -97,6 +97,10 @@ def test_links_and_images_exist(name):
     assert broken == []
 
 
+def test_the_readme_links_to_every_page():
+    assert [name for name in PAGES if f"]({name})" not in text_of(PAGES["README.md"])] == ["README.md"]
+
+
 def test_the_manual_has_every_public_name():
     manual = "".join(map(text_of, PAGES.values()))
     assert [name for name in raster.__all__ if not re.search(rf"(raster\.|`){name}\b", manual)] == []

@@ -93,20 +93,23 @@ def _group(
     count, end, least_cosine, least_to_mean = 0, 0, math.cos(crease) - 1e-6, math.cos(crease / 2)
     for vertex in range(len(ends) - 1):
         start, end, first_fan = max(end, 0), ends[vertex] + 0, count
-        is_smooth = _is_smooth(faces, angles, normals, start, end, least_to_mean)
+        # Most vertices are smooth all round, and have one fan. At the others, each corner finds its own.
+        if start < end and _is_smooth(faces, angles, normals, start, end, least_to_mean):
+            spans[count, 0], spans[count, 1], spans[count, 2] = start, end - start, -1
+            for at in range(start, end):
+                fan_of_corner[np.uint32(by_vertex[at])] = count
+            count += 1
+            continue
         for at in range(start, end):
-            # Most vertices are smooth all round, and have one fan. At the others, each corner finds its own.
-            low, high, members = start, end, -1
-            if not is_smooth:
-                low = at - (at - start) % _NEIGHBOURS
-                high = min(low + _NEIGHBOURS, end)
-                members = _members(faces, normals, faces[at], low, high, least_cosine)
-                # Trim the span to its members, since every pose steps through it.
-                while low < at and not members & 1:
-                    low, members = low + 1, members >> 1
-                while high > at + 1 and not members >> (high - 1 - low):
-                    high -= 1
-                members = int(np.int32(members))
+            low = at - (at - start) % _NEIGHBOURS
+            high = min(low + _NEIGHBOURS, end)
+            members = _members(faces, normals, faces[at], low, high, least_cosine)
+            # Trim the span to its members, since every pose steps through it.
+            while low < at and not members & 1:
+                low, members = low + 1, members >> 1
+            while high > at + 1 and not members >> (high - 1 - low):
+                high -= 1
+            members = int(np.int32(members))
             # Corners that find the same faces share a fan.
             fan = max(first_fan, count - _RECENT_FANS)
             while fan < count and (spans[fan, 0] != low or spans[fan, 2] != members):

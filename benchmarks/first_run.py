@@ -12,8 +12,11 @@ SCRIPT = "import raster, sys; raster.render(sys.argv[1]).save(sys.argv[2])"
 WINDOW = """
 import os, pathlib
 from benchmarks.window_run import Run
-Run(pathlib.Path("models/scene.scene"))
-os._exit(0)
+from viewer.interaction.lifetime import responsive_threads
+from viewer.window.display import display
+with responsive_threads(), display():
+    Run(pathlib.Path("models/scene.scene"), max_fps=60)
+    os._exit(0)
 """
 
 

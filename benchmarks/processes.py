@@ -54,6 +54,6 @@ def measure(command: Sequence[object], **variables: str) -> Run:
 def _peak(pid: int) -> float:
     with suppress(OSError):
         if own := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
-            children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+            children = " ".join(file.read_text() for file in Path(f"/proc/{pid}").glob("task/*/children")).split()
             return int(own[1]) / 1024 + sum(_peak(int(child)) for child in children)
     return 0.0

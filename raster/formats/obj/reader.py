@@ -11,6 +11,7 @@ from raster.formats.common.colors import is_filler
 from raster.formats.common.corners import segments, split_seams
 from raster.formats.common.numbers import byte_classes
 from raster.formats.common.parts import Faces, Vertices, compacted, mesh_for_each, meshes_of, node_of
+from raster.formats.common.side_files import mention
 from raster.formats.common.table import Table, key, scan
 from raster.formats.mtl import Library
 from raster.formats.obj.indices import Indices
@@ -43,6 +44,9 @@ class _Reader:
         self.normals = _padded(table.columns(self.rows["vn"], 3, "a normal"), 3)
         needs_library = bool(len(self.rows["vt"]) or len(table.rows("usemtl")))
         self.library = Library(table.source, [table.argument(row) for row in table.rows("mtllib")], needs_library)
+        # The format's own way to name a texture, which no viewer shows.
+        for name in dict.fromkeys(map(table.argument, table.rows("usemap", "maplib"))):
+            mention(table.source, name)
         self.statements = table.rows("o", "g", "usemtl")
         self.parts, self.part_after = self._parts()
         self.meshes: dict[tuple[str, str], list[Mesh]] = {}

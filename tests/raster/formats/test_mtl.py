@@ -97,6 +97,7 @@ def test_every_file_that_a_model_names_is_an_input(opened, folder):
     gltf = w.Gltf(images=[{"uri": "0.png"}])
     gltf.json["buffers"] = [{"uri": w.data_uri(gltf.data)}, {"uri": "1.png"}]
     models = {
+        "b.obj": "maplib 0.png\nusemap 1.png\nusemap off\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n",
         "a.gltf": gltf.text(),
         "a.dae": w.collada(more="".join(f"<image><init_from>{n}.png</init_from></image>" for n in (0, 1))),
         "a.ply": w.ply("", w.PLY_VERTICES, comment="comment TextureFile 0.png\ncomment TextureFile 1.png"),

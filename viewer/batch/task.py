@@ -58,7 +58,7 @@ def perform(task: Task, recipe: Recipe) -> Outcome:
             outcome.error = about(task, describe(error))
     stamps = {path: stamp(path) for path in map(os.path.abspath, files)}
     outcome.stamps = stamps | dict.fromkeys(map(str, absent), ABSENT) | outcome.stamps
-    outcome.warnings = [about(task, str(warning.message)) for warning in caught]
+    outcome.warnings = list(dict.fromkeys(about(task, str(warning.message)) for warning in caught))
     return outcome
 
 

@@ -413,3 +413,9 @@ def test_a_real_cluster_makes_the_same_pictures_and_outlives_a_deadly_model_and_
     # The scheduler unpickles the function, and may not have our package.
     script = "import pickle, sys; sys.modules.update(viewer=None, raster=None); pickle.load(sys.stdin.buffer)"
     subprocess.run([sys.executable, "-c", script], input=import_module("cloudpickle").dumps(sent[0]), check=True)
+
+
+def test_a_warning_is_given_once_for_a_model(batch):
+    put({"in/x.scene": "cube c 1 1 1 spin 4 0 1 0"})
+    status, lines = batch("in/x.scene -o out/ --size 8 --explode 1 --time 0.5")
+    assert (status, sum("nothing comes apart" in line for line in lines)) == (0, 1)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from raster.formats.common.clip_names import clip_named
 from raster.formats.language.movements import WrittenNode
 from raster.formats.language.shapes import ShapeNode
@@ -55,11 +57,20 @@ class Includes:
     sources: dict[Node, Path] = field(default_factory=dict)
     copied: int = 0
 
-    @property
-    def metres_per_unit(self) -> float | None:
-        """That of the files, if they agree."""
-        units = {scene.metres_per_unit for file, scene in self.loaded.items() if not is_scene_file(file.path)}
-        return units.pop() if len(units) == 1 else None
+    def metres_per_unit(self, whole: Scene) -> float | None:
+        """That of the files if they agree, or else the one that `whole` scales them all to, as a saved scene does."""
+        units = {
+            file.path: scene.metres_per_unit for file, scene in self.loaded.items() if not is_scene_file(file.path)
+        }
+        if len(stated := set(units.values())) <= 1 or None in stated:
+            return stated.pop() if len(stated) == 1 else None
+        flat = whole.flat()
+        scaled = [
+            (units[node.reference.path] or 0) / (abs(np.linalg.det(flat.world[flat.tree.parent[row]])) ** (1 / 3) or 1)
+            for row in range(1, len(flat.world))
+            if isinstance(node := flat.tree.node_at(row), ModelNode)
+        ]
+        return next((unit for unit in stated if unit and np.allclose(scaled, unit, atol=0)), None) if scaled else None
 
     def spend(self, nodes: int) -> None:
         self.copied += nodes

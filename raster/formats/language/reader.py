@@ -72,7 +72,7 @@ class _Builder:
             scene.lights = [placed for name in found.lights for placed in self._placed(name, scene)] or None
             scene.marks = [self._checked(*label, scene) for label in found.labels]
             scene.clips = clips_of(list(scene.flat().tree.nodes))
-            scene.metres_per_unit = self._includes.metres_per_unit
+            scene.metres_per_unit = self._includes.metres_per_unit(scene)
         if found.window:
             with self._words.checking(found.window.at):
                 apply_window(found.window, scene)

@@ -7,7 +7,9 @@ import pytest
 import raster
 from raster.formats import loading
 from raster.formats.joining import joined
+from raster.formats.language.writer import scene_text
 from raster.formats.source import Source
+from raster.options import Options
 from tests.raster.formats import writers as w
 from tests.raster.formats.samples import SAMPLES, SIDE_FILES
 
@@ -33,6 +35,17 @@ def test_a_file_is_let_go_without_waiting_for_the_garbage_collector(folder, kind
         assert held() is None
     finally:
         gc.enable()
+
+
+def test_files_in_different_units_keep_their_unit_when_saved(folder):
+    for unit in ("millimeter", "inch"):
+        (folder / f"{unit}.3mf").write_bytes(w.threemf(w.threemf_model(attributes=f'unit="{unit}"')))
+    for names, metres in (("millimeter inch", 0.001), ("inch millimeter", 0.0254)):
+        scene = raster.load([folder / f"{name}.3mf" for name in names.split()])
+        (folder / "a.scene").write_text(scene_text(scene, scene.default_camera((9, 9)), Options(), folder))
+        assert raster.load(folder / "a.scene").metres_per_unit == metres
+    (folder / "a.scene").write_text("mesh a inch.3mf mesh b millimeter.3mf")
+    assert raster.load(folder / "a.scene").metres_per_unit is None
 
 
 def test_files_in_different_units_are_at_the_firsts_scale():

@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 
 from raster.jit.lanes import FLOAT, HALF, INT, SHORT, Emitter, Halves, Lanes, Triple, converted, inline, shuffled
-from raster.jit.simd import bits_of, floats, ints, minimum, select
+from raster.jit.simd import bits_of, floats, ints, minimum
 from raster.jit.types import CONVERTS_HALVES, HAS_HALVES, LANES
 
 LARGEST_HALF = 65504.0
@@ -32,8 +32,8 @@ def half_words(value: Any) -> Lanes:
         return bits_of(converted(value, HALF, spread=True))
     if CONVERTS_HALVES:
         return Lanes(builder.bitcast(builder.fptrunc(value.value, ir.VectorType(ir.HalfType(), LANES)), words))
-    size = (bits_of(minimum(abs(value), LARGEST_HALF)) + (0x1000 - (_BIAS << 23))) >> 13
-    return converted(select(size < 0x400, 0, size) | bits_of(value) >> 16 & 0x8000, SHORT)
+    size = (bits_of(minimum(abs(value), LARGEST_HALF) * 2.0**-_BIAS) + 0x1000) >> 13
+    return converted(size | bits_of(value) >> 16 & 0x8000, SHORT)
 
 
 @inline

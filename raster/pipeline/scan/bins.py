@@ -44,14 +44,14 @@ def new_scanner(_thread: int) -> Scanner:
 @device
 def _is_hidden(tile: Tile, left: int, top: int, right: int, bottom: int, nearest: int) -> bool:
     """Reads the Z-buffer itself: an item that shows is found out at once, and the others have paid for the look."""
-    keys = tile.keys
-    if tile.key_words[((top + bottom) >> 1) * STRIDE + ((left + right) >> 1)] >> 32 <= nearest:
+    keys, first = tile.keys, tile.floors
+    if tile.key_words[first + ((top + bottom) >> 1) * STRIDE + ((left + right) >> 1)] >> 32 <= nearest:
         return False
     for x in range(left, right, LANES):
         farthest = paired(ints(nearest + 1), ints(0))
         for sample in range(tile.samples):
             for row in range(top, bottom):
-                farthest = minimum(farthest, load(keys, sample * PLANE + row * STRIDE + x))
+                farthest = minimum(farthest, load(keys, first + sample * PLANE + row * STRIDE + x))
         if any_lane((unpaired(farthest)[0] <= nearest) & (lane_numbers() < right - x)):
             return False
     return True

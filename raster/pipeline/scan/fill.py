@@ -156,13 +156,15 @@ def fill_triangle(scanner: Scanner, tile: Tile) -> None:
     x0, y0, q0 = _corner(scanner, scanner.a)
     x1, y1, q1 = _corner(scanner, scanner.b)
     x2, y2, q2 = _corner(scanner, scanner.c)
-    # Drop it if it faces away or misses the tile.
+    # Drop it if it faces away, misses the tile, or is a layer that an earlier scan dealt with.
     draw = scanner.draw
     area = (x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)
     left, right = max(min(x0, x1, x2) >> SUBPIXEL_BITS, 0), min(max(x0, x1, x2) >> SUBPIXEL_BITS, tile.width - 1)
     top, bottom = max(min(y0, y1, y2) >> SUBPIXEL_BITS, 0), min(max(y0, y1, y2) >> SUBPIXEL_BITS, tile.height - 1)
     # A singular projective transform leaves a clipped corner with no depth.
     if area == 0 or area * draw.cull > 0 or left > right or top > bottom or not math.isfinite(q0 + q1 + q2):
+        return
+    if tile.group == LAYERED and min(q0, q1, q2) > tile.peeled * (1 + 2 * _LONGEST_STEP):
         return
     # Set up the three edge functions, each positive inside.
     sign, samples = 1 if area > 0 else -1, tile.samples

@@ -11,6 +11,7 @@ from raster.jit.lanes import Doubles, Ints, Mask
 from raster.jit.memory import load, load_block, scatter, store, store_block
 from raster.jit.simd import (
     any_lane,
+    from_bits,
     greatest,
     ints,
     lane_numbers,
@@ -30,6 +31,7 @@ from raster.pipeline.tiles.record import (
     CEILINGS,
     DARK,
     FIRST_LAYER,
+    FLOORS,
     FRONT,
     LAYER_PLANES,
     LAYERED,
@@ -77,20 +79,25 @@ def add_samples(scanner: Scanner, tile: Tile, places: Ints, keys: Doubles, is_in
         lane, waiting = lowest_bit(waiting), waiting & waiting - 1
         at, key = scanner.key_places[lane] + 0, np.float64(scanner.key_lanes[lane]).view(np.int64)
         first, length = FIRST_LAYER + at, words[LENGTHS + at]
-        shows = (words[at] < key) & (key < words[CEILINGS + at])
+        shows = (words[tile.floors + at] < key) & (key < words[CEILINGS + at])
         words[first + min(length, longest) * step], words[LENGTHS + at] = key, length + shows
         if length >= longest and shows:
             # A full list is kept in order from then on, so that it is the farthest key that falls off its end.
             for layer in range(1 if length == longest else longest, longest + 1):
                 _sink(words, first, first + layer * step, step)
-            tile.overflowed = 1
+            for each in range(0 if tile.floors else step):
+                words[FLOORS + each] = words[each]
+            tile.overflowed, tile.floors = 1, FLOORS
+            words[FLOORS + at] = words[first + (longest - 1) * step]
 
 
 @device
 def add_block(scanner: Scanner, tile: Tile, at: int, key: Doubles) -> None:
     """One sample of each of a block's pixels. A key that does not show is written too, but is not counted."""
     keys, places = tile.keys, block_y() * STRIDE + block_x() + at
-    shows = (key > load_block(keys, at, STRIDE)) & (key < load_block(keys, CEILINGS + at, STRIDE))
+    shows = (key > load_block(keys, tile.floors + at, STRIDE)) & (key < load_block(keys, CEILINGS + at, STRIDE))
+    if tile.floors and not any_lane(shows):
+        return
     lengths = unpaired(load_block(keys, LENGTHS + at, STRIDE))[1]
     if any_lane(lengths >= scanner.longest_list):
         add_samples(scanner, tile, places, key, shows)
@@ -140,7 +147,7 @@ def _empty_lists(tile: Tile) -> None:
 
 @kernel
 def _begin_layers(_: int, tile: Tile) -> None:
-    tile.group, tile.overflowed = LAYERED, 0
+    tile.group, tile.overflowed, tile.peeled = LAYERED, 0, np.inf
     if tile.item_counts[LAYERED]:
         tile.has_layers = 1
         _empty_lists(tile)
@@ -154,7 +161,7 @@ def _begin_layers(_: int, tile: Tile) -> None:
 @kernel
 def _peel(_: int, tile: Tile) -> None:
     """Goes back to the scan if light can still come from behind a list that overflowed."""
-    keys, nothing, is_open = tile.keys, empty_key(0.0), False
+    keys, nothing, highest = tile.keys, empty_key(0.0), empty_key(0.0)
     for row in range(0, tile.height * STRIDE * tile.overflowed, BLOCK_HEIGHT * STRIDE):
         for at in range(row, row + tile.width, BLOCK_WIDTH):
             for sample in range(tile.samples):
@@ -163,13 +170,16 @@ def _peel(_: int, tile: Tile) -> None:
                     is_clear = load_block(tile.transmittance, sample * PLANE + at, STRIDE) > DARK
                     last = load_block(keys, plane_of(tile, tile.layer_count, sample) + at, STRIDE)
                     last = select(is_clear, last, nothing)
-                    is_open |= any_lane(last > nothing)
+                floor = select(last > nothing, load_block(keys, sample * PLANE + at, STRIDE), empty_key(np.inf))
                 store_block(keys, CEILINGS + sample * PLANE + at, STRIDE, last)
-    if is_open:
+                store_block(keys, FLOORS + sample * PLANE + at, STRIDE, floor)
+                highest = maximum(highest, last)
+    if any_lane(highest > nothing):
+        tile.peeled = from_bits(ints(greatest(unpaired(highest)[0])))[0]
         _empty_lists(tile)
         tile.next_step -= 4
     else:
-        tile.group = OPAQUE
+        tile.group, tile.floors = OPAQUE, 0
 
 
 @kernel

@@ -31,11 +31,13 @@ FRONT = MOST_SAMPLES * PLANE
 """One plane: the nearest layer that is solid enough to have a depth."""
 CEILINGS = FRONT + PLANE
 """A plane for each sample: the key below which the layers start, if there have been more than fit."""
-LENGTHS = CEILINGS + MOST_SAMPLES * PLANE
+FLOORS = CEILINGS + MOST_SAMPLES * PLANE
+"""And that above which they end: the opaque surface's, or the last of a list that has overflowed."""
+LENGTHS = FLOORS + MOST_SAMPLES * PLANE
 """A plane for each sample: the keys that have been added to its list of layers, in the lower word."""
 FIRST_LAYER = LENGTHS + MOST_SAMPLES * PLANE
-LAYER_PLANES = 1024
-"""Shared out among the samples. Pages that are never touched cost nothing."""
+LAYER_PLANES = 512
+"""Shared out among the samples. More would save scans, but fall out of the cache."""
 
 ALPHA, UNTONED, SHADOWED, UNSHADOWED, LIGHT_PLANES = 3, 4, 5, 8, 11
 """Planes of `light`, after red, green and blue. See `resolve/tone.py` and `resolve/film.py` for those after alpha."""
@@ -73,6 +75,10 @@ class Tile(Struct):
     """Whether `transmittance` and the front plane hold for this tile."""
     layer_count: int
     overflowed: int
+    floors: int
+    """Where the planes start that a key must be above: at 0, or at `FLOORS` once a list has overflowed."""
+    peeled: float
+    """The nearness beyond which every layer has been shaded."""
     lefts: Annotated[I32, (BANDS + LANES,)]
     rights: Annotated[I32, (BANDS + LANES,)]
     """The pixels that have been touched in each band."""

@@ -128,7 +128,7 @@ def _take_tiles(work: _Pass, tile: Tile) -> bool:
         # Crowded tiles go in the early rounds, so that the threads finish together.
         if ticket // count == (items < 3 * mean_items) + (items < mean_items) and (items or work.everywhere):
             _draw_tile(work, tile, index)
-            if tile.layer_count > _MANY_LAYERS:
+            if tile.layer_count > _MANY_LAYERS or 0 < tile.peeled < np.inf:
                 return True
         ticket = take_ticket(work.ticket)
     return False

@@ -15,7 +15,7 @@ from raster.scene.scene import Scene
 from raster.scene.snapshot import Viewable
 from raster.still import as_scene
 from viewer.interaction.document import Request
-from viewer.interaction.navigation import freed
+from viewer.interaction.navigation import suited
 from viewer.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -69,8 +69,7 @@ def _aimed(camera: Camera | None, view: ViewName | None) -> Request:
     if view:
         return Request(aim=lambda scene, size: scene.framed(size, view), frames_whole=lambda _: True)
     if camera:
-        # A calibrated camera is right for one size, and a terminal has its own.
-        return Request(aim=lambda _, size: camera if camera.size in (None, size) else freed(camera))
+        return Request(aim=lambda _, size: suited(camera, size))
     return Request()
 
 

@@ -1,6 +1,8 @@
 """What an output's name asks for. Light to import, so that a wrong name or rate is refused before any work."""
 
+import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from raster.output.atomic import PathLike
@@ -42,3 +44,9 @@ def is_one_of(pattern: PathLike, path: PathLike) -> bool:
     real = Path(path).resolve()
     numbers = re.findall(r"(?=(\d+))", real.name) if is_numbered(pattern) else []
     return any(numbered(pattern, int(number)).resolve() == real for number in numbers)
+
+
+def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
+    for given in filter(os.path.exists, inputs):
+        if (os.path.exists(output) and os.path.samefile(given, output)) or is_one_of(output, given):
+            raise ValueError(f"{output}: the output would replace an input")

@@ -17,7 +17,7 @@ from raster.camera.transforms import IDENTITY
 from raster.options import ViewName, parse_options
 from raster.output.animation import open_animation
 from raster.output.atomic import PathLike
-from raster.output.names import is_numbered, numbered
+from raster.output.names import check_not_input, is_numbered, numbered
 from raster.pipeline.frame import Frame
 from raster.pipeline.renderer import Renderer
 from raster.recording.loop import Loop, check_timing, moves_something, plan_loop
@@ -89,7 +89,9 @@ def record(
         fps = fps or DEFAULT_FPS
         pictures = _series(given, shots, frames and int(frames), fps)
     else:
-        scene = as_scene(given).snapshot()
+        model = as_scene(given)
+        check_not_input(path, getattr(model, "files", ()))
+        scene = model.snapshot()
         camera = _following(scene, camera, clip)
         loop, motion = plan(scene, path, motion, frames, fps, clip, callable(camera))
         previews, pictures = _loop(scene, loop, _Shots(renderer, motion, camera, ellipse, reframe, view))

@@ -1,11 +1,13 @@
 """From what people pass for a mesh's arrays to read-only ones of the right type and shape, or a ValueError."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from raster.arrays import Array, frozen, numbers
+from raster.errors import ModelWarning
 from raster.scene.picture import rgba_bytes
 
 _WIDEST_FAN = 16
@@ -79,6 +81,9 @@ def _unpadded(faces: Array, vertex_count: int) -> tuple[Array, list[int] | None]
             return faces, None
         # Or else every face starts at the vertex of that number, as a fan might; but none could then name it again.
         is_padded = sides >= vertex_count or (faces[:, 1:] == sides).any() or (sides > 2 and len(faces) > _WIDEST_FAN)
+        if not is_padded and sides > 2 and len(faces) > 1:
+            cause = f"every face starts with {sides}, which is taken for a vertex"
+            warnings.warn(f"{cause}; if it counts the corners, pass faces[:, 1:]", ModelWarning, stacklevel=4)
         return faces[:, 1:] if is_padded else faces, None
     if faces.ndim != 1 or faces.dtype.kind not in "iu":
         return faces, None

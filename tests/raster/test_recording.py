@@ -177,3 +177,13 @@ def test_a_list_of_meshes_is_framed_whole(tmp_path):
 def test_an_iterable_of_paths_is_still_one_scene(tmp_path):
     paths = (MODELS / name for name in ("cube.dat", "pyramid.dat"))
     assert raster.record(paths, tmp_path / "a.gif", frames=3, size=SIZE).frames == 3
+
+
+def test_a_recording_does_not_replace_a_file_of_its_model(tmp_path):
+    (tmp_path / "m.obj").write_text("mtllib m.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl a\nf 1/1 2/1 3/1\n")
+    (tmp_path / "m.mtl").write_text("newmtl a\nmap_Kd t.gif\n")
+    Image.new("RGB", (2, 2), "red").save(texture := tmp_path / "t.gif")
+    before = texture.read_bytes()
+    with pytest.raises(ValueError, match="would replace an input"):
+        raster.record(tmp_path / "m.obj", texture, frames=2, size=16)
+    assert texture.read_bytes() == before

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from raster.output.atomic import PathLike, check_writable
-from raster.output.names import is_numbered, is_one_of
+from raster.output.names import check_not_input, is_numbered
 
 
 def check_output(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
@@ -13,9 +13,3 @@ def check_output(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     # The folder of numbered pictures is made if it is missing.
     folder = os.path.dirname(output)
     check_writable(folder if is_numbered(output) and folder and not os.path.exists(folder) else output)
-
-
-def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    for given in filter(os.path.exists, inputs):
-        if (os.path.exists(output) and os.path.samefile(given, output)) or is_one_of(output, given):
-            raise ValueError(f"{output}: the output would replace an input")

@@ -11,13 +11,12 @@ import raster
 from raster.camera.motion_framing import opening_fov
 from raster.camera.motion_names import DEFAULT_MOTION, is_motion_file
 from raster.options import Size
-from raster.output.names import is_numbered
+from raster.output.names import check_not_input, is_numbered
 from raster.scene.scene import Scene
 from viewer.commands import console
 from viewer.commands.max_size import write_within
 from viewer.commands.moment import Moment
 from viewer.commands.opening import Opener
-from viewer.commands.outputs import check_not_input
 from viewer.commands.stills import Still, frame_of, resolved_for
 from viewer.commands.view import View
 from viewer.settings import Settings

@@ -24,6 +24,11 @@ def freed(camera: Camera) -> Camera:
     return replace(camera, near=None, far=None, aspect=None, size=None)
 
 
+def suited(camera: Camera, size: Size) -> Camera:
+    """A calibrated camera is right for one size, and a view has its own."""
+    return camera if camera.size in (None, size) else freed(camera)
+
+
 def levelled(camera: Camera, up: Vector) -> Camera:
     """The same picture, turning about the world's `up` from now on; unless the camera is rolled."""
     level = camera.moved(camera.eye, camera.target, up)

@@ -43,7 +43,7 @@ class Player:
 
     def start(self, clip: Clip | None, seconds: float | None) -> None:
         """With a time, on the file's own clock, it is paused there."""
-        self.index = self.clips.index(clip) if clip else len(self.clips)
+        self.index, self.elapsed = self.clips.index(clip) if clip else len(self.clips), 0.0
         if clip and seconds is not None:
             self.elapsed, self.paused = min(max(seconds - clip.start, 0), self.length), True
 

@@ -21,6 +21,7 @@ from raster.scene.clips import Clip, find_clip
 from raster.scene.graph import names
 from raster.scene.scene import Scene
 from viewer.interaction.document import Request
+from viewer.interaction.navigation import suited
 from viewer.interaction.reporter import Reporter
 from viewer.interaction.session import Session
 from viewer.interaction.view_model import ViewModel
@@ -86,8 +87,8 @@ class View(anywidget.AnyWidget):  # type: ignore[misc]
 
     @camera.setter
     def camera(self, camera: Camera | None) -> None:
-        state = self._state
-        state.view.glide(checked_camera(self.scene, camera) or state.home(state.document, state.size), 0)
+        state, given = self._state, checked_camera(self.scene, camera)
+        state.view.glide(suited(given, state.size) if given else state.home(state.document, state.size), 0)
         self._wake()
 
     @property

@@ -67,7 +67,7 @@ def _highlight(toward: Triple, normal: Triple, scale: Floats, view: Triple, stee
     root = maximum(halves(along * along / half_square * (steepness * 0.5) + (1.0 - steepness)), 0.0)
     for _ in range(3):
         root *= root
-    return root * clamp(halves(cosine) * (1 / _SETTING), 0.0, 1.0)
+    return root * clamp(halves(cosine) * (1 / _SETTING), 0.0, 1.0)  # type: ignore[no-any-return]
 
 
 @device

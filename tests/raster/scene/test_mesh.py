@@ -171,6 +171,12 @@ def test_faces_may_be_padded_as_in_vtk(given, expected):
     assert raster.Mesh(VERTICES, np.array(given)).faces.tolist() == expected
 
 
+def test_rows_that_may_be_padded_or_a_fan_are_named():
+    with pytest.warns(raster.ModelWarning, match=r"starts with 3.*faces\[:, 1:\]"):
+        mesh = raster.Mesh(np.eye(5, 3), np.array([[3, 0, 1, 2], [3, 1, 2, 4]]))
+    assert len(mesh.faces) == 4
+
+
 def test_a_copy_cannot_be_repainted_behind_the_kernels_back():
     copied = square().with_material(raster.Material("red"))
     with pytest.raises(AttributeError, match="with_colors"):

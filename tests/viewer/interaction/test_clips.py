@@ -56,7 +56,7 @@ def test_the_next_clip_is_kept_in_sight_and_the_last_is_the_rest_pose(user):
     assert shows_all(user.state.camera, user.state.posed().support, user.state.size)
     user.press("shift+p")
     user.wait(0.5, 0.25)
-    assert not user.place().any() and "Rest pose" in user.words
+    assert not user.place().any() and "No clip" in user.words
 
 
 def test_a_moving_part_is_dragged_undone_and_saved_with_its_clip(open_files, folder):

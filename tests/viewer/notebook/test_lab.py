@@ -59,6 +59,8 @@ def test_orbit_zoom_pick_and_keys(lab):
     lab.until("view.selection is None and scene.summary().triangles == 0")
     assert lab.page.locator(".jp-Notebook .jp-Cell").count() == 1
     lab.page.keyboard.type(":show all\n")
+    lab.run("view.camera = raster.Camera.opencv(*first.to_opencv((26, 20)), (26, 20))")
+    lab.until("view.camera.size is None and view.camera.distance != first.distance")
     lab.run("view.camera = None")
     lab.until("scene.summary().triangles == 12 and (view.camera.eye == first.eye).all()")
 

@@ -26,7 +26,7 @@ _KNOB = 12
 def timeline(kit: Kit, player: Player, room: int) -> Block:
     """Its parts give way, last first, until the track has room."""
     clip, count = player.clip, len(player.clips)
-    name = "Rest pose" if clip is None else clip.name or "Clip"
+    name = "No clip" if clip is None else clip.name or "Clip"
     name += f"  {player.index + 1} of {count}" * (clip is not None and count > 1)
     digits = len(length := f"{player.length:.2f}")
     # Running hundredths could not be read, and would be lettered anew for every frame.

@@ -5,7 +5,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import trimesh
+from PIL import Image
 
 from benchmarks.meshes import torus_knot
 from benchmarks.processes import PYVISTA, ROOT, ZOETROPE, Run, measure
@@ -71,7 +73,15 @@ def _compare(job: str, model: Path, output: Path, repeats: int) -> None:
     runs = zip(*([measure(command) for command in commands] for _ in range(repeats)), strict=True)
     ours, others = map(_figures, runs, (output, theirs))
     ratios = f"{others[0] / ours[0]:.1f}× | {ours[1] / others[1]:.0%} | {ours[2] / others[2]:.0%}"
+    if output.suffix == ".png":
+        ratios += f"; {ours[2] / others[2] * _covered(theirs) / _covered(output):.0%} for each pixel of the model"
     print(f"| {job} | {', '.join(_written(*ours))} | {', '.join(_written(*others))} | {ratios} |", flush=True)
+
+
+def _covered(picture: Path) -> int:
+    """Our default view is closer than PyVista's."""
+    pixels = np.asarray(Image.open(picture))
+    return int((pixels != pixels[0, 0]).any(axis=2).sum())
 
 
 def _alone(label: str, words: list[object], output: Path | None, repeats: int = 3) -> None:

@@ -16,7 +16,7 @@ from raster.output.pixels import is_opaque, on_white, rgba_copy
 
 _JPEG = {"format": "JPEG", "quality": 92, "subsampling": "4:4:4"}
 _SETTINGS: dict[str, dict[str, Any]] = {
-    ".png": {"format": "PNG", "compress_level": 3},  # zlib's usual 6 takes up to twice as long, to save 0 to 7%
+    ".png": {"format": "PNG"},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".ppm": {"format": "PPM"},

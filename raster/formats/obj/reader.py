@@ -37,6 +37,10 @@ def read(source: Source) -> Scene:
 class _Reader:
     def __init__(self, table: Table) -> None:
         self.table = table
+        # A key holds four letters, so `usemap` would pass for `usemtl`. Like `maplib`, it only names a file.
+        for row in table.rows("usemtl"):
+            if table.text[table.offsets[row] : table.offsets[row] + 6].lower() == b"usemap":
+                table.keys[row] = key("maplib")
         self.rows = {word: table.rows(word) for word in ("v", "vt", "vn")}
         self.vertices = read_vertices(table, self.rows["v"])
         self.indices = Indices(table, self.rows)
@@ -45,7 +49,7 @@ class _Reader:
         needs_library = bool(len(self.rows["vt"]) or len(table.rows("usemtl")))
         self.library = Library(table.source, [table.argument(row) for row in table.rows("mtllib")], needs_library)
         # The format's own way to name a texture, which no viewer shows.
-        for name in dict.fromkeys(map(table.argument, table.rows("usemap", "maplib"))):
+        for name in dict.fromkeys(map(table.argument, table.rows("maplib"))):
             mention(table.source, name)
         self.statements = table.rows("o", "g", "usemtl")
         self.parts, self.part_after = self._parts()

@@ -109,3 +109,10 @@ def test_every_file_that_a_model_names_is_an_input(opened, folder):
 def test_statements_that_say_nothing_are_passed_over(material):
     made = material("Kd spectral a.rfl\nmap_Kd .\nmap_Ke a.png")
     assert (made.color, made.texture, made.emissive_map.wrap) == (PLAIN.color, None, ("repeat", "repeat"))
+
+
+def test_usemap_selects_no_material_and_usemtl_names_no_file(opened, folder):
+    contents = SQUARE.replace("usemtl tiles\n", "usemtl tiles\nUseMap off\n")
+    scene = opened("a.obj", contents, {"a.mtl": "newmtl tiles\nKd 1 0 0\nnewmtl off\nKd 0 1 0\n"})
+    assert w.meshes(scene)[0].material.color == (1, 0, 0, 1)
+    assert folder / "tiles" not in scene.files

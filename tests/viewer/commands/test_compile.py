@@ -30,7 +30,7 @@ def test_after_compile_a_user_with_nowhere_to_write_compiles_nothing_and_a_first
     (tmp_path / "a.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
     assert run("scene a.obj --edges --grid --frames 2 --size 32x32 -o a.gif", NOWHERE) == ""
 
-    for name in ("_claim", "_clear_unchanged"):
+    for name in ("_claim", "_find_staying"):
         (stored,) = tmp_path.glob(f"raster/jit/__pycache__/{name}_*.o")
         stored.unlink()
     first, second = (run("cube --frames 2 --size 8x8 -o a.gif", {"ZOETROPE_CACHE": "own"}) for _ in range(2))

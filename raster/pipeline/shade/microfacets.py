@@ -3,8 +3,10 @@
 A lamp's colour is what it makes of a white surface, so it holds the factor π that the formulas divide by.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+from raster.jit.kernel import device
 from raster.jit.lanes import Floats, HalfTriple, Halves, Triple, inline
 from raster.jit.simd import clamp, dot, maximum, minimum, mix, normalized, sqrt, triple
 from raster.pipeline.light.albedo import ggx_albedo
@@ -84,6 +86,33 @@ def gather_lamps(own_lamps: Lamps, position: Triple, normal: Triple, visibility:
     return clamp(total, 0.0, BRIGHTEST)
 
 
+def highlights_by(lobe_of: Callable[..., Floats]) -> Callable[..., Triple]:
+    """A device function that sums the lamps' highlights. `lobe_of` is inline, and takes `shape` first."""
+
+    @device
+    def summed(
+        lamps: Lamps, position: Triple, normal: Triple, view: Triple, shape: Any, fresnel: Any, visibility: Floats
+    ) -> Triple:
+        total, (head_on, grazing) = triple(0.0, 0.0, 0.0), fresnel
+        for number in range(len(lamps.table)):
+            if lamps.table[number].has_highlights:
+                toward, light = incident(lamps.table[number], position)
+                halfway, cos_light = normalized(toward + view), maximum(dot(normal, toward), 0.0)
+                lobe = lobe_of(shape, normal, view, toward, halfway, cos_light)
+                total += light * schlick(head_on, grazing, dot(view, halfway)) * (lobe if number else lobe * visibility)
+        return total
+
+    return summed
+
+
+@inline
+def _round_lobe(alpha: Floats, normal: Triple, view: Triple, _: Triple, halfway: Triple, cos_light: Floats) -> Floats:
+    return ggx(alpha, dot(normal, halfway)) * smith(alpha, facing(normal, view), cos_light) * cos_light
+
+
+_round_highlights = highlights_by(_round_lobe)
+
+
 @stage("highlights", branches=True)
 def reflect_lamps(
     own_lamps: Lamps,
@@ -96,11 +125,5 @@ def reflect_lamps(
     visibility: Floats = ONE,
 ) -> Triple:
     normal = normalized(normal)  # a narrow lobe needs more than half precision
-    total, cos_view, alpha = triple(0.0, 0.0, 0.0), facing(normal, view), maximum(roughness * roughness, SMOOTHEST**2)
-    for number in range(len(own_lamps.table)):
-        if own_lamps.table[number].has_highlights:
-            toward, light = incident(own_lamps.table[number], position)
-            halfway, cos_light = normalized(toward + view), maximum(dot(normal, toward), 0.0)
-            lobe = ggx(alpha, dot(normal, halfway)) * smith(alpha, cos_view, cos_light) * cos_light
-            total += light * schlick(head_on, grazing, dot(view, halfway)) * (lobe if number else lobe * visibility)
-    return total
+    alpha = maximum(roughness * roughness, SMOOTHEST**2)
+    return _round_highlights(own_lamps, position, normal, view, alpha, (head_on, grazing), visibility)

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from raster.jit.lanes import Floats, Triple, inline
 from raster.jit.simd import cross, dot, maximum, mix, normalized, sqrt, triple
-from raster.pipeline.light.record import Lamps, incident
-from raster.pipeline.shade.microfacets import SMOOTHEST, facing, reflect_view, schlick
+from raster.pipeline.light.record import Lamps
+from raster.pipeline.shade.microfacets import SMOOTHEST, facing, highlights_by, reflect_view
 from raster.pipeline.shade.recipe import Recipe
 from raster.pipeline.shade.stage import ONE, FromMaterial, stage
 
@@ -64,6 +64,21 @@ def _length(frame: tuple[Triple, Triple, Triple], vector: Triple, along: Any, ac
     return sqrt(dot(stretched, stretched))
 
 
+@inline
+def _stretched_lobe(
+    shape: Any, normal: Triple, view: Triple, toward: Triple, halfway: Triple, cos_light: Floats
+) -> Floats:
+    """GGX with two roughnesses (Burley, 2012), and its masking (Heitz, 2014)."""
+    frame, along, across = shape
+    slope = _length(frame, halfway, 1.0 / along, 1.0 / across)
+    masking = cos_light * _length(frame, view, along, across)
+    masking += facing(normal, view) * _length(frame, toward, along, across)
+    return 0.5 * cos_light / (along * across * (slope * slope) * (slope * slope) * masking + 1e-12)  # type: ignore[no-any-return]
+
+
+_stretched_highlights = highlights_by(_stretched_lobe)
+
+
 @stage("highlights", branches=True)
 def reflect_lamps_along_grain(
     own_lamps: Lamps,
@@ -77,18 +92,8 @@ def reflect_lamps_along_grain(
     grazing: Triple,
     visibility: Floats = ONE,
 ) -> Triple:
-    """GGX with two roughnesses (Burley, 2012), and its masking (Heitz, 2014)."""
     normal = normalized(normal)  # a narrow lobe needs more than half precision
     across = maximum(roughness * roughness, SMOOTHEST**2)
     along, axis = mix(across, 1.0, grain_strength * grain_strength), normalized(cross(normal, grain))
-    frame, total = (cross(axis, normal), axis, normal), triple(0.0, 0.0, 0.0)
-    for number in range(len(own_lamps.table)):
-        if own_lamps.table[number].has_highlights:
-            toward, light = incident(own_lamps.table[number], position)
-            halfway, cos_light = normalized(toward + view), maximum(dot(normal, toward), 0.0)
-            slope = _length(frame, halfway, 1.0 / along, 1.0 / across)
-            masking = cos_light * _length(frame, view, along, across)
-            masking += facing(normal, view) * _length(frame, toward, along, across)
-            lobe = 0.5 * cos_light / (along * across * (slope * slope) * (slope * slope) * masking + 1e-12)
-            total += light * schlick(head_on, grazing, dot(view, halfway)) * (lobe if number else lobe * visibility)
-    return total
+    shape = (cross(axis, normal), axis, normal), along, across
+    return _stretched_highlights(own_lamps, position, normal, view, shape, (head_on, grazing), visibility)

@@ -59,10 +59,14 @@ def unpacked_normal(word: Ints) -> Triple:
 
 
 @inline
+def unpacked_vertex(row: Any) -> tuple[Triple, Triple]:
+    """A position and a normal, from the four columns of `Geometry.vertices`."""
+    return Triple(*map(from_bits, row[:3])), unpacked_normal(row[3])
+
+
+@inline
 def vertex_at(vertices: Any, index: Ints) -> tuple[Triple, Triple]:
-    """A position and a normal."""
-    x, y, z, word = gather_rows(vertices, index)
-    return Triple(from_bits(x), from_bits(y), from_bits(z)), unpacked_normal(word)
+    return unpacked_vertex(gather_rows(vertices, index))
 
 
 @inline

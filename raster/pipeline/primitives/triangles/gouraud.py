@@ -9,7 +9,7 @@ from raster.caching import memoized
 from raster.jit.kernel import device, kernel
 from raster.jit.lanes import Floats, HalfTriple, Halves, Triple
 from raster.jit.memory import load_rows, unsigned_lanes
-from raster.jit.simd import floats, from_bits, halves, ints, mix, normalized, select, triple
+from raster.jit.simd import floats, halves, ints, mix, normalized, select, triple
 from raster.jit.struct import Struct
 from raster.jit.texels import by_channel, store_texels, weigh_texels
 from raster.jit.types import F32, I32, LANES, U16
@@ -23,7 +23,7 @@ from raster.pipeline.shade.blinn import diffuse_light, highlights, steepness_of
 from raster.pipeline.shade.record import Packet
 from raster.pipeline.shade.stage import HalfFactor, Stage, stage
 from raster.pipeline.surfaces import Surfaces
-from raster.pipeline.vectors import rotated, transformed, unpacked_normal
+from raster.pipeline.vectors import rotated, transformed, unpacked_vertex
 
 if TYPE_CHECKING:
     from raster.pipeline.canvas import Canvas
@@ -72,9 +72,9 @@ def _steepness(surfaces: Surfaces) -> Array:
 def _light_side(light: VertexLight, scanner: Scanner, first_row: int, side: float) -> None:
     draw, visibility = scanner.draw, floats(light.visibility)
     for first in range(0, scanner.vertex_count, LANES):
-        x, y, z, word = load_rows(draw.geometry.vertices, scanner.first_vertex + first)
-        position = transformed(draw.to_camera, triple(from_bits(x), from_bits(y), from_bits(z)))
-        normal = normalized(rotated(draw.normal_matrix, unpacked_normal(word))) * floats(side)
+        position, normal = unpacked_vertex(load_rows(draw.geometry.vertices, scanner.first_vertex + first))
+        position = transformed(draw.to_camera, position)
+        normal = normalized(rotated(draw.normal_matrix, normal)) * floats(side)
         view = -position if light.lens.is_perspective else triple(0.0, 0.0, 1.0)
         diffuse = diffuse_light(light.lamps, position, normal, floats(1.0), visibility)
         shine = highlights(light.lamps, position, normal, view, floats(light.steepness[draw.surface]), visibility)

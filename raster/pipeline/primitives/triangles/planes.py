@@ -13,7 +13,7 @@ import numpy as np
 from raster.jit.kernel import kernel
 from raster.jit.lanes import Floats, Triple, inline
 from raster.jit.memory import read_rows, store_rows
-from raster.jit.simd import clamp, cross, dot, from_bits, minimum, sqrt
+from raster.jit.simd import clamp, cross, dot, minimum, sqrt
 from raster.jit.struct import Struct
 from raster.jit.types import F32, LANES
 from raster.pipeline.cull.record import Culling, Draw
@@ -22,7 +22,7 @@ from raster.pipeline.prepare.record import Geometry
 from raster.pipeline.primitives.corners import Corners, corner_uv, from_pixel, rows_of
 from raster.pipeline.scan.record import Scanner
 from raster.pipeline.shade.record import Packet
-from raster.pipeline.vectors import blended, rotated, row_times, unpacked_normal
+from raster.pipeline.vectors import blended, rotated, row_times, unpacked_vertex
 
 if TYPE_CHECKING:
     from raster.pipeline.canvas import Canvas
@@ -80,9 +80,8 @@ def scanned_rows(scanner: Scanner, first: Any) -> Any:
 @inline
 def corners_of(geometry: Geometry, rows: Any) -> tuple[Any, Any]:
     """The three positions and the three normals."""
-    corners = [read_rows(geometry.vertices, corner) for corner in rows]
-    positions = tuple(Triple(*map(from_bits, corner[:3])) for corner in corners)
-    return positions, tuple(unpacked_normal(corner[3]) for corner in corners)
+    positions, normals = zip(*(unpacked_vertex(read_rows(geometry.vertices, corner)) for corner in rows), strict=True)
+    return positions, normals
 
 
 @inline

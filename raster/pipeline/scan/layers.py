@@ -44,6 +44,7 @@ from raster.pipeline.tiles.record import (
     block_y,
     empty_key,
     plane_of,
+    written_end,
 )
 from raster.pipeline.tiles.step import Step
 
@@ -125,8 +126,7 @@ def _sort_block(tile: Tile, at: int, count: int) -> None:
 @kernel
 def _sort_layers(_: int, tile: Tile) -> None:
     for band in range((tile.height + 1) >> 1 if tile.item_counts[LAYERED] else 0):
-        # Small triangles may have written a little past the image's right edge.
-        row, right = band * BLOCK_HEIGHT * STRIDE, tile.rights[band] + LANES * (tile.rights[band] == tile.width)
+        row, right = band * BLOCK_HEIGHT * STRIDE, written_end(tile, band)
         for at in range(row + tile.lefts[band], row + right, BLOCK_WIDTH):
             lengths = ints(0)
             for sample in range(tile.samples):
@@ -147,7 +147,7 @@ def _empty_lists(tile: Tile) -> None:
 
 @kernel
 def _begin_layers(_: int, tile: Tile) -> None:
-    tile.group, tile.overflowed, tile.peeled = LAYERED, 0, np.inf
+    tile.group, tile.overflowed = LAYERED, 0
     if tile.item_counts[LAYERED]:
         tile.has_layers = 1
         _empty_lists(tile)

@@ -151,10 +151,15 @@ def clear_rows(tile: Tile, band: int, left: int, right: int) -> None:
 
 
 @device
+def written_end(tile: Tile, band: int) -> int:
+    """Small triangles may have written a little past the image's right edge."""
+    return tile.rights[band] + LANES * (tile.rights[band] == tile.width)  # type: ignore[no-any-return]
+
+
+@device
 def clear_touched(tile: Tile) -> None:
     for band in range((tile.height + 1) >> 1):
-        # Small triangles may have written a little past the image's right edge.
-        clear_rows(tile, band, tile.lefts[band], tile.rights[band] + LANES * (tile.rights[band] == tile.width))
+        clear_rows(tile, band, tile.lefts[band], written_end(tile, band))
 
 
 @device

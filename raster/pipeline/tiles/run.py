@@ -100,6 +100,7 @@ def _draw_tile(work: _Pass, tile: Tile, index: int) -> None:
     tile.x, tile.y = index % tiles_across(width) * TILE_WIDTH, index // tiles_across(width) * TILE_HEIGHT
     tile.width, tile.height = min(TILE_WIDTH, width - tile.x), min(TILE_HEIGHT, height - tile.y)
     tile.index, tile.group, tile.has_layers, tile.layer_count, tile.next_step = index, OPAQUE, 0, 0, 0
+    tile.peeled = np.inf
     for group in range(GROUPS):
         tile.item_counts[group] = work.bin_starts[index * GROUPS + group + 1] - work.bin_starts[index * GROUPS + group]
     for band in range(0, BANDS, LANES):
@@ -128,7 +129,7 @@ def _take_tiles(work: _Pass, tile: Tile) -> bool:
         # Crowded tiles go in the early rounds, so that the threads finish together.
         if ticket // count == (items < 3 * mean_items) + (items < mean_items) and (items or work.everywhere):
             _draw_tile(work, tile, index)
-            if tile.layer_count > _MANY_LAYERS or 0 < tile.peeled < np.inf:
+            if tile.layer_count > _MANY_LAYERS or tile.peeled < np.inf:
                 return True
         ticket = take_ticket(work.ticket)
     return False
